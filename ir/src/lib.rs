@@ -1,0 +1,20 @@
+//! Lanner's SSA IR: blocks with parameters, in which guards and interpreter states are ordinary instructions.
+
+pub mod analysis;
+mod builder;
+mod function;
+mod op;
+mod primitive;
+mod signature;
+pub mod text;
+mod verify;
+
+pub use builder::Builder;
+pub use function::{Block, BlockData, Edge, Flow, Function, Inst, Renames, StateParts, Terminator, Value, Values};
+pub use op::{
+    Access, Atomic, Barrier, Binary, Call, Cond, Const, Dispatch, Exit, Fence, FieldRef, Frame, Mutability, OnThrow,
+    Op, Order, Place, Resume, Type, Unary,
+};
+pub use primitive::Primitive;
+pub use signature::Effects;
+pub use verify::{VerifyError, verify};

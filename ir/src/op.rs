@@ -1,0 +1,322 @@
+//! The operations. An `Op` holds only immediates; `signature.rs` gives its operands and effects.
+
+use lanner_metadata::{ClassId, Constant, Kind, MethodId, ObjectId};
+use lanner_profile::Reason;
+use serde::{Deserialize, Serialize};
+
+use crate::Primitive;
+
+/// Declares an enum whose variants are words of the text form.
+macro_rules! words {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident),* $(,)? })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString)]
+        #[strum(serialize_all = "snake_case")]
+        pub enum $name { $($(#[$each])* $variant),* }
+    )*};
+}
+pub(crate) use words;
+
+words! {
+    Type { Void, Bool, Int, Long, Float, Double, Ref, State }
+
+    Unary {
+        Neg,
+        Not,
+        /// To the instruction's type, by Java's rules. A `Bool` becomes 0 or 1.
+        Convert,
+        Bitcast,
+        ToByte,
+        ToShort,
+        ToChar,
+        Abs,
+        Sqrt,
+        Floor,
+        Ceil,
+        Rint,
+        BitCount,
+        LeadingZeros,
+        TrailingZeros,
+        ReverseBytes,
+        ReverseBits,
+    }
+
+    /// Java's semantics: overflow wraps and shift counts are masked. A divisor is known not to be zero.
+    Binary {
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Rem,
+        UnsignedDiv,
+        UnsignedRem,
+        And,
+        Or,
+        Xor,
+        Shl,
+        Shr,
+        Ushr,
+        Min,
+        Max,
+        MulHigh,
+        UnsignedMulHigh,
+        CopySign,
+        /// Proven not to overflow where it stands.
+        AddNoWrap,
+        MulNoWrap,
+    }
+
+    /// On integers the last four are unsigned. On floats they, and `Ne`, also hold when either side is NaN.
+    Cond { Eq, Ne, Lt, Le, Gt, Ge, Below, BelowEq, Above, AboveEq }
+
+    Order { Plain, Opaque, Acquire, Release, Volatile }
+
+    /// What the collector needs at an access to a reference.
+    Barrier {
+        /// A store's usual barriers; nothing for a load.
+        Usual,
+        /// A store into an object allocated since the last safepoint.
+        Elided,
+        /// A load that may read a weak referent, which must then stay alive.
+        KeepAlive,
+    }
+
+    Mutability {
+        Mutable,
+        /// Written only by its class's initializer or constructors, even by reflection.
+        Final,
+        /// Never changes once it is not zero; nor do the elements of an array in it.
+        Stable,
+        FinalStable,
+        /// A call site's target: changing it discards the code that assumed it.
+        CallSiteTarget,
+    }
+
+    Atomic { CompareAndSet, CompareAndExchange, Exchange, Add }
+
+    Fence {
+        /// Earlier stores stay ahead of later ones: the end of a constructor.
+        Publish,
+        Acquire,
+        Release,
+        Full,
+    }
+
+    /// How the interpreter takes up a frame.
+    Resume {
+        /// Runs the bytecode again, with its operands on the stack.
+        At,
+        /// Waits for the call at the bytecode, whose arguments are popped.
+        InCall,
+        /// Throws the only value on the stack.
+        Throwing,
+    }
+
+    Dispatch { Static, Direct, Virtual, Interface }
+
+    /// What an exception does at a call that no `invoke` covers.
+    OnThrow { Unwind, Deoptimize }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Const {
+    Bool(bool),
+    Java(Constant),
+    /// In a state: an unused slot, the second half of a wide value, or no caller.
+    Dead,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FieldRef {
+    pub holder: ClassId,
+    pub offset: u32,
+    pub mutability: Mutability,
+    /// The declared class of a reference.
+    pub class: Option<ClassId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Place {
+    /// Operand: the object.
+    Field(FieldRef),
+    /// Operands: the array, and an `Int` or `Long` index in bounds. `Byte` also covers arrays of booleans.
+    Element,
+    /// Operands: an object and a byte offset. May alias anything.
+    Heap,
+    /// As `Heap`, but the object may be null, and the access may fault.
+    Anywhere,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Access {
+    pub place: Place,
+    pub kind: Kind,
+    pub order: Order,
+    pub barrier: Barrier,
+}
+
+/// One interpreter frame. Operands: the caller's state, the locals, the stack, then the locked objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub method: MethodId,
+    pub bci: u32,
+    pub resume: Resume,
+    pub locals: u32,
+    pub stack: u32,
+}
+
+/// A way out to the interpreter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Exit {
+    pub reason: Reason,
+    /// Taking it discards the code and records the speculation as failed. Otherwise only this frame leaves.
+    pub speculative: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Call {
+    /// As the bytecode names it, or for `Direct` the method that it is known to select.
+    pub method: MethodId,
+    pub dispatch: Dispatch,
+    pub on_throw: OnThrow,
+    /// The last argument was not on the operand stack.
+    pub has_appendix: bool,
+    /// The inliner has had its say.
+    pub settled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Op {
+    /// Belongs to no block.
+    Const(Const),
+    /// A block's parameter. The entry block's are the method's, or the buffer of an on-stack replacement.
+    Param,
+    Unary(Unary),
+    Binary(Binary),
+    Compare(Cond),
+    Select,
+    State(Frame),
+    /// Leaves for the interpreter unless its condition holds.
+    Guard(Exit),
+    /// Lets the VM stop this thread.
+    Poll,
+    Load(Access),
+    Store(Access),
+    Atomic(Atomic, Access),
+    Fence(Fence),
+    ArrayLength,
+    /// Of an object that is not null.
+    InstanceOf(ClassId),
+    HasClass(ClassId),
+    /// The class is initialized, or this thread is initializing it.
+    Initialized(ClassId),
+    New(ClassId),
+    /// One length for each dimension, none negative.
+    NewArray(ClassId),
+    /// Its state already holds the monitor.
+    Lock,
+    Unlock,
+    Call(Call),
+    /// The exception. First in the block that an `invoke` unwinds to.
+    Caught,
+    Primitive(Primitive),
+}
+
+impl Type {
+    /// The type of a value of this kind once loaded.
+    pub fn of(kind: Kind) -> Type {
+        match kind {
+            Kind::Boolean | Kind::Byte | Kind::Char | Kind::Short | Kind::Int => Type::Int,
+            Kind::Long => Type::Long,
+            Kind::Float => Type::Float,
+            Kind::Double => Type::Double,
+            Kind::Reference => Type::Ref,
+        }
+    }
+
+    /// It takes two of the interpreter's slots.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::Long | Type::Double)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::Float | Type::Double)
+    }
+}
+
+impl Const {
+    pub const NULL: Const = Const::Java(Constant::Null);
+
+    pub fn ty(self) -> Type {
+        match self {
+            Const::Bool(_) => Type::Bool,
+            Const::Java(Constant::Int(_)) => Type::Int,
+            Const::Java(Constant::Long(_)) => Type::Long,
+            Const::Java(Constant::Float(_)) => Type::Float,
+            Const::Java(Constant::Double(_)) => Type::Double,
+            Const::Java(Constant::Null | Constant::Object(_)) => Type::Ref,
+            Const::Dead => Type::Void,
+        }
+    }
+
+    /// An `Int` or `Long` from the low bits of `value`.
+    pub fn integer(ty: Type, value: i64) -> Const {
+        Const::Java(if ty == Type::Long { Constant::Long(value) } else { Constant::Int(value as i32) })
+    }
+
+    pub fn object(object: ObjectId) -> Const {
+        Const::Java(Constant::Object(object))
+    }
+}
+
+impl Cond {
+    /// The condition that holds exactly when this one does not.
+    pub fn negated(self, operands: Type) -> Cond {
+        use Cond::*;
+        match (self, operands.is_float()) {
+            (Eq, _) => Ne,
+            (Ne, _) => Eq,
+            (Lt, false) | (Below, true) => Ge,
+            (Le, false) | (BelowEq, true) => Gt,
+            (Gt, false) | (Above, true) => Le,
+            (Ge, false) | (AboveEq, true) => Lt,
+            (Below, false) | (Lt, true) => AboveEq,
+            (BelowEq, false) | (Le, true) => Above,
+            (Above, false) | (Gt, true) => BelowEq,
+            (AboveEq, false) | (Ge, true) => Below,
+        }
+    }
+
+    /// The same test with its operands exchanged.
+    pub fn swapped(self) -> Cond {
+        use Cond::*;
+        match self {
+            Eq | Ne => self,
+            Lt => Gt,
+            Le => Ge,
+            Gt => Lt,
+            Ge => Le,
+            Below => Above,
+            BelowEq => AboveEq,
+            Above => Below,
+            AboveEq => BelowEq,
+        }
+    }
+}
+
+impl Access {
+    pub fn plain(place: Place, kind: Kind) -> Access {
+        Access { place, kind, order: Order::Plain, barrier: Barrier::Usual }
+    }
+}
+
+impl Mutability {
+    pub fn is_final(self) -> bool {
+        matches!(self, Mutability::Final | Mutability::FinalStable)
+    }
+
+    pub fn is_stable(self) -> bool {
+        matches!(self, Mutability::Stable | Mutability::FinalStable)
+    }
+}

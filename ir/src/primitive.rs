@@ -1,0 +1,83 @@
+//! Small services that a runtime implements by name.
+
+use crate::op::words;
+use crate::{Effects, Type};
+
+words! {
+    Primitive {
+        /// An object's `Class`.
+        ClassOf,
+        SameClass,
+        /// (a `Class`, an object).
+        IsInstance,
+        /// (an array of references, an object).
+        CanStore,
+        IsBooleanArray,
+        /// Whether an object is an array.
+        IsArray,
+        IsReferenceArray,
+        HasFinalizer,
+        RegisterFinalizer,
+        /// The identity hash if the header has it, else 0.
+        KnownHash,
+        /// (an element `Class`, a length): a new array, or null if that needs the VM.
+        TryNewArrayOf,
+        /// (an array, a length): a new array of the same class, or null if that needs the VM.
+        TryNewArrayLike,
+        /// (source, byte offset, destination, byte offset, elements), offsets counted from the first element.
+        Copy8,
+        Copy16,
+        Copy32,
+        Copy64,
+        /// `System.arraycopy`'s operands. False if it is to throw; then running it again is harmless.
+        TryCopy,
+        CurrentThread,
+        CurrentCarrierThread,
+        NanoTime,
+        CurrentTimeMillis,
+        SpinWait,
+        /// (buffer, word): what the interpreter left for an on-stack replacement.
+        OsrBits,
+        OsrReference,
+        OsrEnd,
+        Fma32,
+        Fma64,
+        Sin,
+        Cos,
+        Tan,
+        Tanh,
+        Cbrt,
+        Exp,
+        Log,
+        Log10,
+        Pow,
+    }
+}
+
+impl Primitive {
+    /// Operand types, result type and effects. No reference operand is null, except `TryCopy`'s.
+    pub fn signature(self) -> (&'static [Type], Type, Effects) {
+        use Primitive::*;
+        use Type::*;
+        match self {
+            ClassOf => (&[Ref], Ref, Effects::PINNED),
+            SameClass | IsInstance | CanStore => (&[Ref, Ref], Bool, Effects::PINNED),
+            IsBooleanArray | IsArray | IsReferenceArray | HasFinalizer => (&[Ref], Bool, Effects::PINNED),
+            RegisterFinalizer => (&[Ref, State], Void, Effects::CALLS),
+            KnownHash => (&[Ref], Int, Effects::READS),
+            TryNewArrayOf | TryNewArrayLike => (&[Ref, Int], Ref, Effects::READS),
+            Copy8 | Copy16 | Copy32 | Copy64 => (&[Ref, Long, Ref, Long, Long], Void, Effects::WRITES),
+            TryCopy => (&[Ref, Int, Ref, Int, Int], Bool, Effects::WRITES),
+            CurrentThread | CurrentCarrierThread => (&[], Ref, Effects::READS),
+            NanoTime | CurrentTimeMillis => (&[], Long, Effects::WRITES),
+            SpinWait => (&[], Void, Effects::WRITES),
+            OsrBits => (&[Long, Int], Long, Effects::READS),
+            OsrReference => (&[Long, Int], Ref, Effects::READS),
+            OsrEnd => (&[Long], Void, Effects::WRITES),
+            Fma32 => (&[Float, Float, Float], Float, Effects::PURE),
+            Fma64 => (&[Double, Double, Double], Double, Effects::PURE),
+            Sin | Cos | Tan | Tanh | Cbrt | Exp | Log | Log10 => (&[Double], Double, Effects::PURE),
+            Pow => (&[Double, Double], Double, Effects::PURE),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The operands and effects of every operation, for the verifier and the passes.
+
+use crate::{Access, Atomic, Binary, Op, Order, Place, Type, Unary};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effects {
+    /// Only safe behind the checks that precede it.
+    pub pinned: bool,
+    /// Two executions with the same operands may differ.
+    pub varies: bool,
+    /// Must stay although nothing uses its value.
+    pub required: bool,
+    /// The interpreter could not run it a second time unnoticed.
+    pub observable: bool,
+    /// The collector may run, and the frame may be deoptimized, while it runs.
+    pub safepoint: bool,
+}
+
+impl Effects {
+    pub const PURE: Effects =
+        Effects { pinned: false, varies: false, required: false, observable: false, safepoint: false };
+    pub const PINNED: Effects = Effects { pinned: true, ..Effects::PURE };
+    pub const READS: Effects = Effects { varies: true, ..Effects::PINNED };
+    pub const EXITS: Effects = Effects { required: true, ..Effects::READS };
+    pub const WRITES: Effects = Effects { observable: true, ..Effects::EXITS };
+    pub const CALLS: Effects = Effects { safepoint: true, ..Effects::WRITES };
+}
+
+impl Op {
+    pub fn effects(&self) -> Effects {
+        match self {
+            Op::Binary(Binary::Div | Binary::Rem | Binary::UnsignedDiv | Binary::UnsignedRem)
+            | Op::Binary(Binary::AddNoWrap | Binary::MulNoWrap)
+            | Op::ArrayLength
+            | Op::InstanceOf(_)
+            | Op::HasClass(_) => Effects::PINNED,
+            Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select | Op::State(_) => Effects::PURE,
+            Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
+            Op::Guard(_) | Op::Caught => Effects::EXITS,
+            Op::Poll => Effects { safepoint: true, ..Effects::EXITS },
+            Op::New(_) => Effects { safepoint: true, ..Effects::READS },
+            // An impossible size must still throw.
+            Op::NewArray(_) => Effects { safepoint: true, ..Effects::EXITS },
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Unlock => Effects::WRITES,
+            Op::Lock | Op::Call(_) => Effects::CALLS,
+            Op::Primitive(primitive) => primitive.signature().2,
+        }
+    }
+
+    /// Whether it can take operands of these types and give `result`. A state is always the last operand.
+    pub fn accepts(&self, operands: &[Type], result: Type) -> bool {
+        use Type::*;
+        let is = |wanted: &[Type], gives: Type| operands == wanted && result == gives;
+        let is_java = |ty: &Type| matches!(ty, Int | Long | Float | Double | Ref);
+        match *self {
+            Op::Const(constant) => is(&[], constant.ty()),
+            Op::Param => operands.is_empty() && (is_java(&result) || result == Bool),
+            Op::Unary(op) => matches!(*operands, [operand] if op.accepts(operand, result)),
+            Op::Binary(Binary::Shl | Binary::Shr | Binary::Ushr) => is(&[Int, Int], Int) || is(&[Long, Int], Long),
+            Op::Binary(op) => operands == [result, result] && op.accepts(result),
+            Op::Compare(_) => matches!(operands, [a, b] if a == b && is_java(a)) && result == Bool,
+            Op::Select => operands == [Bool, result, result],
+            Op::State(frame) => {
+                let slots = (frame.locals + frame.stack) as usize;
+                result == State
+                    && operands.len() > slots
+                    && matches!(operands[0], State | Void)
+                    && operands[1..=slots].iter().all(|ty| is_java(ty) || *ty == Void)
+                    && operands[slots + 1..].iter().all(|ty| *ty == Ref)
+            }
+            Op::Guard(_) => is(&[Bool, State], Void),
+            Op::Poll => is(&[State], Void),
+            Op::Load(access) => access.accepts(operands, 0) && result == Type::of(access.kind),
+            Op::Store(access) => access.accepts(operands, 1) && result == Void,
+            Op::Atomic(Atomic::CompareAndSet, access) => access.accepts(operands, 2) && result == Bool,
+            Op::Atomic(op, access) => {
+                access.accepts(operands, if op == Atomic::CompareAndExchange { 2 } else { 1 })
+                    && result == Type::of(access.kind)
+            }
+            Op::Fence(_) => is(&[], Void),
+            Op::ArrayLength => is(&[Ref], Int),
+            Op::InstanceOf(_) | Op::HasClass(_) => is(&[Ref], Bool),
+            Op::Initialized(_) => is(&[], Bool),
+            Op::New(_) => is(&[State], Ref),
+            Op::NewArray(_) => {
+                matches!(operands, [Int, more @ .., State] if more.iter().all(|ty| *ty == Int)) && result == Ref
+            }
+            Op::Lock => is(&[Ref, State], Void),
+            Op::Unlock => is(&[Ref], Void),
+            Op::Call(_) => {
+                matches!(operands, [arguments @ .., State] if arguments.iter().all(is_java))
+                    && (is_java(&result) || result == Void)
+            }
+            Op::Caught => is(&[], Ref),
+            Op::Primitive(primitive) => is(primitive.signature().0, primitive.signature().1),
+        }
+    }
+}
+
+impl Unary {
+    fn accepts(self, operand: Type, result: Type) -> bool {
+        use Type::*;
+        let is_number = |ty| matches!(ty, Int | Long | Float | Double);
+        match self {
+            Unary::Convert => (is_number(operand) || operand == Bool) && is_number(result) && operand != result,
+            Unary::Bitcast => {
+                matches!((operand, result), (Int, Float) | (Float, Int) | (Long, Double) | (Double, Long))
+            }
+            _ if operand != result => false,
+            Unary::Neg | Unary::Abs => is_number(operand),
+            Unary::Not => operand == Bool,
+            Unary::ToByte | Unary::ToShort | Unary::ToChar => operand == Int,
+            Unary::Sqrt | Unary::Floor | Unary::Ceil | Unary::Rint => operand.is_float(),
+            Unary::BitCount | Unary::LeadingZeros | Unary::TrailingZeros | Unary::ReverseBytes | Unary::ReverseBits => {
+                matches!(operand, Int | Long)
+            }
+        }
+    }
+}
+
+impl Binary {
+    fn accepts(self, ty: Type) -> bool {
+        use Binary::*;
+        let is_integer = matches!(ty, Type::Int | Type::Long);
+        match self {
+            Add | Sub | Mul | Div | Rem | Min | Max => is_integer || ty.is_float(),
+            And | Or | Xor => is_integer || ty == Type::Bool,
+            CopySign => ty.is_float(),
+            MulHigh | UnsignedMulHigh => ty == Type::Long,
+            UnsignedDiv | UnsignedRem | Shl | Shr | Ushr | AddNoWrap | MulNoWrap => is_integer,
+        }
+    }
+}
+
+impl Access {
+    /// How many operands make the address. Stored values follow them.
+    pub fn address_operands(&self) -> usize {
+        if matches!(self.place, Place::Field(_)) { 1 } else { 2 }
+    }
+
+    fn accepts(&self, operands: &[Type], values: usize) -> bool {
+        let Some((address, stored)) = operands.split_at_checked(self.address_operands()) else { return false };
+        let address_fits = match self.place {
+            Place::Field(_) => address == [Type::Ref],
+            Place::Element => matches!(address, [Type::Ref, Type::Int | Type::Long]),
+            Place::Heap | Place::Anywhere => address == [Type::Ref, Type::Long],
+        };
+        address_fits && stored.len() == values && stored.iter().all(|&ty| ty == Type::of(self.kind))
+    }
+}

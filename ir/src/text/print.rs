@@ -1,0 +1,168 @@
+//! Prints a function, renumbered, with the names of its symbols as comments.
+
+use std::fmt::Write;
+
+use cranelift_entity::SecondaryMap;
+use lanner_metadata::{Constant, Symbols};
+
+use crate::analysis::Cfg;
+use crate::{Access, Barrier, Const, Edge, Exit, Flow, Function, Op, Order, Place, Type, Value};
+
+pub fn print(f: &Function, symbols: &Symbols) -> String {
+    let cfg = Cfg::new(f);
+    let mut numbers = SecondaryMap::new();
+    let defined = cfg.order.iter().flat_map(|&block| f[block].params.iter().chain(&f[block].insts));
+    for (number, &value) in defined.filter(|&&value| f[value].ty != Type::Void).enumerate() {
+        numbers[value] = Some(number);
+    }
+    let printer = Printer { f, cfg: &cfg, symbols, numbers };
+    let mut text = String::new();
+    printer.function(&mut text).expect("a string takes any text");
+    text
+}
+
+struct Printer<'a> {
+    f: &'a Function,
+    cfg: &'a Cfg,
+    symbols: &'a Symbols,
+    numbers: SecondaryMap<Value, Option<usize>>,
+}
+
+impl Printer<'_> {
+    fn function(&self, out: &mut String) -> std::fmt::Result {
+        let f = self.f;
+        for (number, &block) in self.cfg.order.iter().enumerate() {
+            let params: Vec<_> =
+                f[block].params.iter().map(|&it| format!("{}: {}", self.value(it), f[it].ty)).collect();
+            writeln!(out, "b{number}{}:", bracketed('(', &params.join(", "), ')'))?;
+            for &value in &f[block].insts {
+                let inst = &f[value];
+                let result =
+                    if inst.ty == Type::Void { String::new() } else { format!("{} = {} ", self.value(value), inst.ty) };
+                let line = format!("{result}{} {}", operation(inst.op), self.values(&inst.args));
+                let comment = self.comment(inst.op).map(|name| format!("  ; {}", name.escape_debug()));
+                writeln!(out, "    {}{}", line.trim_end(), comment.unwrap_or_default())?;
+            }
+            let end = &f[block].end;
+            let edges = end.edges.iter().map(|edge| self.edge(edge, end.edges.len() > 1));
+            let operands: Vec<_> = end.args.iter().map(|&it| self.value(it)).chain(edges).collect();
+            writeln!(out, "    {}", format!("{} {}", flow(&end.flow), operands.join(", ")).trim_end())?;
+        }
+        Ok(())
+    }
+
+    fn edge(&self, edge: &Edge, is_choice: bool) -> String {
+        let probability = if is_choice { format!(" @{:.3}", edge.probability) } else { String::new() };
+        format!("b{}{}{probability}", self.cfg.position(edge.target), bracketed('(', &self.values(&edge.args), ')'))
+    }
+
+    fn values(&self, values: &[Value]) -> String {
+        values.iter().map(|&it| self.value(it)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn value(&self, value: Value) -> String {
+        match (self.f.as_const(value), self.numbers[value]) {
+            (Some(it), _) => constant(it),
+            (None, Some(number)) => format!("v{number}"),
+            (None, None) => format!("missing_{value}"),
+        }
+    }
+
+    fn comment(&self, op: Op) -> Option<String> {
+        let class = |id: lanner_metadata::ClassId| self.symbols.classes.get(id.0 as usize).map(|it| it.name.clone());
+        match op {
+            Op::Call(call) => {
+                let method = self.symbols.methods.get(call.method.0 as usize)?;
+                Some(format!("{}.{}", class(method.holder)?, method.name))
+            }
+            Op::State(frame) => self.symbols.methods.get(frame.method.0 as usize).map(|it| it.name.clone()),
+            Op::InstanceOf(id) | Op::HasClass(id) | Op::Initialized(id) | Op::New(id) | Op::NewArray(id) => class(id),
+            _ => None,
+        }
+    }
+}
+
+fn bracketed(open: char, inside: &str, close: char) -> String {
+    if inside.is_empty() { String::new() } else { format!("{open}{inside}{close}") }
+}
+
+fn constant(constant: Const) -> String {
+    match constant {
+        Const::Bool(it) => it.to_string(),
+        Const::Dead => "_".into(),
+        Const::Java(Constant::Int(it)) => it.to_string(),
+        Const::Java(Constant::Long(it)) => format!("{it}L"),
+        Const::Java(Constant::Float(bits)) if f32::from_bits(bits).is_nan() => format!("#{bits}F"),
+        Const::Java(Constant::Float(bits)) => format!("{:?}F", f32::from_bits(bits)),
+        Const::Java(Constant::Double(bits)) if f64::from_bits(bits).is_nan() => format!("#{bits}D"),
+        Const::Java(Constant::Double(bits)) => format!("{:?}D", f64::from_bits(bits)),
+        Const::Java(Constant::Null) => "null".into(),
+        Const::Java(Constant::Object(object)) => format!("o{}", object.0),
+    }
+}
+
+fn exit(exit: Exit) -> String {
+    format!("{}{}", exit.reason, if exit.speculative { "" } else { " expected" })
+}
+
+fn access(access: Access) -> String {
+    let mut words = vec![access.kind.to_string()];
+    words.push(match access.place {
+        Place::Field(field) => {
+            let class = field.class.map(|class| format!(" c{}", class.0)).unwrap_or_default();
+            format!("field c{} {} {}{class}", field.holder.0, field.offset, field.mutability)
+        }
+        Place::Element => "element".into(),
+        Place::Heap => "heap".into(),
+        Place::Anywhere => "anywhere".into(),
+    });
+    words.extend((access.order != Order::Plain).then(|| access.order.to_string()));
+    words.extend((access.barrier != Barrier::Usual).then(|| access.barrier.to_string()));
+    words.join(" ")
+}
+
+fn operation(op: Op) -> String {
+    match op {
+        Op::Const(it) => constant(it),
+        Op::Param => "param".into(),
+        Op::Unary(it) => it.to_string(),
+        Op::Binary(it) => it.to_string(),
+        Op::Compare(it) => it.to_string(),
+        Op::Primitive(it) => it.to_string(),
+        Op::Select => "select".into(),
+        Op::State(it) => format!("state<m{} {} {} {} {}>", it.method.0, it.bci, it.resume, it.locals, it.stack),
+        Op::Guard(it) => format!("guard<{}>", exit(it)),
+        Op::Poll => "poll".into(),
+        Op::Load(it) => format!("load<{}>", access(it)),
+        Op::Store(it) => format!("store<{}>", access(it)),
+        Op::Atomic(op, it) => format!("atomic<{op} {}>", access(it)),
+        Op::Fence(it) => format!("fence<{it}>"),
+        Op::ArrayLength => "array_length".into(),
+        Op::InstanceOf(class) => format!("instance_of<c{}>", class.0),
+        Op::HasClass(class) => format!("has_class<c{}>", class.0),
+        Op::Initialized(class) => format!("initialized<c{}>", class.0),
+        Op::New(class) => format!("new<c{}>", class.0),
+        Op::NewArray(class) => format!("new_array<c{}>", class.0),
+        Op::Lock => "lock".into(),
+        Op::Unlock => "unlock".into(),
+        Op::Call(it) => {
+            let appendix = if it.has_appendix { " appendix" } else { "" };
+            let settled = if it.settled { " settled" } else { "" };
+            format!("call<m{} {} {}{appendix}{settled}>", it.method.0, it.dispatch, it.on_throw)
+        }
+        Op::Caught => "caught".into(),
+    }
+}
+
+fn flow(flow: &Flow) -> String {
+    match flow {
+        Flow::Open => "open".into(),
+        Flow::Jump => "jump".into(),
+        Flow::Branch => "branch".into(),
+        Flow::Switch(keys) => format!("switch<{}>", keys.iter().map(i32::to_string).collect::<Vec<_>>().join(" ")),
+        Flow::Invoke => "invoke".into(),
+        Flow::Return => "return".into(),
+        Flow::Throw => "throw".into(),
+        Flow::Trap(it) => format!("trap<{}>", exit(*it)),
+    }
+}

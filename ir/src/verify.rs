@@ -1,0 +1,150 @@
+//! The verifier. In every reachable block:
+//!
+//! 1. Each value is defined once, constants in no block, and parameters only as parameters.
+//! 2. Each operand is a constant or is defined in a place that dominates its use.
+//! 3. Operand and result types fit the operation.
+//! 4. The terminator has the operands and edges of its kind, and each edge fits its target's parameters.
+//! 5. Nothing jumps to the entry block.
+//! 6. An `invoke` follows a call, and its edges are the only ways into their targets. `caught` is first in each block
+//!    that an `invoke` unwinds to, and nowhere else.
+//! 7. A call's state is in that call, and so is every caller's. No other state is.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::analysis::{Cfg, Dominators};
+use crate::{Block, Flow, Function, Op, Resume, Type, Value};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("invalid IR in {block}: {problem}")]
+pub struct VerifyError {
+    pub block: Block,
+    pub problem: String,
+}
+
+macro_rules! require {
+    ($holds:expr, $($problem:tt)*) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err(format!($($problem)*));
+        }
+    };
+}
+
+pub fn verify(f: &Function) -> Result<(), VerifyError> {
+    let cfg = Cfg::new(f);
+    let mut verifier = Verifier { f, dominators: Dominators::new(f, &cfg), cfg: &cfg, places: SecondaryMap::new() };
+    for &block in &cfg.order {
+        verifier.define(block).map_err(|problem| VerifyError { block, problem })?;
+    }
+    for &block in &cfg.order {
+        let checked = verifier.instructions(block).and_then(|()| verifier.terminator(block));
+        checked.map_err(|problem| VerifyError { block, problem })?;
+    }
+    Ok(())
+}
+
+struct Verifier<'a> {
+    f: &'a Function,
+    cfg: &'a Cfg,
+    dominators: Dominators,
+    /// Parameters are at position 0, and instructions count from 1.
+    places: SecondaryMap<Value, Option<(Block, usize)>>,
+}
+
+impl Verifier<'_> {
+    fn define(&mut self, block: Block) -> Result<(), String> {
+        let data = &self.f[block];
+        let params = data.params.iter().map(|&value| (value, 0));
+        for (value, position) in params.chain(data.insts.iter().copied().zip(1..)) {
+            let op = self.f[value].op;
+            require!(self.places[value].replace((block, position)).is_none(), "{value} is defined twice");
+            require!(!matches!(op, Op::Const(_)), "the constant {value} is in a block");
+            require!((op == Op::Param) == (position == 0), "{value} confuses parameter and instruction");
+        }
+        Ok(())
+    }
+
+    fn available(&self, value: Value, block: Block, position: usize) -> Result<(), String> {
+        let is_available = match self.places[value] {
+            Some((home, defined)) if home == block => defined < position,
+            Some((home, _)) => self.dominators.dominates(home, block),
+            None => self.f.as_const(value).is_some(),
+        };
+        require!(is_available, "{value} is used where its definition does not dominate; was it removed or moved?");
+        Ok(())
+    }
+
+    fn types(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|&value| self.f[value].ty).collect()
+    }
+
+    fn instructions(&self, block: Block) -> Result<(), String> {
+        let f = self.f;
+        let is_pad = self.cfg.predecessors(block).iter().any(|it| f[it.from].end.flow == Flow::Invoke && it.index == 1);
+        require!(!is_pad || !f[block].insts.is_empty(), "an invoke unwinds here, but nothing is caught");
+        for (&value, position) in f[block].insts.iter().zip(1..) {
+            let inst = &f[value];
+            inst.args.iter().try_for_each(|&arg| self.available(arg, block, position))?;
+            let types = self.types(&inst.args);
+            require!(inst.op.accepts(&types, inst.ty), "{value}: {:?} cannot take {types:?} to {}", inst.op, inst.ty);
+            require!((inst.op == Op::Caught) == (is_pad && position == 1), "{value}: caught is misplaced or missing");
+            let state = if inst.ty == Type::State { f.state(value).caller } else { f.state_of(value) };
+            if let Some(state) = state {
+                let in_call = f.state(state).frame.resume == Resume::InCall;
+                require!(in_call == matches!(inst.op, Op::Call(_) | Op::State(_)), "{value}: {state} resumes wrongly");
+            }
+        }
+        Ok(())
+    }
+
+    fn terminator(&self, block: Block) -> Result<(), String> {
+        let (f, end) = (self.f, &self.f[block].end);
+        end.uses().try_for_each(|value| self.available(value, block, usize::MAX))?;
+        let shape = (&self.types(&end.args)[..], end.edges.len());
+        let fits = match &end.flow {
+            Flow::Open => false,
+            Flow::Jump => matches!(shape, ([], 1)),
+            Flow::Branch => matches!(shape, ([Type::Bool], 2)),
+            Flow::Switch(keys) => shape == (&[Type::Int], keys.len() + 1) && keys.is_sorted_by(|a, b| a < b),
+            Flow::Invoke => {
+                matches!(shape, ([], 2))
+                    && f[block].insts.last().is_some_and(|&call| matches!(f[call].op, Op::Call(_)))
+                    && end.edges.iter().all(|it| it.args.is_empty() && self.cfg.predecessors(it.target).len() == 1)
+            }
+            Flow::Return => {
+                matches!(shape, ([] | [Type::Int | Type::Long | Type::Float | Type::Double | Type::Ref], 0))
+            }
+            Flow::Throw => matches!(shape, ([Type::Ref], 0)),
+            Flow::Trap(_) => matches!(shape, ([Type::State], 0)) && f.state(end.args[0]).frame.resume != Resume::InCall,
+        };
+        require!(fits, "a malformed {:?} ends it", end.flow);
+        for edge in &end.edges {
+            require!(edge.target != f.entry, "it jumps to the entry block");
+            require!(
+                self.types(&edge.args) == self.types(&f[edge.target].params),
+                "wrong arguments for {}",
+                edge.target
+            );
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn problem(text: &str) -> String {
+        super::verify(&crate::text::parse(text).unwrap()).unwrap_err().problem
+    }
+
+    #[test]
+    fn finds_each_kind_of_fault() {
+        let undominated = "b0(v0: bool):\n branch v0, b1, b2\nb1:\n v1 = int neg 1\n jump b2\nb2:\n return v1";
+        assert!(problem(undominated).contains("does not dominate"));
+        assert!(problem("b0(v0: int):\n v1 = int add v0, 1L\n return v1").contains("cannot take"));
+        assert!(problem("b0:\n jump b1(1L)\nb1(v0: int):\n return v0").contains("wrong arguments"));
+        assert!(problem("b0:\n jump b0").contains("entry block"));
+        assert!(problem("b0:\n v0 = ref caught\n throw v0").contains("caught is misplaced"));
+        assert!(problem("b0:\n invoke b1, b2\nb1:\n return\nb2:\n v0 = ref caught\n throw v0").contains("malformed"));
+        assert!(problem("b0:\n v0 = state state<m0 3 in_call 0 0> _\n poll v0\n return").contains("resumes wrongly"));
+    }
+}

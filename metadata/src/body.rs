@@ -1,0 +1,87 @@
+//! A method's bytecode, with everything that parsing it will ask about.
+
+use lanner_profile::Profile;
+use serde::{Deserialize, Serialize};
+
+use crate::{ClassId, Constant, Kind, MethodId, ObjectId};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Body {
+    /// Pool indices in it mean nothing; `links` stands for the pool.
+    pub code: Vec<u8>,
+    pub handlers: Vec<Handler>,
+    pub lines: Vec<Line>,
+    /// In order of `bci`. A bytecode that is not resolved yet has none.
+    pub links: Vec<Link>,
+    /// The declared class of each parameter, receiver included, where it is a loaded class.
+    pub parameter_classes: Vec<Option<ClassId>>,
+    pub profile: Profile<ClassId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    pub catches_all: bool,
+    /// None if it catches all, or its class is not loaded.
+    pub class: Option<ClassId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub bci: u32,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub bci: u32,
+    pub target: Linked,
+}
+
+/// What a bytecode's operand resolved to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Linked {
+    /// For `newarray` and `anewarray` this is the array's class.
+    Class(ClassId),
+    Field(Field),
+    Method {
+        method: MethodId,
+        /// An interface that the receiver must implement, which the verifier does not check.
+        receiver_check: Option<ClassId>,
+        /// The extra last argument of an `invokedynamic` or method handle call.
+        appendix: Option<ObjectId>,
+    },
+    Constant(Constant),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub holder: ClassId,
+    pub name: String,
+    pub kind: Kind,
+    pub offset: u32,
+    /// For a static field, the object that holds it.
+    pub static_base: Option<ObjectId>,
+    /// The declared class, if loaded.
+    pub class: Option<ClassId>,
+    pub is_volatile: bool,
+    pub is_final: bool,
+    pub is_stable: bool,
+}
+
+impl Body {
+    pub fn link(&self, bci: u32) -> Option<&Linked> {
+        self.links.binary_search_by_key(&bci, |link| link.bci).ok().map(|index| &self.links[index].target)
+    }
+
+    /// In the order in which they are tried, up to the first that catches all.
+    pub fn handlers_at(&self, bci: u32) -> Vec<&Handler> {
+        let mut handlers: Vec<_> = self.handlers.iter().filter(|it| (it.start..it.end).contains(&bci)).collect();
+        if let Some(last) = handlers.iter().position(|it| it.catches_all) {
+            handlers.truncate(last + 1);
+        }
+        handlers
+    }
+}

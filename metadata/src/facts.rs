@@ -1,0 +1,173 @@
+//! One compilation's view of the program: each question is asked once, and kept.
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use lanner_profile::{Reason, Speculation};
+
+use crate::transcript::Exchange;
+use crate::{
+    Answer, Assumption, Body, ClassId, Constant, Field, Kind, MethodId, ObjectId, Question, Request, Symbols,
+    Transcript, Vm,
+};
+
+pub struct Metadata<'a> {
+    vm: &'a mut dyn Vm,
+    transcript: Transcript,
+    asked: HashMap<Question, usize>,
+    bodies: HashMap<MethodId, Option<Rc<Body>>>,
+}
+
+impl Deref for Metadata<'_> {
+    type Target = Symbols;
+
+    fn deref(&self) -> &Symbols {
+        &self.transcript.symbols
+    }
+}
+
+impl<'a> Metadata<'a> {
+    pub fn new(vm: &'a mut dyn Vm, request: Request, symbols: Symbols) -> Self {
+        let transcript = Transcript { request, symbols, exchanges: Vec::new() };
+        Metadata { vm, transcript, asked: HashMap::new(), bodies: HashMap::new() }
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.transcript.request
+    }
+
+    pub fn into_transcript(self) -> Transcript {
+        self.transcript
+    }
+
+    /// What the answers so far rest on. So ask an assuming question only to act on its answer.
+    pub fn assumptions(&self) -> Vec<Assumption> {
+        let mut all = Vec::new();
+        for assumption in self.transcript.exchanges.iter().flat_map(|it| &it.assumptions) {
+            if !all.contains(assumption) {
+                all.push(assumption.clone());
+            }
+        }
+        all
+    }
+
+    /// False if this guess already failed in an earlier compilation of the same root.
+    pub fn may_speculate(&self, method: MethodId, bci: u32, reason: Reason) -> bool {
+        let failed = &self.request().failed_speculations;
+        !failed.iter().any(|it| it.bci() == bci && *it == Speculation::new(&self.method_name(method), bci, reason))
+    }
+
+    fn ask(&mut self, question: Question) -> &Answer {
+        let index = *self.asked.entry(question).or_insert_with_key(|question| {
+            let reply = self.vm.ask(question);
+            self.transcript.symbols.extend(reply.defined);
+            let exchange =
+                Exchange { question: question.clone(), answer: reply.answer, assumptions: reply.assumptions };
+            self.transcript.exchanges.push(exchange);
+            self.transcript.exchanges.len() - 1
+        });
+        &self.transcript.exchanges[index].answer
+    }
+
+    fn ask_flag(&mut self, question: Question) -> Option<bool> {
+        if let Answer::Flag(flag) = self.ask(question) { Some(*flag) } else { None }
+    }
+
+    fn ask_class(&mut self, question: Question) -> Option<ClassId> {
+        if let Answer::Class(class) = self.ask(question) { Some(*class) } else { None }
+    }
+
+    fn ask_method(&mut self, question: Question) -> Option<MethodId> {
+        if let Answer::Method(method) = self.ask(question) { Some(*method) } else { None }
+    }
+
+    fn ask_constant(&mut self, question: Question) -> Option<Constant> {
+        if let Answer::Constant(constant) = self.ask(question) { Some(*constant) } else { None }
+    }
+
+    pub fn body(&mut self, method: MethodId) -> Option<Rc<Body>> {
+        if let Some(known) = self.bodies.get(&method) {
+            return known.clone();
+        }
+        let body =
+            if let Answer::Body(body) = self.ask(Question::Body(method)) { Some(Rc::new(body.clone())) } else { None };
+        self.bodies.insert(method, body.clone());
+        body
+    }
+
+    pub fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Option<bool> {
+        let target = self.class(of);
+        if class == of || self.is_object(of) {
+            return Some(true);
+        }
+        if target.is_interface || target.element_class.is_some() {
+            return self.ask_flag(Question::IsSubtype { class, of });
+        }
+        Some(self.ancestors(class).any(|it| it == of))
+    }
+
+    /// The class itself, then its superclasses.
+    pub fn ancestors(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        std::iter::successors(Some(class), |&it| self.class(it).superclass)
+    }
+
+    pub fn is_object(&self, class: ClassId) -> bool {
+        let class = self.class(class);
+        class.superclass.is_none() && !class.is_interface
+    }
+
+    /// Whether the verifier enforces this declared type. It does not for interfaces, nor for arrays of them.
+    pub fn is_verified_type(&self, class: ClassId) -> bool {
+        std::iter::successors(Some(class), |&it| self.class(it).element_class).all(|it| !self.class(it).is_interface)
+    }
+
+    pub fn select(&mut self, method: MethodId, receiver: ClassId, caller: ClassId) -> Option<MethodId> {
+        self.ask_method(Question::Select { method, receiver, caller })
+    }
+
+    pub fn assume_unique_method(&mut self, method: MethodId, receiver: ClassId) -> Option<MethodId> {
+        self.ask_method(Question::UniqueMethod { method, receiver })
+    }
+
+    pub fn assume_unique_subtype(&mut self, class: ClassId) -> Option<ClassId> {
+        self.ask_class(Question::UniqueSubtype(class))
+    }
+
+    pub fn assume_no_finalizable_subclass(&mut self, class: ClassId) -> bool {
+        self.ask_flag(Question::HasNoFinalizableSubclass(class)) == Some(true)
+    }
+
+    pub fn assume_call_site_target(&mut self, site: ObjectId) -> Option<Constant> {
+        self.ask_constant(Question::CallSiteTarget(site))
+    }
+
+    pub fn find_field(&mut self, class: ClassId, name: &str) -> Option<Field> {
+        let question = Question::FindField { class, name: name.into() };
+        if let Answer::Field(field) = self.ask(question) { Some(field.clone()) } else { None }
+    }
+
+    pub fn read_field(&mut self, object: ObjectId, holder: ClassId, offset: u32, kind: Kind) -> Option<Constant> {
+        self.ask_constant(Question::ReadField { object, holder, offset, kind })
+    }
+
+    pub fn read_element(&mut self, array: ObjectId, index: u32) -> Option<Constant> {
+        self.ask_constant(Question::ReadElement { array, index })
+    }
+
+    pub fn handle_target(&mut self, handle: ObjectId) -> Option<MethodId> {
+        self.ask_method(Question::HandleTarget(handle))
+    }
+
+    pub fn member_target(&mut self, member: ObjectId) -> Option<MethodId> {
+        self.ask_method(Question::MemberTarget(member))
+    }
+
+    pub fn mirror(&mut self, class: ClassId) -> Option<Constant> {
+        self.ask_constant(Question::Mirror(class))
+    }
+
+    pub fn array_of(&mut self, class: ClassId) -> Option<ClassId> {
+        self.ask_class(Question::ArrayOf(class))
+    }
+}

@@ -1,0 +1,104 @@
+//! The `Vm` interface.
+
+use lanner_profile::Speculation;
+use serde::{Deserialize, Serialize};
+
+use crate::{Body, ClassId, Constant, Field, Kind, MethodId, ObjectId, Symbols};
+
+/// A live JVM or a recording. [`Answer::Unknown`] is always legal, and gives correct, slower code.
+pub trait Vm {
+    fn ask(&mut self, question: &Question) -> Reply;
+}
+
+/// What to compile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub method: MethodId,
+    /// The loop head to enter at, for on-stack replacement.
+    pub osr_bci: Option<u32>,
+    pub failed_speculations: Vec<Speculation>,
+    /// How often this method's code met an exception for which it had compiled no handler.
+    pub missed_handlers: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Question {
+    Body(MethodId),
+    IsSubtype {
+        class: ClassId,
+        of: ClassId,
+    },
+    /// The method that a call selects when the receiver's class is exactly `receiver`.
+    Select {
+        method: MethodId,
+        receiver: ClassId,
+        caller: ClassId,
+    },
+    /// The only implementation of `method` among the loaded subclasses of `receiver`.
+    UniqueMethod {
+        method: MethodId,
+        receiver: ClassId,
+    },
+    /// The only loaded class that an instance of this type can have.
+    UniqueSubtype(ClassId),
+    HasNoFinalizableSubclass(ClassId),
+    /// An instance field that the class declares or inherits.
+    FindField {
+        class: ClassId,
+        name: String,
+    },
+    /// For a static field, `object` is its base.
+    ReadField {
+        object: ObjectId,
+        holder: ClassId,
+        offset: u32,
+        kind: Kind,
+    },
+    ReadElement {
+        array: ObjectId,
+        index: u32,
+    },
+    CallSiteTarget(ObjectId),
+    /// The method behind a method handle's `invokeBasic`.
+    HandleTarget(ObjectId),
+    /// The method that a `MemberName` stands for.
+    MemberTarget(ObjectId),
+    Mirror(ClassId),
+    ArrayOf(ClassId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Answer {
+    Unknown,
+    Flag(bool),
+    Class(ClassId),
+    Method(MethodId),
+    Field(Field),
+    Constant(Constant),
+    Body(Body),
+}
+
+/// A fact that can stop being true. The VM discards the code when it does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Assumption {
+    LeafType(ClassId),
+    ConcreteSubtype { context: ClassId, subtype: ClassId },
+    ConcreteMethod { method: MethodId, context: ClassId, implementation: MethodId },
+    NoFinalizableSubclass(ClassId),
+    CallSiteTarget { site: ObjectId, target: ObjectId },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub answer: Answer,
+    /// What the answer rests on.
+    pub assumptions: Vec<Assumption>,
+    /// The symbols that this reply is the first to mention.
+    pub defined: Symbols,
+}
+
+impl Reply {
+    pub fn unknown() -> Reply {
+        Reply { answer: Answer::Unknown, assumptions: Vec::new(), defined: Symbols::default() }
+    }
+}

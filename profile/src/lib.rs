@@ -1,0 +1,9 @@
+//! What a running program showed, and which guesses about it have failed.
+//!
+//! All of it is a hint: compiled code is right whatever a profile says.
+
+mod site;
+mod speculation;
+
+pub use site::{ClassCount, Profile, Site};
+pub use speculation::{Reason, Speculation};

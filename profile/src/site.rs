@@ -1,0 +1,87 @@
+//! Per-bytecode counts. `C` is however the user of this crate names a class.
+
+use serde::{Deserialize, Serialize};
+
+/// Below this many executions, a count of zero says nothing.
+const MEANINGFUL: u64 = 40;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Profile<C> {
+    /// In order of `bci`.
+    pub sites: Vec<Site<C>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Site<C> {
+    pub bci: u32,
+    /// For a branch, taken then not taken. For a switch, each case then the default.
+    pub successors: Vec<u32>,
+    /// Receivers or cast operands, most frequent first.
+    pub classes: Vec<ClassCount<C>>,
+    /// Executions whose class did not fit in `classes`.
+    pub other_classes: u32,
+    pub null_seen: bool,
+    pub exception_seen: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClassCount<C> {
+    pub class: C,
+    pub count: u32,
+}
+
+impl<C> Profile<C> {
+    pub fn at(&self, bci: u32) -> Option<&Site<C>> {
+        self.sites.binary_search_by_key(&bci, |site| site.bci).ok().map(|index| &self.sites[index])
+    }
+}
+
+impl<C: Copy> Site<C> {
+    /// The share of each of the `count` successors, if the site ran often enough to tell.
+    pub fn probabilities(&self, count: usize) -> Option<Vec<f32>> {
+        let total: u64 = self.successors.iter().map(|&n| u64::from(n)).sum();
+        (total >= MEANINGFUL && self.successors.len() == count)
+            .then(|| self.successors.iter().map(|&n| n as f32 / total as f32).collect())
+    }
+
+    /// Each class seen with its share, or nothing if the site ran too seldom to tell.
+    pub fn class_shares(&self) -> Vec<(C, f32)> {
+        let total = self.classes.iter().map(|it| u64::from(it.count)).sum::<u64>() + u64::from(self.other_classes);
+        if total < MEANINGFUL {
+            return Vec::new();
+        }
+        self.classes.iter().map(|it| (it.class, it.count as f32 / total as f32)).collect()
+    }
+
+    /// The class, if only one was ever seen.
+    pub fn only_class(&self) -> Option<C> {
+        match self.class_shares()[..] {
+            [(class, _)] if self.other_classes == 0 => Some(class),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn site(successors: Vec<u32>, counts: &[u32], other_classes: u32) -> Site<usize> {
+        let classes = counts.iter().enumerate().map(|(class, &count)| ClassCount { class, count }).collect();
+        Site { bci: 0, successors, classes, other_classes, null_seen: false, exception_seen: false }
+    }
+
+    #[test]
+    fn few_executions_give_no_probabilities() {
+        assert_eq!(site(vec![3, 0], &[], 0).probabilities(2), None);
+        assert_eq!(site(vec![300, 100], &[], 0).probabilities(2), Some(vec![0.75, 0.25]));
+        assert_eq!(site(vec![300, 100], &[], 0).probabilities(3), None);
+    }
+
+    #[test]
+    fn an_overflowed_profile_has_no_only_class() {
+        assert_eq!(site(vec![], &[500], 0).only_class(), Some(0));
+        assert_eq!(site(vec![], &[500], 1).only_class(), None);
+        assert_eq!(site(vec![], &[500, 1], 0).only_class(), None);
+    }
+}

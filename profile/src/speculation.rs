@@ -1,0 +1,65 @@
+//! Why compiled code may leave for the interpreter, and the identity of each such guess.
+
+use std::hash::Hasher;
+
+use serde::{Deserialize, Serialize};
+
+/// What a guard expects. Recordings store the discriminant, so new reasons go at the end.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::EnumString, strum::FromRepr,
+)]
+#[strum(serialize_all = "snake_case")]
+#[repr(u8)]
+pub enum Reason {
+    NullCheck,
+    BoundsCheck,
+    DivisionByZero,
+    NegativeLength,
+    ClassCast,
+    ArrayStore,
+    /// The profile never saw this path.
+    Unreached,
+    /// A constant pool entry was not resolved.
+    Unresolved,
+    Uninitialized,
+    /// The profile saw only certain classes here.
+    TypeProfile,
+    /// An array's class is exactly its declared one.
+    ExactArray,
+    /// No exception has reached this call.
+    UnseenException,
+    /// A monitor is released in the reverse order of taking it.
+    LockOrder,
+    /// An intrinsic's arguments are in its fast range.
+    Intrinsic,
+    /// A check whose operands do not change can run before its loop.
+    HoistedInvariant,
+    /// Bounds checks that every iteration runs hold for the loop's whole range.
+    HoistedBounds,
+    /// As the two above, for checks that only some iterations run.
+    HoistedConditional,
+    /// A loop's counter does not overflow.
+    LoopLimit,
+    /// Several guards leave through one exit.
+    SharedExit,
+}
+
+/// A reason at one bytecode of one method. A speculation that failed is never made again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Speculation(pub u64);
+
+impl Speculation {
+    pub fn new(method: &str, bci: u32, reason: Reason) -> Self {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(method.as_bytes());
+        Speculation((hasher.finish() << 24) | u64::from(bci & 0xffff) << 8 | reason as u64)
+    }
+
+    pub fn reason(self) -> Option<Reason> {
+        Reason::from_repr(self.0 as u8)
+    }
+
+    pub fn bci(self) -> u32 {
+        (self.0 >> 8) as u32 & 0xffff
+    }
+}

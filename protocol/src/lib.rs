@@ -1,0 +1,88 @@
+//! What the agent and its compiler process say to each other.
+//!
+//! These types are the one schema: `agent/build.rs` generates the Java codec from them. Both sides come from the
+//! same build, so the format may change freely.
+
+mod code;
+mod frame;
+
+pub use code::{
+    Address, Code, DataConstant, DebugFrame, DebugInfo, DebugValue, Location, Reference, Relocation, Site, SiteKind,
+    Slot, Stub, ValueKind,
+};
+pub use frame::{receive, send};
+use lanner_metadata::{Question, Reply, Request, Symbols};
+use serde::{Deserialize, Serialize};
+
+/// The process's standard input and output carry `Greeting`, `Welcome`, `Ready` and at last `Farewell`.
+/// Each compiling thread has a channel of its own for the rest.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromAgent {
+    Welcome {
+        /// The value of each name in the greeting, where the VM has it.
+        values: Vec<Option<i64>>,
+        /// The outcomes that an earlier process of this JVM reported before it died.
+        outcomes: Vec<Vec<u8>>,
+    },
+    Compile {
+        id: u32,
+        request: Request,
+        symbols: Symbols,
+        /// A debugger or profiler has asked for events that compiled code would have to post.
+        is_observed: bool,
+    },
+    Reply(Reply),
+    Installed,
+    Rejected {
+        message: String,
+        /// The program changed during the compilation, so another may succeed.
+        is_transient: bool,
+    },
+    /// An earlier process died or hung while it had this request.
+    Lost {
+        id: u32,
+        request: Request,
+        symbols: Symbols,
+        timed_out: bool,
+    },
+    Farewell {
+        /// The compilations whose code is no longer in use.
+        invalidated: Vec<u32>,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum FromCompiler {
+    /// Asks for the VM's offsets, constants and flags.
+    Greeting {
+        names: Vec<String>,
+    },
+    Ready {
+        stubs: Vec<Stub>,
+        channels: Vec<Channel>,
+        /// After this long without a message, the process counts as hung.
+        patience_ms: u32,
+    },
+    /// In place of `Ready`: Lanner cannot work in this JVM.
+    Unfit {
+        why: String,
+    },
+    Ask(Question),
+    Install(Code),
+    Done {
+        /// None if the code was installed.
+        failure: Option<String>,
+        may_retry: bool,
+        /// The compiler crashed or hung, which `--strict` does not tolerate.
+        is_fault: bool,
+        /// For the agent to keep and hand to the next process, should this one die.
+        outcome: Vec<u8>,
+    },
+}
+
+/// Two pipes, as paths that the agent can open.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Channel {
+    pub to_compiler: String,
+    pub from_compiler: String,
+}
