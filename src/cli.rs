@@ -1,0 +1,106 @@
+//! The command line and its help.
+
+use std::ffi::OsString;
+
+use lanner_server::Options;
+
+const EXAMPLES: &str = "\
+Examples:
+  lanner run java -jar app.jar
+  lanner run --stats stats.json java -cp classes com.example.Main
+  JAVA_TOOL_OPTIONS=\"$(lanner flags)\" mvn test";
+
+const RUN_EXAMPLES: &str = "\
+Examples:
+  lanner run java -jar app.jar
+  lanner run --stats stats-%p.json \"$JAVA_HOME/bin/java\" -p mods -m app/com.example.Main
+  lanner run --strict --only 'com.example.*' java -cp classes com.example.Main
+  lanner run javac -d classes Main.java
+
+The exit status is the application's. Before launch it is 2 for a bad option, 126 or 127 when
+JAVA cannot be started, and 70 when --strict finds that Lanner cannot work.";
+
+const FLAGS_EXAMPLES: &str = "\
+Examples:
+  java $(lanner flags) -jar app.jar
+  JAVA_TOOL_OPTIONS=\"$(lanner flags --stats stats-%p.json)\" mvn test
+
+The options are for JDK 25. Unlike `lanner run`, they cannot check the JVM before it starts.";
+
+/// An LLVM-backed optimizing JIT tier for an unmodified OpenJDK 25
+#[derive(Debug, clap::Parser)]
+#[command(name = "lanner", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Run a Java command with Lanner as its optimizing compiler
+    #[command(after_help = RUN_EXAMPLES, override_usage = "lanner run [OPTIONS] <JAVA> [JAVA_ARGS]...")]
+    Run {
+        #[command(flatten)]
+        options: Options,
+
+        /// `java`, or a JDK tool such as `javac`, and its arguments
+        #[arg(value_name = "JAVA", required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
+    },
+
+    /// Print the JVM options that load Lanner, for JAVA_TOOL_OPTIONS and build tools
+    #[command(after_help = FLAGS_EXAMPLES)]
+    Flags {
+        #[command(flatten)]
+        options: Options,
+    },
+
+    /// Internal: compile for the JVM whose agent started this process
+    #[command(hide = true)]
+    CompileFor {
+        #[command(flatten)]
+        options: Options,
+
+        #[arg(long)]
+        pid: u32,
+    },
+
+    /// Internal: run LLVM for the compiler that started this process
+    #[command(hide = true)]
+    Worker,
+}
+
+#[cfg(test)]
+pub mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    pub fn options(words: &[&str]) -> Options {
+        match Cli::parse_from(["lanner", "flags"].iter().chain(words)).command {
+            Command::Flags { options } => options,
+            other => panic!("parsed as {other:?}"),
+        }
+    }
+
+    #[test]
+    fn everything_after_java_belongs_to_java() {
+        let java = ["java", "--strict", "--help", "--", "-jar", "", "--version"];
+        let Command::Run { options, command } = Cli::parse_from(["lanner", "run"].iter().chain(&java)).command else {
+            panic!("not parsed as `run`");
+        };
+        assert!(!options.strict);
+        assert_eq!(command, java);
+    }
+
+    #[test]
+    fn the_compiler_parses_back_the_options_of_run() {
+        let words = options(&["--strict", "--only=a.*,b.C", "--exclude=*.f", "--stats=/s %p", "--record=/r"]);
+        let words = words.to_arguments();
+        let line = ["lanner".into(), "compile-for".into()].into_iter().chain(words.clone()).chain(["--pid=7".into()]);
+        let Command::CompileFor { options, pid } = Cli::parse_from(line).command else {
+            panic!("not parsed as `compile-for`");
+        };
+        assert_eq!((options.to_arguments(), pid), (words, 7));
+    }
+}

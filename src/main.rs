@@ -1,0 +1,30 @@
+//! The `lanner` command.
+
+mod agent_jar;
+mod agent_options;
+mod cli;
+mod failure;
+mod flags;
+mod jdk;
+mod jvm_options;
+mod launcher;
+mod obstacle;
+mod outputs;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{Cli, Command};
+use crate::failure::Failure;
+
+fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
+        Command::Flags { options } => flags::print(options),
+        Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
+        Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
+    };
+    result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
