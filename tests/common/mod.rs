@@ -1,0 +1,20 @@
+//! Runs Java programs in a real JVM, plain and under the `lanner` that Cargo built.
+//!
+//! ```ignore
+//! let program = Program::new("tests/programs/launcher", "app.Hot").jvm(["-Xbatch"]);
+//! let stats = program.assert_same_as_plain_jvm();
+//! assert_compiled(&stats, "app.Hot.first");
+//! ```
+
+// Each test binary uses a part of this.
+#![allow(dead_code, unused_imports)]
+
+mod jdk;
+mod process;
+mod program;
+mod stats;
+
+pub use jdk::{classes, files_below, jdk, jdk_17, jdk_tool, repository};
+pub use process::{Output, Running, command, lanner, run, scratch, wait_until};
+pub use program::{COLLECTORS, Program};
+pub use stats::{Compilation, Outcome, Stats, assert_compiled};

@@ -1,0 +1,164 @@
+//! Child processes with a clean environment, captured output and a deadline.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fmt, fs, thread};
+
+use tempfile::TempDir;
+use wait_timeout::ChildExt;
+
+/// Only a hang takes this long.
+pub const TIMEOUT: Duration = Duration::from_secs(180);
+
+/// A folder that is removed when dropped.
+pub fn scratch() -> TempDir {
+    tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
+}
+
+/// A command that the developer's own JVM options, Lanner options and cache do not reach.
+/// It runs in Cargo's temporary folder, which is where a crashed JVM leaves its `hs_err` file.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    let ours = env::vars_os().map(|(name, _)| name).filter(|name| name.as_encoded_bytes().starts_with(b"LANNER_"));
+    for name in ours.chain(["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(Into::into)) {
+        command.env_remove(name);
+    }
+    let temporary = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    command.env("XDG_CACHE_HOME", temporary.join("cache")).current_dir(temporary);
+    command
+}
+
+pub fn lanner() -> Command {
+    command(env!("CARGO_BIN_EXE_lanner"))
+}
+
+/// Runs to the end, with no input.
+pub fn run(command: &mut Command) -> Output {
+    Running::start(command).finish()
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < TIMEOUT, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Killed when dropped. The output goes to files, so that neither side can block on a full pipe.
+pub struct Running {
+    child: Child,
+    command: String,
+    streams: TempDir,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        let streams = scratch();
+        let file = |name| fs::File::options().append(true).create(true).open(streams.path().join(name)).unwrap();
+        command.stdin(Stdio::piped()).stdout(file("stdout")).stderr(file("stderr"));
+        let child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Running { child, command: format!("{command:?}"), streams }
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn write(&mut self, input: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(input.as_bytes()).unwrap();
+    }
+
+    /// Returns stdout so far, once it contains `text`.
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) -> String {
+        wait_until(text, || self.read("stdout").contains(text) || self.child.try_wait().unwrap().is_some());
+        let stdout = self.read("stdout");
+        assert!(stdout.contains(text), "{} ended early:\n{stdout}{}", self.command, self.read("stderr"));
+        stdout
+    }
+
+    /// Sends the signal and waits for the end. The input stays open, so that only the signal can end the process.
+    pub fn stop_with(mut self, signal: i32) -> Output {
+        let _input = self.child.stdin.take();
+        // SAFETY: `kill` touches no memory of this process.
+        assert_eq!(unsafe { libc::kill(self.pid().try_into().unwrap(), signal) }, 0);
+        self.finish()
+    }
+
+    /// Closes the input and waits for the end.
+    pub fn finish(self) -> Output {
+        self.finish_within(TIMEOUT)
+    }
+
+    pub fn finish_within(mut self, timeout: Duration) -> Output {
+        drop(self.child.stdin.take());
+        let status = self.child.wait_timeout(timeout).unwrap();
+        let (stdout, stderr) = (self.read("stdout"), self.read("stderr"));
+        let Some(status) = status else { panic!("{} still runs after {timeout:?}:\n{stdout}{stderr}", self.command) };
+        Output { status, stdout, stderr, pid: self.pid(), command: self.command.clone() }
+    }
+
+    fn read(&self, stream: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.streams.path().join(stream)).unwrap()).into()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+pub struct Output {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    pub pid: u32,
+    command: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub fn assert_status(&self, status: i32) -> &Self {
+        assert!(self.status.code() == Some(status), "expected status {status} from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn assert_success(&self) -> &Self {
+        self.assert_status(0)
+    }
+
+    #[track_caller]
+    pub fn assert_silent(&self) -> &Self {
+        assert!(self.stderr.is_empty(), "expected nothing on stderr from {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn assert_prints(&self, stdout: &str) -> &Self {
+        assert!(self.stdout == stdout, "expected the output\n{stdout}\nfrom {self}");
+        self
+    }
+
+    /// Stderr is one `lanner: ` line that contains `text`, apart from the JVM's notices about its variables.
+    #[track_caller]
+    pub fn assert_says(&self, text: &str) -> &Self {
+        let lines: Vec<_> = self.stderr.lines().filter(|line| !line.contains("Picked up ")).collect();
+        let is_said = matches!(*lines, [line] if line.starts_with("lanner: ") && line.contains(text));
+        assert!(is_said, "expected one message with {text:?} from {self}");
+        self
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}\n{}\n--- stdout\n{}--- stderr\n{}", self.command, self.status, self.stdout, self.stderr)
+    }
+}

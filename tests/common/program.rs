@@ -1,0 +1,99 @@
+//! One Java program, to be run on either side.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::jdk::{classes, jdk_tool};
+use super::process::{Output, Running, TIMEOUT, command, lanner, scratch};
+use super::stats::Stats;
+
+pub const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC"];
+
+#[derive(Clone)]
+pub struct Program {
+    class_path: PathBuf,
+    main_class: String,
+    options: Vec<OsString>,
+    jvm: Vec<OsString>,
+    args: Vec<OsString>,
+    timeout: Duration,
+}
+
+impl Program {
+    /// `folder` holds the sources, and is relative to the repository.
+    pub fn new(folder: &str, main_class: &str) -> Self {
+        Self::from_classes(&classes(folder), main_class)
+    }
+
+    pub fn from_classes(class_path: &Path, main_class: &str) -> Self {
+        Program {
+            class_path: class_path.into(),
+            main_class: main_class.into(),
+            options: Vec::new(),
+            jvm: Vec::new(),
+            args: Vec::new(),
+            timeout: TIMEOUT,
+        }
+    }
+
+    /// Adds options of `lanner run`.
+    pub fn options(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.options.extend(words.into_iter().map(|it| it.as_ref().into()));
+        self
+    }
+
+    /// Adds options of the JVM, on both sides.
+    pub fn jvm(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.jvm.extend(words.into_iter().map(|it| it.as_ref().into()));
+        self
+    }
+
+    /// Adds arguments of `main`.
+    pub fn args(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.args.extend(words.into_iter().map(|it| it.as_ref().into()));
+        self
+    }
+
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Program { timeout, ..self }
+    }
+
+    /// What follows `java`.
+    pub fn java_arguments(&self) -> Vec<OsString> {
+        let main = ["-cp".into(), self.class_path.clone().into(), self.main_class.clone().into()];
+        [&self.jvm, &main[..], &self.args].concat()
+    }
+
+    pub fn lanner_command(&self, stats: &Path) -> Command {
+        let mut command = lanner();
+        command.args(["run", "--stats"]).arg(stats).args(&self.options);
+        command.arg(jdk_tool("java")).args(self.java_arguments());
+        command
+    }
+
+    pub fn on_plain_jvm(&self) -> Output {
+        Running::start(command(jdk_tool("java")).args(self.java_arguments())).finish_within(self.timeout)
+    }
+
+    #[track_caller]
+    pub fn on_lanner(&self) -> (Output, Stats) {
+        let folder = scratch();
+        let path = folder.path().join("stats.json");
+        let output = Running::start(&mut self.lanner_command(&path)).finish_within(self.timeout);
+        assert!(path.exists(), "no stats were written by {output}");
+        (output, Stats::read(&path))
+    }
+
+    /// Both sides succeed with the same stdout and stderr, and the compiler does not crash.
+    #[track_caller]
+    pub fn assert_same_as_plain_jvm(&self) -> Stats {
+        let plain = self.on_plain_jvm();
+        plain.assert_success();
+        let (output, stats) = self.on_lanner();
+        output.assert_success().assert_prints(&plain.stdout);
+        assert!(output.stderr == plain.stderr, "expected the plain JVM's stderr from {output}");
+        stats
+    }
+}
