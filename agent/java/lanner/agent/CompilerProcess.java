@@ -1,0 +1,155 @@
+package lanner.agent;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** One run of the compiler, and its pool of channels. */
+final class CompilerProcess {
+    enum End {
+        DIED,
+        HUNG,
+        /** The agent broke off a conversation, through no fault of the compiler's. */
+        ABANDONED
+    }
+
+    /** Lanner cannot work in this JVM, so another start is pointless. */
+    static final class Unfit extends Exception {
+        private static final long serialVersionUID = 1;
+
+        Unfit(String why) {
+            super(why);
+        }
+    }
+
+    private final Process process;
+    private final Channel control;
+    private final List<Channel> channels = new ArrayList<>();
+    private final List<Channel> idle = new ArrayList<>();
+    private volatile long patienceMs = Watchdog.STARTUP_PATIENCE_MS;
+    private volatile End end;
+
+    private CompilerProcess(Process process) {
+        this.process = process;
+        control = new Channel(process.getInputStream(), process.getOutputStream());
+    }
+
+    static CompilerProcess start(byte[][] outcomes) throws IOException, Unfit {
+        CompilerProcess compiler = new CompilerProcess(QuietStart.start(Agent.options().command()));
+        try {
+            new Watchdog(compiler, compiler.process).start();
+            compiler.shakeHands(outcomes);
+            return compiler;
+        } catch (Throwable error) {
+            boolean isHung = compiler.end == End.HUNG;
+            compiler.kill(End.DIED);
+            if (isHung) throw new IOException("it does not answer", error);
+            throw error;
+        }
+    }
+
+    private void shakeHands(byte[][] outcomes) throws IOException, Unfit {
+        if (!(receiveUnlessUnfit() instanceof Wire.FromCompiler.Greeting greeting)) throw unexpectedMessage();
+        Long[] values = new Long[greeting.names().length];
+        for (int i = 0; i < values.length; i++) values[i] = VmNames.find(greeting.names()[i]);
+        control.send(new Wire.FromAgent.Welcome(values, outcomes));
+
+        if (!(receiveUnlessUnfit() instanceof Wire.FromCompiler.Ready ready)) throw unexpectedMessage();
+        if (ready.channels().length == 0) throw new IOException("it offered no channel");
+        for (Wire.Channel paths : ready.channels()) add(Channel.open(paths));
+        patienceMs = Integer.toUnsignedLong(ready.patienceMs());
+        for (Wire.Stub stub : ready.stubs()) {
+            try {
+                Installer.installOnce(stub);
+            } catch (OutOfMemoryError error) {
+                throw error;
+            } catch (Throwable error) {
+                throw new Unfit("the JVM rejected the stub " + stub.name() + ": " + Agent.describe(error));
+            }
+        }
+    }
+
+    private Wire.FromCompiler receiveUnlessUnfit() throws IOException, Unfit {
+        Wire.FromCompiler message = control.receive();
+        if (!(message instanceof Wire.FromCompiler.Unfit unfit)) return message;
+        // It may have stats to write.
+        control.close();
+        awaitExit();
+        throw new Unfit(unfit.why());
+    }
+
+    static IOException unexpectedMessage() {
+        return new IOException("it sent an unexpected message");
+    }
+
+    private synchronized void add(Channel channel) {
+        channels.add(channel);
+        release(channel);
+    }
+
+    /** Waits for a free channel. Returns null if the process has ended. */
+    synchronized Channel take() {
+        while (end == null && idle.isEmpty()) {
+            try {
+                wait();
+            } catch (InterruptedException error) {
+                // An application that interrupts every thread does not mean the JVM's compiler.
+            }
+        }
+        return end == null ? idle.remove(idle.size() - 1) : null;
+    }
+
+    synchronized void release(Channel channel) {
+        if (end != null) {
+            channel.close();
+            return;
+        }
+        idle.add(channel);
+        notifyAll();
+    }
+
+    synchronized boolean isOverdue(long elapsedMs) {
+        long longest = control.tick(elapsedMs);
+        for (int i = 0; i < channels.size(); i++) longest = Math.max(longest, channels.get(i).tick(elapsedMs));
+        return longest >= Math.max(patienceMs, 1);
+    }
+
+    boolean isAlive() {
+        return end == null && process.isAlive();
+    }
+
+    /** Returns how the process ended, which is for the first caller to say. */
+    End kill(End why) {
+        synchronized (this) {
+            if (end != null) return end;
+            end = why;
+            while (!idle.isEmpty()) idle.remove(idle.size() - 1).close();
+            notifyAll();
+        }
+        process.destroyForcibly();
+        return why;
+    }
+
+    /** Returns whether the process took its leave, and so had the chance to write its stats. */
+    boolean farewell(int[] invalidated) {
+        try {
+            control.send(new Wire.FromAgent.Farewell(invalidated));
+            return awaitExit() && process.exitValue() == 0;
+        } catch (IOException error) {
+            return false;
+        } finally {
+            kill(End.DIED);
+        }
+    }
+
+    private boolean awaitExit() {
+        while (true) {
+            try {
+                return process.waitFor(patienceMs, TimeUnit.MILLISECONDS);
+            } catch (InterruptedException error) {
+                // The thread that exits the JVM may have an interrupt pending.
+            }
+        }
+    }
+}

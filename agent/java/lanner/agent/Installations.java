@@ -1,0 +1,48 @@
+package lanner.agent;
+
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import jdk.vm.ci.code.InstalledCode;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+
+/** Remembers installed code for the stats. Only its own class holds it strongly, so that class can still unload. */
+final class Installations {
+    private static final class Entry extends WeakReference<InstalledCode> {
+        final int id;
+
+        Entry(int id, InstalledCode code) {
+            super(code);
+            this.id = id;
+        }
+    }
+
+    private static final class ByClass extends ClassValue<List<InstalledCode>> {
+        @Override
+        protected List<InstalledCode> computeValue(Class<?> holder) {
+            return new ArrayList<>();
+        }
+    }
+
+    private static final ByClass BY_CLASS = new ByClass();
+    private static final List<Entry> ALL = new ArrayList<>();
+
+    private Installations() {}
+
+    static synchronized void track(int id, ResolvedJavaMethod method, InstalledCode code) {
+        BY_CLASS.get(Vm.mirror(method.getDeclaringClass())).add(code);
+        ALL.add(new Entry(id, code));
+    }
+
+    /** Code that went away with its class was not deoptimized, and does not count. */
+    static synchronized int[] invalidated() {
+        int[] ids = new int[ALL.size()];
+        int count = 0;
+        for (Entry entry : ALL) {
+            InstalledCode code = entry.get();
+            if (code != null && !code.isValid()) ids[count++] = entry.id;
+        }
+        return Arrays.copyOf(ids, count);
+    }
+}

@@ -1,0 +1,15 @@
+package lanner.agent;
+
+final class LittleEndian {
+    private LittleEndian() {}
+
+    static long get(byte[] bytes) {
+        long value = 0;
+        for (int i = 0; i < bytes.length; i++) value |= (bytes[i] & 0xffL) << (8 * i);
+        return value;
+    }
+
+    static void put(byte[] bytes, int offset, int size, long value) {
+        for (int i = 0; i < size; i++) bytes[offset + i] = (byte) (value >>> (8 * i));
+    }
+}

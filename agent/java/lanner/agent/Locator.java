@@ -1,0 +1,13 @@
+package lanner.agent;
+
+import jdk.vm.ci.services.JVMCIServiceLocator;
+
+/** How JVMCI finds Lanner. Constructing it opens JVMCI's other packages to the agent. */
+public final class Locator extends JVMCIServiceLocator {
+    public Locator() {}
+
+    @Override
+    protected <S> S getProvider(Class<S> service) {
+        return Tier.provide(service);
+    }
+}

@@ -1,0 +1,62 @@
+package lanner.agent;
+
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+
+/** The compiler's command line, and the little that the agent reads from it. */
+final class Options {
+    final boolean isStrict;
+    final boolean wantsStats;
+    private final List<String> words = new ArrayList<>();
+
+    /** Words are separated by commas, and each is percent-encoded UTF-8. */
+    Options(String encoded) {
+        if (encoded == null || encoded.isEmpty()) throw new IllegalArgumentException("it was given no command");
+        boolean hasStats = false;
+        for (String each : encoded.split(",", -1)) {
+            String word = decode(each);
+            hasStats |= word.startsWith("--stats=");
+            words.add(word);
+        }
+        isStrict = words.contains("--strict");
+        wantsStats = hasStats;
+    }
+
+    ProcessBuilder command() {
+        List<String> command = new ArrayList<>(words);
+        command.add("--pid=" + ProcessHandle.current().pid());
+        ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        for (Iterator<String> names = builder.environment().keySet().iterator(); names.hasNext(); ) {
+            if (isWithheld(names.next())) names.remove();
+        }
+        return builder;
+    }
+
+    /** The words already hold every option, and a preloaded library is meant for the application. */
+    private static boolean isWithheld(String variable) {
+        if (variable.equals("LANNER_LOG") || variable.equals("LANNER_DUMP")) return false;
+        return variable.startsWith("LANNER_") || variable.equals("LD_PRELOAD");
+    }
+
+    private static String decode(String word) {
+        byte[] bytes = word.getBytes(StandardCharsets.UTF_8);
+        int size = 0;
+        for (int i = 0; i < bytes.length; i++) {
+            byte next = bytes[i];
+            if (next == '%') {
+                next = (byte) (hexDigit(bytes, i + 1) << 4 | hexDigit(bytes, i + 2));
+                i += 2;
+            }
+            bytes[size++] = next;
+        }
+        return new String(bytes, 0, size, StandardCharsets.UTF_8);
+    }
+
+    private static int hexDigit(byte[] bytes, int index) {
+        int digit = index < bytes.length ? Character.digit(bytes[index], 16) : -1;
+        if (digit < 0) throw new IllegalArgumentException("its command has a % without two hexadecimal digits");
+        return digit;
+    }
+}

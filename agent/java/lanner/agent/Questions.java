@@ -1,0 +1,145 @@
+package lanner.agent;
+
+import java.lang.invoke.MethodHandle;
+import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
+import jdk.vm.ci.meta.Assumptions;
+import jdk.vm.ci.meta.Assumptions.AssumptionResult;
+import jdk.vm.ci.meta.JavaConstant;
+import jdk.vm.ci.meta.ResolvedJavaField;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+import jdk.vm.ci.meta.ResolvedJavaType;
+
+/** Answers one question. */
+final class Questions {
+    private static final Wire.Answer UNKNOWN = new Wire.Answer.Unknown();
+    private static final Wire.Reply NO_REPLY = new Wire.Reply(UNKNOWN, new Wire.Assumption[0],
+            new Wire.Symbols(new Wire.Class[0], new Wire.Method[0], new Wire.Object[0]));
+
+    private final SymbolTable symbols;
+    private final Assumptions assumptions = new Assumptions();
+
+    private Questions(SymbolTable symbols) {
+        this.symbols = symbols;
+    }
+
+    static Wire.Reply reply(Wire.Question question, SymbolTable symbols) {
+        Wire.Answer answer;
+        Wire.Assumption[] assumptions;
+        Wire.Symbols defined;
+        try {
+            Questions questions = new Questions(symbols);
+            answer = questions.answer(question);
+            assumptions = Dependencies.toWire(questions.assumptions, symbols);
+            // Last, since the compiler must hear of whatever this defines.
+            defined = symbols.defineNew();
+        } catch (Throwable error) {
+            symbols.forgetNew();
+            return NO_REPLY;
+        }
+        return new Wire.Reply(answer, assumptions, defined);
+    }
+
+    private Wire.Answer answer(Wire.Question question) {
+        if (question instanceof Wire.Question.Body it) {
+            Wire.Body body = Bodies.of(symbols.method(it.value()), symbols);
+            return body == null ? UNKNOWN : new Wire.Answer.Body(body);
+        }
+        if (question instanceof Wire.Question.IsSubtype it) {
+            return new Wire.Answer.Flag(symbols.type(it.of()).isAssignableFrom(symbols.type(it.type())));
+        }
+        if (question instanceof Wire.Question.Select it) return select(it);
+        if (question instanceof Wire.Question.UniqueMethod it) return uniqueMethod(it);
+        if (question instanceof Wire.Question.UniqueSubtype it) {
+            ResolvedJavaType subtype = assume(symbols.type(it.value()).findLeafConcreteSubtype());
+            return subtype == null ? UNKNOWN : new Wire.Answer.Class(symbols.classId(subtype));
+        }
+        if (question instanceof Wire.Question.HasNoFinalizableSubclass it) {
+            ResolvedJavaType type = symbols.type(it.value());
+            return type.isInstanceClass() ? new Wire.Answer.Flag(!assume(type.hasFinalizableSubclass())) : UNKNOWN;
+        }
+        if (question instanceof Wire.Question.FindField it) return findField(it);
+        if (question instanceof Wire.Question.ReadField it) return readField(it);
+        if (question instanceof Wire.Question.ReadElement it) {
+            // This checks that it is an array, and the bounds.
+            return constant(Vm.CONSTANTS.readArrayElement(Vm.wrap(symbols.object(it.array())), it.index()));
+        }
+        if (question instanceof Wire.Question.CallSiteTarget it) {
+            return constant(Vm.wrap(symbols.object(it.value())).getCallSiteTarget(assumptions));
+        }
+        if (question instanceof Wire.Question.HandleTarget it) return handleTarget(symbols.object(it.value()));
+        if (question instanceof Wire.Question.MemberTarget it) return memberTarget(symbols.object(it.value()));
+        if (question instanceof Wire.Question.Mirror it) {
+            return new Wire.Answer.Constant(Constants.reference(Vm.mirror(symbols.type(it.value())), symbols));
+        }
+        if (question instanceof Wire.Question.ArrayOf it) {
+            return new Wire.Answer.Class(symbols.classId(symbols.type(it.value()).getArrayClass()));
+        }
+        return UNKNOWN;
+    }
+
+    private Wire.Answer select(Wire.Question.Select question) {
+        ResolvedJavaMethod method = symbols.method(question.method());
+        ResolvedJavaType receiver = symbols.type(question.receiver());
+        ResolvedJavaType caller = symbols.type(question.caller());
+        if (!receiver.isLinked() || !method.getDeclaringClass().isAssignableFrom(receiver)) return UNKNOWN;
+        return caller.isArray() ? UNKNOWN : method(receiver.resolveConcreteMethod(method, caller));
+    }
+
+    private Wire.Answer uniqueMethod(Wire.Question.UniqueMethod question) {
+        ResolvedJavaMethod method = symbols.method(question.method());
+        // An unlinked class has no dispatch table to search.
+        if (!method.getDeclaringClass().isLinked()) return UNKNOWN;
+        ResolvedJavaType receiver = symbols.type(question.receiver());
+        AssumptionResult<ResolvedJavaMethod> unique = receiver.findUniqueConcreteMethod(method);
+        return unique == null || unique.getResult().isAbstract() ? UNKNOWN : method(assume(unique));
+    }
+
+    private Wire.Answer findField(Wire.Question.FindField question) {
+        ResolvedJavaField[] fields = symbols.type(question.type()).getInstanceFields(true);
+        // Backwards, since a subclass's field hides an inherited one.
+        for (int i = fields.length - 1; i >= 0; i--) {
+            if (fields[i].getName().equals(question.name())) {
+                return new Wire.Answer.Field(Definitions.field(fields[i], symbols));
+            }
+        }
+        return UNKNOWN;
+    }
+
+    /** Dead code can ask for a field of an object that does not have it. */
+    private Wire.Answer readField(Wire.Question.ReadField question) {
+        Object object = symbols.object(question.object());
+        HotSpotResolvedObjectType holder = symbols.type(question.holder());
+        Class<?> mirror = Vm.mirror(holder);
+        if (!(object == mirror ? holder.isInitialized() : mirror.isInstance(object))) return UNKNOWN;
+        return new Wire.Answer.Constant(Constants.read(object, question.offset(), question.kind(), symbols));
+    }
+
+    private Wire.Answer handleTarget(Object handle) {
+        if (!(handle instanceof MethodHandle)) return UNKNOWN;
+        try {
+            return method(Vm.CONSTANTS.getMethodHandleAccess().resolveInvokeBasicTarget(Vm.wrap(handle), false));
+        } catch (IllegalArgumentException formHasNoEntryYet) {
+            return UNKNOWN;
+        }
+    }
+
+    private Wire.Answer memberTarget(Object member) {
+        // Only the JDK can define a class in this package.
+        if (!member.getClass().getName().equals("java.lang.invoke.MemberName")) return UNKNOWN;
+        return method(Vm.CONSTANTS.getMethodHandleAccess().resolveLinkToTarget(Vm.wrap(member)));
+    }
+
+    private <T> T assume(AssumptionResult<T> result) {
+        if (result == null) return null;
+        result.recordTo(assumptions);
+        return result.getResult();
+    }
+
+    private Wire.Answer method(ResolvedJavaMethod method) {
+        return method == null ? UNKNOWN : new Wire.Answer.Method(symbols.methodId(method));
+    }
+
+    private Wire.Answer constant(JavaConstant constant) {
+        return constant == null ? UNKNOWN : new Wire.Answer.Constant(Constants.of(constant, symbols));
+    }
+}

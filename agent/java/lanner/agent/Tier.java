@@ -1,0 +1,75 @@
+package lanner.agent;
+
+import jdk.vm.ci.code.CompilationRequest;
+import jdk.vm.ci.code.CompilationRequestResult;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequestResult;
+import jdk.vm.ci.hotspot.HotSpotVMEventListener;
+import jdk.vm.ci.runtime.JVMCICompiler;
+import jdk.vm.ci.runtime.JVMCICompilerFactory;
+import jdk.vm.ci.runtime.JVMCIRuntime;
+
+/** Lanner as HotSpot sees it: the top tier's compiler. Nothing may be thrown from here into the VM. */
+final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventListener {
+    // Made in advance, since the heap may be full when they are needed.
+    static final CompilationRequestResult LATER = HotSpotCompilationRequestResult.failure("Lanner is not ready", true);
+    static final CompilationRequestResult NEVER = HotSpotCompilationRequestResult.failure("left out by Lanner", false);
+
+    private static final Tier INSTANCE = new Tier();
+
+    private volatile boolean hasCompiled;
+
+    private Tier() {}
+
+    static <S> S provide(Class<S> service) {
+        return service.isInstance(INSTANCE) ? service.cast(INSTANCE) : null;
+    }
+
+    @Override
+    public String getCompilerName() {
+        return "lanner";
+    }
+
+    @Override
+    public JVMCICompiler createCompiler(JVMCIRuntime runtime) {
+        return this;
+    }
+
+    @Override
+    public CompilationRequestResult compileMethod(CompilationRequest request) {
+        try {
+            Agent.State state = Agent.state();
+            if (state == Agent.State.STARTING) return LATER;
+            if (state == Agent.State.DECLINING || isOurs(request)) return NEVER;
+            hasCompiled = true;
+            return new Compilation((HotSpotCompilationRequest) request).run();
+        } catch (OutOfMemoryError error) {
+            return LATER;
+        } catch (Throwable error) {
+            return fail(error);
+        }
+    }
+
+    private static boolean isOurs(CompilationRequest request) {
+        String holder = request.getMethod().getDeclaringClass().getName();
+        return holder.startsWith("Llanner/agent/") || holder.startsWith("Ljdk/vm/ci/");
+    }
+
+    private static CompilationRequestResult fail(Throwable error) {
+        try {
+            Agent.giveUp("the agent failed: " + error);
+        } catch (OutOfMemoryError unreported) {
+            // The request is declined all the same.
+        }
+        return NEVER;
+    }
+
+    @Override
+    public void notifyShutdown() {
+        try {
+            if (hasCompiled) Supervisor.farewell();
+        } catch (Throwable error) {
+            // The compiler also ends when its input closes, and the application's exit must go on.
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package lanner.agent;
+
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Kills a compiler process that keeps a thread waiting too long, and cleans up after one that died.
+ *
+ * <p>It counts its own ticks and reads no clock, so a long collection or a suspended job does not look like a hang.
+ */
+final class Watchdog extends Thread {
+    /** Until the process has named its own limit. */
+    static final long STARTUP_PATIENCE_MS = 30_000;
+
+    private static final long TICK_MS = 250;
+
+    private final CompilerProcess compiler;
+    private final Process process;
+
+    Watchdog(CompilerProcess compiler, Process process) {
+        super(null, null, "Lanner watchdog", 0, false);
+        this.compiler = compiler;
+        this.process = process;
+        setDaemon(true);
+        setContextClassLoader(null);
+    }
+
+    @Override
+    public void run() {
+        while (true) {
+            try {
+                if (process.waitFor(TICK_MS, TimeUnit.MILLISECONDS)) {
+                    compiler.kill(CompilerProcess.End.DIED);
+                    return;
+                }
+                if (compiler.isOverdue(TICK_MS)) compiler.kill(CompilerProcess.End.HUNG);
+            } catch (InterruptedException | OutOfMemoryError error) {
+                // Either is the application's doing, and no reason to stop watching.
+            }
+        }
+    }
+}
