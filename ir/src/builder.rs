@@ -101,18 +101,6 @@ impl<'f> Builder<'f> {
         self.block = rest;
     }
 
-    /// `test` of a reference that is not null, and `if_null` otherwise.
-    pub fn test_nullable(&mut self, object: Value, if_null: bool, test: impl FnOnce(&mut Self) -> Value) -> Value {
-        let join = self.f.add_block();
-        let result = self.f.add_param(join, Type::Bool);
-        let (is_null, if_null) = (self.compare_zero(Cond::Eq, object), self.bool(if_null));
-        self.leave_if(is_null, 0.1, Edge::to(join, &[if_null]));
-        let tested = test(self);
-        self.jump(join, &[tested]);
-        self.block = join;
-        result
-    }
-
     /// Makes the call just emitted go to a new block when it throws. Returns that block and the exception.
     pub fn catch(&mut self) -> (Block, Value) {
         const THROWS: f32 = 0.01;

@@ -5,6 +5,7 @@ mod builder;
 mod function;
 mod op;
 mod primitive;
+mod ref_type;
 mod signature;
 pub mod text;
 mod verify;
@@ -16,5 +17,6 @@ pub use op::{
     Op, Order, Place, Resume, Type, Unary,
 };
 pub use primitive::Primitive;
+pub use ref_type::RefType;
 pub use signature::Effects;
 pub use verify::{VerifyError, verify};

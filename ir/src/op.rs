@@ -206,8 +206,9 @@ pub enum Op {
     Atomic(Atomic, Access),
     Fence(Fence),
     ArrayLength,
-    /// Of an object that is not null.
+    /// False for null.
     InstanceOf(ClassId),
+    /// Of an object that is not null: its class is exactly this.
     HasClass(ClassId),
     /// The class is initialized, or this thread is initializing it.
     Initialized(ClassId),

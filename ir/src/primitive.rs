@@ -8,9 +8,9 @@ words! {
         /// An object's `Class`.
         ClassOf,
         SameClass,
-        /// (a `Class`, an object).
+        /// (a `Class`, an object or null).
         IsInstance,
-        /// (an array of references, an object).
+        /// (an array of references, an object or null).
         CanStore,
         IsBooleanArray,
         /// Whether an object is an array.
@@ -29,7 +29,7 @@ words! {
         Copy16,
         Copy32,
         Copy64,
-        /// `System.arraycopy`'s operands. False if it is to throw; then running it again is harmless.
+        /// `System.arraycopy`'s operands, null or not. False if it is to throw; then running it again is harmless.
         TryCopy,
         CurrentThread,
         CurrentCarrierThread,
@@ -55,7 +55,7 @@ words! {
 }
 
 impl Primitive {
-    /// Operand types, result type and effects. No reference operand is null, except `TryCopy`'s.
+    /// Operand types, result type and effects. A reference operand is not null unless it says so.
     pub fn signature(self) -> (&'static [Type], Type, Effects) {
         use Primitive::*;
         use Type::*;

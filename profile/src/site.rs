@@ -12,6 +12,7 @@ pub struct Profile<C> {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename = "ProfileSite")] // The wire schema has one namespace, and machine code has sites too.
 pub struct Site<C> {
     pub bci: u32,
     /// For a branch, taken then not taken. For a switch, each case then the default.

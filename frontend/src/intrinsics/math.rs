@@ -1,0 +1,65 @@
+//! Arithmetic and bit operations.
+
+use lanner_ir::{Binary, Cond, Const, Op, Primitive, Type, Unary, Value};
+use lanner_profile::Reason;
+
+use super::Expansion;
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn math(&mut self, name: &str) -> Option<Value> {
+        let (e, args) = (&mut *self.e, self.args);
+        Some(match name {
+            "abs" => e.unary(Unary::Abs, args[0]),
+            "sqrt" => e.unary(Unary::Sqrt, args[0]),
+            "floor" | "ceil" | "rint" if self.support.rounding => e.unary(name.parse().ok()?, args[0]),
+            "min" | "max" => e.binary(name.parse().ok()?, args[0], args[1]),
+            "copySign" => e.binary(Binary::CopySign, args[0], args[1]),
+            "multiplyHigh" => e.binary(Binary::MulHigh, args[0], args[1]),
+            "unsignedMultiplyHigh" => e.binary(Binary::UnsignedMulHigh, args[0], args[1]),
+            "fma" if self.support.fused_multiply_add => {
+                let fma = if e.f[args[0]].ty == Type::Float { Primitive::Fma32 } else { Primitive::Fma64 };
+                e.primitive(fma, args)
+            }
+            // Their bytecode may round differently from the interpreter.
+            _ if self.support.math_routines.iter().any(|it| it == name) => e.primitive(name.parse().ok()?, args),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn integer(&mut self, name: &str) -> Option<Value> {
+        let (e, args) = (&mut *self.e, self.args);
+        let count = match name {
+            "bitCount" => Unary::BitCount,
+            "numberOfLeadingZeros" => Unary::LeadingZeros,
+            "numberOfTrailingZeros" => Unary::TrailingZeros,
+            "reverse" => return Some(e.unary(Unary::ReverseBits, args[0])),
+            "reverseBytes" => return Some(e.unary(Unary::ReverseBytes, args[0])),
+            "divideUnsigned" | "remainderUnsigned" => {
+                e.check_zero(Cond::Ne, args[1], Reason::DivisionByZero, self.state);
+                let op = if name == "divideUnsigned" { Binary::UnsignedDiv } else { Binary::UnsignedRem };
+                return Some(e.binary(op, args[0], args[1]));
+            }
+            _ => return None,
+        };
+        let count = e.unary(count, args[0]);
+        Some(e.convert(count, Type::Int))
+    }
+
+    pub(super) fn float(&mut self, name: &str) -> Option<Value> {
+        let (e, args) = (&mut *self.e, self.args);
+        let (to, nan) = match name {
+            "floatToRawIntBits" => (Type::Int, None),
+            "floatToIntBits" => (Type::Int, Some(0x7fc0_0000)),
+            "doubleToRawLongBits" => (Type::Long, None),
+            "doubleToLongBits" => (Type::Long, Some(0x7ff8_0000_0000_0000)),
+            "intBitsToFloat" => (Type::Float, None),
+            "longBitsToDouble" => (Type::Double, None),
+            _ => return None,
+        };
+        let bits = e.emit(Op::Unary(Unary::Bitcast), to, args);
+        Some(nan.map_or(bits, |nan| {
+            let (is_nan, nan) = (e.compare(Cond::Ne, args[0], args[0]), e.f.constant(Const::integer(to, nan)));
+            e.select(is_nan, nan, bits)
+        }))
+    }
+}

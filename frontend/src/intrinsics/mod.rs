@@ -1,0 +1,75 @@
+//! JDK methods that are replaced by IR, because they are native or their bytecode hides what they do.
+
+mod arrays;
+mod math;
+mod objects;
+mod system;
+mod unsafe_access;
+
+use lanner_ir::{Block, Edge, RefType, Unary, Value};
+use lanner_metadata::MethodId;
+use serde::{Deserialize, Serialize};
+
+use crate::Emitter;
+
+/// What the machine and the VM can do for an intrinsic.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Support {
+    pub fused_multiply_add: bool,
+    pub rounding: bool,
+    /// The names of the `Math` methods for which the VM has the interpreter's routine.
+    pub math_routines: Vec<String>,
+}
+
+/// A call to replace. The expansion starts at the emitter's block, and leaves it where the result is ready.
+pub struct Expansion<'s, 'a, 'vm> {
+    pub e: &'s mut Emitter<'a, 'vm>,
+    pub support: &'s Support,
+    pub method: MethodId,
+    /// The receiver, if any, is first and is not null.
+    pub args: &'s [Value],
+    pub types: &'s [RefType],
+    /// Runs the call again. Only valid until the expansion has done something observable.
+    pub state: Value,
+    /// A block in which the caller will make the real call.
+    pub slow_path: Block,
+    /// No more will be learned about the arguments.
+    pub is_last_chance: bool,
+}
+
+pub enum Outcome {
+    Value(Value),
+    Void,
+    /// Ask again when more is known.
+    Later,
+}
+
+impl Expansion<'_, '_, '_> {
+    /// None if the method is no intrinsic here. What was emitted is then to be dropped, as it is for `Later`.
+    pub fn expand(&mut self) -> Option<Outcome> {
+        let method = self.e.meta.method(self.method).clone();
+        if !method.is_intrinsic {
+            return None;
+        }
+        let name = method.name.as_str();
+        match self.e.meta.class(method.holder).name.clone().as_str() {
+            "java.lang.Math" | "java.lang.StrictMath" => self.math(name).map(Outcome::Value),
+            "java.lang.Integer" | "java.lang.Long" => self.integer(name).map(Outcome::Value),
+            "java.lang.Float" | "java.lang.Double" => self.float(name).map(Outcome::Value),
+            "jdk.internal.misc.Unsafe" => self.unsafe_access(name),
+            class => {
+                (self.object(class, name)).or_else(|| self.array(class, name)).or_else(|| self.system(class, name))
+            }
+        }
+    }
+
+    /// Makes the real call unless `condition` holds.
+    fn slow_unless(&mut self, condition: Value) {
+        let fails = self.e.unary(Unary::Not, condition);
+        self.e.leave_if(fails, 0.001, Edge::to(self.slow_path, &[]));
+    }
+
+    fn wait(&self) -> Option<Outcome> {
+        (!self.is_last_chance).then_some(Outcome::Later)
+    }
+}

@@ -1,0 +1,59 @@
+//! Classes, identity and references.
+
+use lanner_ir::{Access, Barrier, Binary, Cond, Op, Primitive, Type};
+use lanner_profile::Reason;
+
+use super::{Expansion, Outcome};
+use crate::parser::field_access;
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn object(&mut self, class: &str, name: &str) -> Option<Outcome> {
+        let args = self.args;
+        Some(Outcome::Value(match (class, name) {
+            ("java.lang.Object", "getClass") => self.e.primitive(Primitive::ClassOf, args),
+            ("java.lang.Object", "hashCode") | ("java.lang.System", "identityHashCode") => {
+                let is_object = self.e.compare_zero(Cond::Ne, args[0]);
+                self.slow_unless(is_object);
+                let hash = self.e.primitive(Primitive::KnownHash, args);
+                let is_known = self.e.compare_zero(Cond::Ne, hash);
+                self.slow_unless(is_known);
+                hash
+            }
+            ("java.lang.Class", "isInstance") => {
+                let is_instance = self.e.primitive(Primitive::IsInstance, args);
+                self.e.convert(is_instance, Type::Int)
+            }
+            // Its bytecode's profile is shared by every caller.
+            ("java.lang.Class", "cast") if self.e.may_speculate(Reason::ClassCast, self.state) => {
+                let is_null = self.e.compare_zero(Cond::Eq, args[1]);
+                let is_instance = self.e.primitive(Primitive::IsInstance, args);
+                let passes = self.e.binary(Binary::Or, is_null, is_instance);
+                self.e.check(passes, Reason::ClassCast, self.state);
+                args[1]
+            }
+            ("java.lang.ref.Reference" | "java.lang.ref.PhantomReference", "refersTo0") => {
+                let holder = self.e.meta.method(self.method).holder;
+                let field = self.e.meta.find_field(holder, "referent")?;
+                // Only compared, so it need not be kept alive.
+                let access = Access { barrier: Barrier::Usual, ..field_access(self.e.meta, &field) };
+                let referent = self.e.emit(Op::Load(access), Type::Ref, &args[..1]);
+                let is_same = self.e.compare(Cond::Eq, referent, args[1]);
+                self.e.convert(is_same, Type::Int)
+            }
+            ("java.lang.invoke.MethodHandleImpl", "profileBoolean") => args[0],
+            ("java.lang.invoke.MethodHandleImpl", "isCompileConstant") => match self.e.f.as_const(args[0]) {
+                None if !self.is_last_chance => return self.wait(),
+                constant => self.e.int(constant.is_some().into()),
+            },
+            _ => return None,
+        }))
+    }
+
+    pub(super) fn allocate_instance(&mut self) -> Option<Outcome> {
+        let Some(mirror) = self.e.f.as_object(self.args[1]) else { return self.wait() };
+        let class = self.e.meta.object(mirror).mirror_of?;
+        self.e.meta.class(class).instance_size?;
+        self.e.check_initialized(class, self.state);
+        Some(Outcome::Value(self.e.emit(Op::New(class), Type::Ref, &[self.state])))
+    }
+}

@@ -1,0 +1,20 @@
+//! Threads and clocks.
+
+use lanner_ir::{Primitive, Type};
+
+use super::{Expansion, Outcome};
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn system(&mut self, class: &str, name: &str) -> Option<Outcome> {
+        let primitive = match (class, name) {
+            ("java.lang.Thread", "currentThread") => Primitive::CurrentThread,
+            ("java.lang.Thread", "currentCarrierThread") => Primitive::CurrentCarrierThread,
+            ("java.lang.Thread", "onSpinWait") => Primitive::SpinWait,
+            ("java.lang.System", "nanoTime") => Primitive::NanoTime,
+            ("java.lang.System", "currentTimeMillis") => Primitive::CurrentTimeMillis,
+            _ => return None,
+        };
+        let result = self.e.primitive(primitive, &[]);
+        Some(if self.e.f[result].ty == Type::Void { Outcome::Void } else { Outcome::Value(result) })
+    }
+}

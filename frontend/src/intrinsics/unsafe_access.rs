@@ -1,0 +1,74 @@
+//! `jdk.internal.misc.Unsafe`'s loads, stores, atomics and fences.
+
+use lanner_ir::{Access, Atomic, Barrier, Cond, Fence, Op, Order, Place, Type};
+use lanner_metadata::Kind;
+
+use super::{Expansion, Outcome};
+
+/// Longer prefixes first.
+const OPERATIONS: [(&str, Operation); 7] = [
+    ("compareAndSet", Operation::Atomic(Atomic::CompareAndSet)),
+    ("weakCompareAndSet", Operation::Atomic(Atomic::CompareAndSet)),
+    ("compareAndExchange", Operation::Atomic(Atomic::CompareAndExchange)),
+    ("getAndSet", Operation::Atomic(Atomic::Exchange)),
+    ("getAndAdd", Operation::Atomic(Atomic::Add)),
+    ("get", Operation::Get),
+    ("put", Operation::Put),
+];
+
+#[derive(Clone, Copy)]
+enum Operation {
+    Get,
+    Put,
+    Atomic(Atomic),
+}
+
+/// Splits a name such as `getIntAcquire`.
+fn parse(name: &str) -> Option<(Operation, Kind, Order)> {
+    let (operation, rest) = OPERATIONS.iter().find_map(|&(prefix, it)| Some((it, name.strip_prefix(prefix)?)))?;
+    let split = rest.get(1..)?.find(char::is_uppercase).map_or(rest.len(), |at| at + 1);
+    let order = match &rest[split..] {
+        "" | "Unaligned" => Order::Plain,
+        suffix => suffix.to_lowercase().parse().ok()?,
+    };
+    Some((operation, rest[..split].to_lowercase().parse().ok()?, order))
+}
+
+impl Expansion<'_, '_, '_> {
+    pub(super) fn unsafe_access(&mut self, name: &str) -> Option<Outcome> {
+        let fence = match name {
+            "allocateInstance" => return self.allocate_instance(),
+            "loadFence" => Fence::Acquire,
+            "storeFence" => Fence::Release,
+            "storeStoreFence" => Fence::Publish,
+            "fullFence" => Fence::Full,
+            _ => return self.memory_access(name),
+        };
+        self.e.emit(Op::Fence(fence), Type::Void, &[]);
+        Some(Outcome::Void)
+    }
+
+    fn memory_access(&mut self, name: &str) -> Option<Outcome> {
+        let (operation, kind, order) = parse(name)?;
+        let (e, operands, base) = (&mut *self.e, &self.args[1..], self.types[1]);
+        let place = if base.non_null { Place::Heap } else { Place::Anywhere };
+        let access = Access { order, ..Access::plain(place, kind) };
+        let result = match operation {
+            Operation::Put => {
+                e.emit(Op::Store(access), Type::Void, operands);
+                return Some(Outcome::Void);
+            }
+            Operation::Get => {
+                let may_be_referent = kind == Kind::Reference && base.element(e.meta).is_none();
+                let barrier = if may_be_referent { Barrier::KeepAlive } else { Barrier::Usual };
+                let value = e.emit(Op::Load(Access { barrier, ..access }), Type::of(kind), operands);
+                if kind == Kind::Boolean { e.compare_zero(Cond::Ne, value) } else { value }
+            }
+            Operation::Atomic(op) => {
+                let ty = if op == Atomic::CompareAndSet { Type::Bool } else { Type::of(kind) };
+                e.emit(Op::Atomic(op, Access { order: Order::Volatile, ..access }), ty, operands)
+            }
+        };
+        Some(Outcome::Value(if e.f[result].ty == Type::Bool { e.convert(result, Type::Int) } else { result }))
+    }
+}

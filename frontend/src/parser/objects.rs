@@ -1,0 +1,153 @@
+//! Fields, arrays, allocation, type tests and monitors.
+
+use lanner_ir::{
+    Access, Barrier, Binary, Cond, Const, FieldRef, Mutability, Op, Order, Place, Primitive, Resume, Type, Value,
+};
+use lanner_metadata::{ClassId, Field, Kind, Metadata};
+use lanner_profile::Reason;
+
+use super::{Parsed, Parser};
+use crate::Unparsable;
+
+/// The JDK never rewrites the final fields in these packages, and relies on their being folded.
+const TRUSTED_PACKAGES: [&str; 4] = ["java.lang", "java.lang.invoke", "sun.invoke", "jdk.internal.foreign"];
+
+pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
+    let holder = meta.class(field.holder);
+    let is = |class: &str, name: &str| holder.name == class && field.name == name;
+    let is_trusted = if field.static_base.is_some() {
+        // `System.setOut` and its like rewrite final fields.
+        holder.is_initialized && !["in", "out", "err"].iter().any(|name| is("java.lang.System", name))
+    } else {
+        holder.is_hidden
+            || holder.superclass.is_some_and(|it| meta.class(it).name == "java.lang.Record")
+            || holder.name.rsplit_once('.').is_some_and(|(package, _)| TRUSTED_PACKAGES.contains(&package))
+    };
+    let mutability = match (field.is_final && is_trusted, field.is_stable) {
+        _ if is("java.lang.invoke.CallSite", "target") => Mutability::CallSiteTarget,
+        (true, true) => Mutability::FinalStable,
+        (true, false) => Mutability::Final,
+        (false, true) => Mutability::Stable,
+        (false, false) => Mutability::Mutable,
+    };
+    let place = Place::Field(FieldRef { holder: field.holder, offset: field.offset, mutability, class: field.class });
+    let access = Access::plain(place, field.kind);
+    if is("java.lang.ref.Reference", "referent") {
+        // The collector clears it at any safepoint.
+        return Access { order: Order::Opaque, barrier: Barrier::KeepAlive, ..access };
+    }
+    if field.is_volatile { Access { order: Order::Volatile, ..access } } else { access }
+}
+
+impl Parser<'_, '_> {
+    fn field_holder(&mut self, field: &Field) -> Parsed<Value> {
+        let Some(base) = field.static_base else { return self.pop_non_null() };
+        let state = self.before();
+        self.e.check_initialized(field.holder, state);
+        Ok(self.e.f.constant(Const::object(base)))
+    }
+
+    pub(super) fn get_field(&mut self, field: &Field) -> Parsed<Value> {
+        let (object, access) = (self.field_holder(field)?, field_access(self.e.meta, field));
+        Ok(self.e.emit(Op::Load(access), Type::of(field.kind), &[object]))
+    }
+
+    pub(super) fn put_field(&mut self, field: &Field) -> Parsed {
+        let value = self.pop().map(|value| self.narrow(value, field.kind))?;
+        let (object, access) = (self.field_holder(field)?, field_access(self.e.meta, field));
+        self.e.emit(Op::Store(Access { barrier: Barrier::Usual, ..access }), Type::Void, &[object, value]);
+        Ok(())
+    }
+
+    fn pop_element(&mut self) -> Parsed<[Value; 2]> {
+        let (index, array, state) = (self.pop()?, self.pop_non_null()?, self.before());
+        let length = self.e.length(array);
+        let is_inside = self.e.compare(Cond::Below, index, length);
+        self.e.check(is_inside, Reason::BoundsCheck, state);
+        Ok([array, index])
+    }
+
+    pub(super) fn load_element(&mut self, kind: Kind) -> Parsed<Value> {
+        let address = self.pop_element()?;
+        Ok(self.e.emit(Op::Load(Access::plain(Place::Element, kind)), Type::of(kind), &address))
+    }
+
+    pub(super) fn store_element(&mut self, kind: Kind) -> Parsed {
+        let mut value = self.pop().map(|value| self.narrow(value, kind))?;
+        let [array, index] = self.pop_element()?;
+        if kind == Kind::Reference {
+            let (fits, state) = (self.e.primitive(Primitive::CanStore, &[array, value]), self.before());
+            self.e.check(fits, Reason::ArrayStore, state);
+        } else if kind == Kind::Byte {
+            let is_boolean = self.e.primitive(Primitive::IsBooleanArray, &[array]);
+            let bit = self.narrow(value, Kind::Boolean);
+            value = self.e.select(is_boolean, bit, value);
+        }
+        self.e.emit(Op::Store(Access::plain(Place::Element, kind)), Type::Void, &[array, index, value]);
+        Ok(())
+    }
+
+    pub(super) fn new_instance(&mut self, class: ClassId) -> Value {
+        let state = self.before();
+        self.e.check_initialized(class, state);
+        if self.e.meta.class(class).is_abstract {
+            let never = self.e.bool(false);
+            self.e.check(never, Reason::Unresolved, state);
+        }
+        self.e.emit(Op::New(class), Type::Ref, &[state])
+    }
+
+    pub(super) fn new_array(&mut self, class: ClassId, dimensions: usize) -> Parsed<Value> {
+        let (mut args, state) = (self.pop_many(dimensions)?, self.before());
+        for &length in &args {
+            self.e.check_zero(Cond::Ge, length, Reason::NegativeLength, state);
+        }
+        args.push(state);
+        Ok(self.e.emit(Op::NewArray(class), Type::Ref, &args))
+    }
+
+    /// If the profile saw one class, guards on it: that decides this test and later calls too.
+    fn test_type(&mut self, object: Value, class: ClassId) -> Value {
+        let state = self.before();
+        if let Some(seen) = self.profile().filter(|site| !site.null_seen).and_then(|site| site.only_class())
+            && self.e.may_speculate(Reason::TypeProfile, state)
+        {
+            self.e.check_zero(Cond::Ne, object, Reason::TypeProfile, state);
+            if !self.e.meta.class(class).is_leaf {
+                let is_seen = self.e.emit(Op::HasClass(seen), Type::Bool, &[object]);
+                self.e.check(is_seen, Reason::TypeProfile, state);
+            }
+        }
+        self.e.emit(Op::InstanceOf(class), Type::Bool, &[object])
+    }
+
+    pub(super) fn check_cast(&mut self, class: ClassId) -> Parsed<Value> {
+        let (object, state) = (self.pop()?, self.before());
+        let is_instance = self.test_type(object, class);
+        let is_null = self.e.compare_zero(Cond::Eq, object);
+        let passes = self.e.binary(Binary::Or, is_null, is_instance);
+        self.e.check(passes, Reason::ClassCast, state);
+        Ok(object)
+    }
+
+    pub(super) fn instance_of(&mut self, class: ClassId) -> Parsed<Value> {
+        let is_instance = self.pop().map(|object| self.test_type(object, class))?;
+        Ok(self.e.convert(is_instance, Type::Int))
+    }
+
+    /// A frame that waits for a monitor is only deoptimized once it has it, so it resumes after the bytecode.
+    pub(super) fn lock(&mut self, owner: Value, next: u32) {
+        self.frame.locks.push(owner);
+        let state = self.state(next, Resume::At, &self.frame.stack.clone());
+        self.e.emit(Op::Lock, Type::Void, &[owner, state]);
+    }
+
+    pub(super) fn monitor_exit(&mut self) -> Parsed {
+        let (object, state) = (self.pop()?, self.before());
+        let owner = self.frame.locks.pop().ok_or(Unparsable::UnbalancedMonitors)?;
+        let is_newest = self.e.compare(Cond::Eq, object, owner);
+        self.e.check(is_newest, Reason::LockOrder, state);
+        self.e.emit(Op::Unlock, Type::Void, &[owner]);
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! Gives the guards between two side effects one exit, at the first one's state. LLVM's time grows with the number of
+//! states, and the interpreter can redo the work in between. Once a shared exit is taken, its guards are kept apart,
+//! so that the next failure names its cause.
+//!
+//! ```text
+//! guard<null_check> v0, s0             guard<shared_exit> v0, s0
+//! guard<bounds_check> v1, s1     =>    guard<shared_exit> v1, s0
+//! ```
+
+use cranelift_entity::SecondaryMap;
+use lanner_ir::analysis::Cfg;
+use lanner_ir::{Block, Exit, Function, Op, Value};
+use lanner_profile::Reason;
+
+use crate::Context;
+
+const SHARED: Op = Op::Guard(Exit { reason: Reason::SharedExit, speculative: true });
+
+pub fn run(f: &mut Function, cx: &mut Context) {
+    let cfg = Cfg::new(f);
+    let mut at_end = SecondaryMap::<Block, Option<Value>>::new();
+    for &block in &cfg.order {
+        let mut leader = if let [edge] = cfg.predecessors(block) { at_end[edge.from] } else { None };
+        for value in f[block].insts.clone() {
+            match (f[value].op, leader) {
+                (Op::Guard(exit), _) if !may_share(exit) => {}
+                (Op::Guard(_), None) => leader = Some(value),
+                (Op::Guard(_), Some(first)) => {
+                    let state = f[first].args[1];
+                    let frame = f.state(state).frame;
+                    if cx.meta.may_speculate(frame.method, frame.bci, Reason::SharedExit) {
+                        (f[first].op, f[value].op, f[value].args[1]) = (SHARED, SHARED, state);
+                    }
+                }
+                (op, _) if op.effects().observable || op.effects().safepoint => leader = None,
+                _ => {}
+            }
+        }
+        at_end[block] = leader;
+    }
+}
+
+/// Those that stand before a loop have one state already, and fail too often to hide why.
+fn may_share(exit: Exit) -> bool {
+    use Reason::*;
+    exit.speculative && !matches!(exit.reason, HoistedInvariant | HoistedBounds | HoistedConditional | LoopLimit)
+}

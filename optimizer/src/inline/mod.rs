@@ -1,0 +1,167 @@
+//! Binds calls to their targets, expands intrinsics, and inlines, the most rewarding calls first. It works in rounds
+//! with `simplify` between them, so that each choice sees the constants and types that the earlier ones brought.
+//!
+//! ```text
+//! v1 = call<Shape.area virtual> v0    =>    guard<type_profile> (has_class<Square> v0)
+//!                                           v1 = mul (load<side> v0), (load<side> v0)
+//! ```
+
+mod devirtualize;
+mod handles;
+mod policy;
+mod site;
+mod splice;
+
+use std::rc::Rc;
+
+use lanner_frontend::intrinsics::{Expansion, Outcome};
+use lanner_ir::analysis::{Cfg, Dominators, Loops, frequencies};
+use lanner_ir::{Block, Call, Dispatch, Function, Op, RefType, Value};
+use lanner_metadata::MethodId;
+
+use self::policy::{Callee, Policy};
+use self::site::Site;
+use crate::{Context, simplify};
+
+const MAX_ROUNDS: usize = 64;
+
+/// A call, and what is known where it stands.
+struct Candidate {
+    block: Block,
+    value: Value,
+    call: Call,
+    state: Value,
+    types: Vec<RefType>,
+    /// Relative to the function's hottest code.
+    heat: f32,
+}
+
+/// The method that a call is known to reach, with the call's first `arity` arguments.
+#[derive(Clone, Copy)]
+struct Target {
+    method: MethodId,
+    arity: usize,
+    /// A method handle does this where the bytecode would have.
+    needs_null_check: bool,
+}
+
+pub fn run(f: &mut Function, cx: &mut Context) {
+    let mut policy = Policy::default();
+    let mut is_last_chance = false;
+    for _ in 0..MAX_ROUNDS {
+        let candidates = find_candidates(f, cx);
+        if !round(f, cx, &mut policy, candidates, is_last_chance) && std::mem::replace(&mut is_last_chance, true) {
+            return;
+        }
+    }
+}
+
+/// Latest first, so that replacing one leaves the others in their blocks.
+fn find_candidates(f: &mut Function, cx: &mut Context) -> Vec<Candidate> {
+    let mut types = simplify::run(f, cx);
+    let cfg = Cfg::new(f);
+    let frequency = frequencies(f, &cfg, &Loops::new(f, &cfg, &Dominators::new(f, &cfg)));
+    let unit = policy::unit_frequency(cfg.order.iter().map(|&block| frequency[block]));
+    let mut candidates = Vec::new();
+    for &block in cfg.order.iter().rev() {
+        for &value in f[block].insts.iter().rev() {
+            if let (Op::Call(call), Some(state)) = (f[value].op, f.state_of(value)) {
+                let types = types.remove(&value).unwrap_or_else(|| vec![RefType::default(); f[value].args.len()]);
+                candidates.push(Candidate { block, value, call, state, types, heat: frequency[block] / unit });
+            }
+        }
+    }
+    candidates
+}
+
+enum Step {
+    /// The expansion is built, from `start` to `end`, but not yet linked in.
+    Intrinsic {
+        start: Block,
+        end: Block,
+        result: Option<Value>,
+        slow_path: Block,
+    },
+    Dispatch(devirtualize::Cases),
+    Inline(Target, Rc<Callee>),
+}
+
+/// Returns whether anything changed.
+fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: Vec<Candidate>, is_last_chance: bool) -> bool {
+    let mut steps = Vec::new();
+    for mut candidate in all {
+        if let Some(step) = plan(f, cx, policy, &mut candidate, is_last_chance) {
+            steps.push((candidate, step));
+        }
+    }
+    policy.choose(f, &mut steps);
+    let changed = !steps.is_empty();
+    for (candidate, step) in steps {
+        let site = Site::open(f, candidate.block, candidate.value);
+        match step {
+            Step::Intrinsic { start, end, result, slow_path } => {
+                cx.emitter(f, site.block).jump(start, &[]);
+                cx.emitter(f, end).jump(site.next, result.as_slice());
+                site.call(f, slow_path, Call { settled: true, ..candidate.call });
+            }
+            Step::Dispatch(cases) => cases.emit(f, cx, &site, candidate.call),
+            Step::Inline(target, callee) => {
+                prepare(f, cx, site.block, candidate.call, &site.args, target);
+                splice::splice(f, &site, &callee.function, target.arity);
+                if !cx.inlined.contains(&target.method) {
+                    cx.inlined.push(target.method);
+                }
+            }
+        }
+    }
+    changed
+}
+
+fn plan(
+    f: &mut Function,
+    cx: &mut Context,
+    policy: &mut Policy,
+    it: &mut Candidate,
+    is_last_chance: bool,
+) -> Option<Step> {
+    if matches!(it.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
+        let Some(method) = devirtualize::bind(f, cx, it, it.call.method) else {
+            return devirtualize::Cases::from_profile(f, cx, it).map(Step::Dispatch);
+        };
+        it.call = Call { method, dispatch: Dispatch::Direct, settled: false, ..it.call };
+        f[it.value].op = Op::Call(it.call);
+    }
+    if it.call.settled {
+        return None;
+    }
+    let target = handles::target(f, cx, it)?;
+    if cx.meta.method(target.method).is_intrinsic {
+        let (start, slow_path, args) = (f.add_block(), f.add_block(), f[it.value].args.clone());
+        let state = prepare(f, cx, start, it.call, &args, target);
+        let (support, mut e) = (cx.support, cx.emitter(f, start));
+        let (method, args, types) = (target.method, &args[..target.arity], &it.types[..]);
+        match (Expansion { e: &mut e, support, method, args, types, state, slow_path, is_last_chance }).expand() {
+            Some(Outcome::Later) => return None,
+            Some(Outcome::Void) => return Some(Step::Intrinsic { start, end: e.block, result: None, slow_path }),
+            Some(Outcome::Value(it)) => {
+                return Some(Step::Intrinsic { start, end: e.block, result: Some(it), slow_path });
+            }
+            None => {}
+        }
+    }
+    policy.callee(f, cx, it, target.method).map(|callee| Step::Inline(target, callee))
+}
+
+/// Appends what the VM would do on the way to the target. Returns the state that makes the call again.
+fn prepare(f: &mut Function, cx: &mut Context, block: Block, call: Call, args: &[Value], target: Target) -> Value {
+    let mut e = cx.emitter(f, block);
+    let state = site::state_before(&mut e, call, args);
+    if target.needs_null_check {
+        e.check_not_null(args[0], state);
+    }
+    let method = e.meta.method(target.method);
+    if method.is_static {
+        e.check_initialized(method.holder, state);
+    }
+    state
+}

@@ -1,0 +1,122 @@
+//! Which calls are worth inlining, and in what order. Sizes estimate LLVM's time, which safepoints and exits drive.
+
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use lanner_ir::analysis::{Cfg, Dominators, Loops, frequencies};
+use lanner_ir::{Function, Op};
+use lanner_metadata::{Inlining, MethodId};
+use lanner_profile::Reason;
+
+use super::{Candidate, Step};
+use crate::{Context, tidy};
+
+/// No larger than the call that it replaces.
+const TRIVIAL_SIZE: u32 = 14;
+const TRIVIAL_BYTECODE: u32 = 35;
+const MAX_BYTECODE: u32 = 500;
+/// For a call that runs at least once for each entry. A colder one gets less.
+const MAX_CALLEE_SIZE: f32 = 350.0;
+const BUDGET: u32 = 1500;
+/// Stops a runaway of trivial and forced callees.
+const HARD_BUDGET: u32 = 6000;
+/// A call is nothing beside this much work, and the callee is better compiled alone.
+const MAX_WORK: f32 = 3000.0;
+const MAX_DEPTH: usize = 15;
+const MAX_FORCED_DEPTH: usize = 60;
+/// Each round takes the calls within this factor of its best, so the hot callees of hot callees get their turn.
+const ROUND_SPREAD: f32 = 8.0;
+
+/// The frequency that counts as hot: the entry's, unless a loop dwarfs it.
+pub fn unit_frequency(all: impl Iterator<Item = f32>) -> f32 {
+    all.fold(1.0, |unit, frequency| unit.max(frequency / 50.0))
+}
+
+pub struct Callee {
+    pub function: Function,
+    size: u32,
+    /// The size of what one call runs.
+    work: f32,
+    is_forced: bool,
+}
+
+#[derive(Default)]
+pub struct Policy {
+    callees: HashMap<MethodId, Option<Rc<Callee>>>,
+}
+
+impl Policy {
+    /// The callee, if it may be inlined here and is worth it.
+    pub fn callee(&mut self, f: &Function, cx: &mut Context, it: &Candidate, id: MethodId) -> Option<Rc<Callee>> {
+        let method = cx.meta.method(id);
+        let is_forced = method.inlining == Inlining::Forced;
+        let frames: Vec<_> = f.frames(it.state).map(|parts| parts.frame).collect();
+        let depth = frames.iter().filter(|it| cx.meta.method(it.method).inlining != Inlining::Forced).count();
+        let recursion = frames.iter().filter(|it| it.method == id).count();
+        let max_bytecode = if it.heat >= 0.03 { MAX_BYTECODE } else { TRIVIAL_BYTECODE };
+        let fits = is_forced || (depth <= MAX_DEPTH && recursion <= 1 && method.code_size <= max_bytecode);
+        let can_initialize = !method.is_static
+            || cx.meta.class(method.holder).is_initialized
+            || cx.meta.may_speculate(frames[0].method, frames[0].bci, Reason::Uninitialized);
+        let is_allowed =
+            method.inlining != Inlining::Forbidden && method.code_size > 0 && frames.len() <= MAX_FORCED_DEPTH;
+        if !(is_allowed && fits && can_initialize) {
+            return None;
+        }
+
+        let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced)).clone()?;
+        let brings_context = f[it.value].args.iter().any(|&arg| matches!(f[arg].op, Op::New(_)));
+        let is_worthwhile = callee.size as f32 <= TRIVIAL_SIZE as f32 + MAX_CALLEE_SIZE * (2.0 * it.heat).min(1.0)
+            && (callee.work <= MAX_WORK || brings_context);
+        (is_forced || is_worthwhile).then_some(callee)
+    }
+
+    /// Drops the inlining that has to wait for a later round, or does not fit.
+    pub fn choose(&self, f: &Function, steps: &mut Vec<(Candidate, Step)>) {
+        let mut ranked = Vec::new();
+        for (candidate, step) in steps.iter() {
+            if let Step::Inline(_, callee) = step {
+                let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE;
+                let reward = if is_free { f32::INFINITY } else { candidate.heat / callee.size as f32 };
+                ranked.push((reward, candidate.value, callee.size));
+            }
+        }
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+        let mut total: u32 = Cfg::new(f).order.iter().map(|&block| block_size(f, block)).sum();
+        let mut best = None;
+        ranked.retain(|&(reward, _, size)| {
+            let fits = match reward {
+                f32::INFINITY => total + size <= HARD_BUDGET,
+                _ => total + size <= BUDGET && reward * ROUND_SPREAD >= *best.get_or_insert(reward),
+            };
+            total += if fits { size } else { 0 };
+            fits
+        });
+        steps
+            .retain(|(it, step)| !matches!(step, Step::Inline(..)) || ranked.iter().any(|chosen| chosen.1 == it.value));
+    }
+}
+
+fn parse(cx: &mut Context, id: MethodId, is_forced: bool) -> Option<Rc<Callee>> {
+    if !(cx.may_inline)(&cx.meta.method_name(id)) {
+        return None;
+    }
+    let mut function = lanner_frontend::parse(cx.meta, id, None).ok()?;
+    tidy::run(&mut function);
+    let cfg = Cfg::new(&function);
+    let frequency = frequencies(&function, &cfg, &Loops::new(&function, &cfg, &Dominators::new(&function, &cfg)));
+    let sizes = cfg.order.iter().map(|&block| (block_size(&function, block), frequency[block]));
+    let (size, work) = sizes.fold((0, 0.0), |(total, work), (size, runs)| (total + size, work + size as f32 * runs));
+    Some(Rc::new(Callee { function, size, work, is_forced }))
+}
+
+fn block_size(f: &Function, block: lanner_ir::Block) -> u32 {
+    let size = |op: Op| match op {
+        Op::State(_) | Op::Compare(_) | Op::Fence(_) => 0,
+        Op::Call(_) | Op::Poll => 6,
+        Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock => 8,
+        _ => 1,
+    };
+    f[block].end.edges.len() as u32 / 2 + f[block].insts.iter().map(|&value| size(f[value].op)).sum::<u32>()
+}

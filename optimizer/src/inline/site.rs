@@ -1,0 +1,87 @@
+//! Takes a call out of its block, so that other code can stand in for it.
+
+use lanner_frontend::Emitter;
+use lanner_ir::{Block, Builder, Call, Flow, Function, Inst, OnThrow, Op, Resume, Terminator, Type, Value, Values};
+
+/// What becomes of an exception from the call.
+#[derive(Clone, Copy)]
+pub enum Handling {
+    Uncaught(OnThrow),
+    /// This block takes it as its parameter.
+    Caught(Block),
+}
+
+pub struct Site {
+    /// Holds what came before the call, and is open.
+    pub block: Block,
+    /// What came after. Its parameter, if the call had a result, is the call's value.
+    pub next: Block,
+    pub handling: Handling,
+    /// The state is last.
+    pub args: Values,
+    result: Type,
+}
+
+impl Site {
+    pub fn open(f: &mut Function, block: Block, value: Value) -> Site {
+        let index = f[block].insts.iter().rposition(|&it| it == value).expect("calls are replaced latest first");
+        let next = f.split(block, index + 1);
+        f[block].insts.pop();
+        let (Op::Call(call), result, args) = (f[value].op, f[value].ty, f[value].args.clone()) else {
+            panic!("{value} is not a call")
+        };
+        if result != Type::Void {
+            make_param(f, next, value);
+        }
+        let mut handling = Handling::Uncaught(call.on_throw);
+        if f[next].insts.is_empty() && f[next].end.flow == Flow::Invoke {
+            let (normal, pad) = (f[next].end.edges[0].target, f[next].end.edges[1].target);
+            let exception = f[pad].insts.remove(0);
+            make_param(f, pad, exception);
+            f[next].end = Terminator::jump(normal, &[]);
+            handling = Handling::Caught(pad);
+        }
+        Site { block, next, handling, args, result }
+    }
+
+    pub fn state(&self) -> Value {
+        self.args[self.args.len() - 1]
+    }
+
+    /// Ends `block` with a real call, with the original's arguments and exceptions.
+    pub fn call(&self, f: &mut Function, block: Block, call: Call) {
+        let mut b = Builder::at_end(f, block);
+        let result = b.emit(Op::Call(call), self.result, &self.args);
+        self.cover_last_call(&mut b);
+        b.jump(self.next, (self.result != Type::Void).then_some(result).as_slice());
+    }
+
+    /// Sends the exceptions of the call just emitted where the original's went.
+    pub fn cover_last_call(&self, b: &mut Builder) {
+        match (self.handling, b.f[b.block].insts.last().copied()) {
+            (Handling::Caught(handler), _) => {
+                let (pad, exception) = b.catch();
+                Builder::at_end(b.f, pad).jump(handler, &[exception]);
+            }
+            (Handling::Uncaught(on_throw), Some(last)) => {
+                if let Op::Call(call) = &mut b.f[last].op {
+                    call.on_throw = on_throw;
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn make_param(f: &mut Function, block: Block, value: Value) {
+    f[value] = Inst { op: Op::Param, ty: f[value].ty, args: Values::new() };
+    f[block].params.push(value);
+}
+
+/// The state just before a call with these operands: its arguments are back on the stack.
+pub fn state_before(e: &mut Emitter, call: Call, operands: &[Value]) -> Value {
+    let (arguments, state) =
+        (&operands[..operands.len() - 1 - usize::from(call.has_appendix)], operands[operands.len() - 1]);
+    let stack = [e.f.state(state).stack.to_vec(), e.slots(arguments)].concat();
+    e.restate(state, Resume::At, &stack)
+}

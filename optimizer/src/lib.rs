@@ -1,0 +1,112 @@
+//! The inliner, and the passes that need Java's rules. LLVM does the rest.
+
+mod barriers;
+mod exits;
+mod inline;
+mod loads;
+mod loops;
+mod memory;
+mod simplify;
+mod tidy;
+
+use hashbrown::HashMap;
+use lanner_frontend::Emitter;
+use lanner_frontend::intrinsics::Support;
+use lanner_ir::{Block, Builder, Function, RefType, VerifyError};
+use lanner_metadata::{Metadata, MethodId, ObjectId};
+
+/// What the passes of one compilation share.
+pub struct Context<'a, 'vm> {
+    pub meta: &'a mut Metadata<'vm>,
+    support: &'a Support,
+    /// Given a method's full name.
+    may_inline: &'a dyn Fn(&str) -> bool,
+    /// Each method whose bytecode or meaning went into the function, the root aside.
+    pub inlined: Vec<MethodId>,
+    /// The entry block's parameters.
+    parameters: Vec<RefType>,
+    /// Constant arrays whose elements never change once set, and through how many dimensions that holds.
+    stable_arrays: HashMap<ObjectId, usize>,
+}
+
+impl<'a, 'vm> Context<'a, 'vm> {
+    pub fn new(meta: &'a mut Metadata<'vm>, support: &'a Support, may_inline: &'a dyn Fn(&str) -> bool) -> Self {
+        let (root, is_osr) = (meta.request().method, meta.request().osr_bci.is_some());
+        let mut parameters = Vec::new();
+        if let Some(body) = meta.body(root).filter(|_| !is_osr) {
+            parameters.extend(body.parameter_classes.iter().map(|&class| simplify::declared(meta, class)));
+            if let Some(this) = parameters.first_mut().filter(|_| !meta.method(root).is_static) {
+                this.non_null = true;
+            }
+        }
+        Context { meta, support, may_inline, inlined: Vec::new(), parameters, stable_arrays: HashMap::new() }
+    }
+
+    fn emitter<'e>(&'e mut self, f: &'e mut Function, block: Block) -> Emitter<'e, 'vm> {
+        Emitter { builder: Builder::at_end(f, block), meta: self.meta }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Pass {
+    Simplify,
+    Inline,
+    Hoist,
+    RangeChecks,
+    Polls,
+    Barriers,
+    ShareExits,
+}
+
+pub const PIPELINE: [Pass; 8] = [
+    Pass::Simplify,
+    Pass::Inline,
+    // Makes the lengths and limits that range checks need invariant.
+    Pass::Hoist,
+    // Drops the guards that hoisting added and dominating checks make needless.
+    Pass::Simplify,
+    // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
+    Pass::RangeChecks,
+    Pass::Polls,
+    // After the safepoints have their final places.
+    Pass::Barriers,
+    // Last, since it hides why each guard is there.
+    Pass::ShareExits,
+];
+
+impl Pass {
+    pub fn run(self, f: &mut Function, cx: &mut Context) {
+        match self {
+            Pass::Simplify => drop(simplify::run(f, cx)),
+            Pass::Inline => inline::run(f, cx),
+            Pass::Hoist => loops::hoist::run(f, cx),
+            Pass::RangeChecks => loops::range_checks::run(f, cx),
+            Pass::Polls => loops::polls::run(f),
+            Pass::Barriers => barriers::run(f),
+            Pass::ShareExits => exits::run(f, cx),
+        }
+        tidy::run(f);
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("after {pass}: {error}")]
+pub struct BrokenIr {
+    pass: Pass,
+    error: VerifyError,
+}
+
+/// Runs the pipeline, verifying after each pass and showing the result to `observe`.
+pub fn optimize(
+    f: &mut Function,
+    cx: &mut Context,
+    mut observe: impl FnMut(Pass, &Function, &Metadata),
+) -> Result<(), BrokenIr> {
+    for pass in PIPELINE {
+        tracing::debug_span!("pass", %pass).in_scope(|| pass.run(f, cx));
+        observe(pass, f, cx.meta);
+        lanner_ir::verify(f).map_err(|error| BrokenIr { pass, error })?;
+    }
+    Ok(())
+}

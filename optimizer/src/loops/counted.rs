@@ -1,0 +1,74 @@
+//! Recognizes induction variables, and the test that bounds one.
+
+use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value};
+
+use super::{View, way_in};
+
+/// Keeps sums of strides and offsets far from overflow.
+const MAX_STEP: u64 = 1 << 16;
+
+/// A header parameter that grows by a constant.
+#[derive(Clone, Copy)]
+pub struct Induction {
+    pub param: Value,
+    pub index: usize,
+    pub initial: Value,
+    pub stride: i64,
+}
+
+/// The loop goes on while `counter + offset` is `cond` to `limit`.
+#[derive(Clone, Copy)]
+pub struct Counted {
+    pub counter: Induction,
+    pub offset: i64,
+    /// `Lt` or `Le` if the stride is positive, else `Gt` or `Ge`.
+    pub cond: Cond,
+    pub limit: Value,
+    pub test: Block,
+    /// Which of the test's edges stays in the loop.
+    pub stay: usize,
+}
+
+/// The value as another plus a small constant.
+pub fn split_constant(f: &Function, value: Value) -> (Value, i64) {
+    let inst = &f[value];
+    let amount = matches!(inst.op, Op::Binary(Binary::Add | Binary::AddNoWrap)).then(|| f.as_integer(inst.args[1]));
+    amount.flatten().filter(|it| it.unsigned_abs() <= MAX_STEP).map_or((value, 0), |amount| (inst.args[0], amount))
+}
+
+impl View<'_> {
+    pub(super) fn induction(&self, f: &Function, param: Value) -> Option<Induction> {
+        let index = f[self.each.header].params.iter().position(|&it| it == param)?;
+        let (base, stride) = split_constant(f, way_in(f, self.latch).args[index]);
+        (base == param && stride != 0).then(|| Induction {
+            param,
+            index,
+            initial: way_in(f, self.preheader).args[index],
+            stride,
+        })
+    }
+
+    pub(super) fn counted(&self, f: &Function) -> Option<Counted> {
+        self.each.blocks.iter().filter(|&&it| self.runs_every_iteration(it)).find_map(|&it| self.counted_by(f, it))
+    }
+
+    fn counted_by(&self, f: &Function, test: Block) -> Option<Counted> {
+        let end = &f[test].end;
+        let (Flow::Branch, Op::Compare(cond)) = (&end.flow, f[*end.args.first()?].op) else { return None };
+        let stay = 1 - end.edges.iter().position(|edge| !self.each.contains(edge.target))?;
+        let [left, right] = f[end.args[0]].args[..] else { return None };
+        let cond = if stay == 0 { cond } else { cond.negated(f[left].ty) };
+        let (tested, cond, limit) =
+            if self.is_invariant(right) { (left, cond, right) } else { (right, cond.swapped(), left) };
+        let (param, offset) = split_constant(f, tested);
+        let counter = self.induction(f, param).filter(|_| self.is_invariant(limit))?;
+        let bounds = if counter.stride > 0 { [Cond::Lt, Cond::Le] } else { [Cond::Gt, Cond::Ge] };
+        bounds.contains(&cond).then_some(Counted { counter, offset, cond, limit, test, stay })
+    }
+
+    /// Whether the block runs only in iterations that passed the test.
+    pub(super) fn is_after_test(&self, f: &Function, counted: &Counted, block: Block) -> bool {
+        let body = f[counted.test].end.edges[counted.stay].target;
+        self.nest.cfg.predecessors(body).len() == 1 && self.nest.dominators.dominates(body, block)
+    }
+}

@@ -1,0 +1,109 @@
+//! Takes polls out of the way: a loop that always calls, or is surely short, needs none; an innermost loop with a
+//! counter is run in strips with a poll between them, which leaves LLVM a loop that it can vectorize.
+//!
+//! ```text
+//! while (i < n) {             do { end = min(n, i + STRIP);
+//!   poll; body        =>           while (i < end) body
+//! }                           } while (i < n && poll);
+//! ```
+
+use lanner_ir::{Binary, Block, Builder, Cond, Const, Edge, Function, Op, Type, Value};
+
+use super::counted::{Counted, Induction};
+use super::{Nest, View, way_in};
+use crate::tidy;
+
+/// Iterations between polls. A multiple of every vector loop's step, so that only the last strip has a remainder.
+const STRIP: i64 = 8192;
+
+pub fn run(f: &mut Function) {
+    let nest = Nest::new(f);
+    // Only innermost loops change shape, and no two of those share a block.
+    for each in &nest.loops.all {
+        let view = nest.view(f, each);
+        let Some(poll) = view.poll(f) else { continue };
+        // Every method polls as it returns.
+        let calls = |&it: &Block| view.runs_every_iteration(it) && tidy::has(f, it, |op| matches!(op, Op::Call(_)));
+        let is_needless = each.blocks.iter().any(calls);
+        if is_needless || (each.is_innermost && strip_mine(f, &view, poll).is_some()) {
+            f[each.header].insts.retain(|&it| it != poll);
+        }
+    }
+}
+
+/// None if the poll has to stay.
+fn strip_mine(f: &mut Function, view: &View, poll: Value) -> Option<()> {
+    let header = view.each.header;
+    let never_wraps =
+        |it: &Counted| f[way_in(f, view.latch).args[it.counter.index]].op == Op::Binary(Binary::AddNoWrap);
+    match view.counted(f).filter(never_wraps) {
+        Some(counted) if is_short(f, &counted) => {}
+        // The header runs twice at the end of a strip.
+        Some(it) if it.test == header && it.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) => {
+            shorten_test(f, view, &it, poll);
+        }
+        _ => {
+            let counter = f[header].params.iter().find_map(|&param| view.induction(f, param))?;
+            add_test(f, view, &counter, poll);
+        }
+    }
+    Some(())
+}
+
+fn is_short(f: &Function, counted: &Counted) -> bool {
+    let ends = f.as_integer(counted.counter.initial).zip(f.as_integer(counted.limit));
+    ends.is_some_and(|(first, limit)| first.abs_diff(limit) / counted.counter.stride.unsigned_abs() <= STRIP as u64)
+}
+
+/// Puts a block before the header at which each strip starts. Returns it, the counter there, and the strip's end.
+fn open_strip(f: &mut Function, view: &View, counter: &Induction) -> (Block, Value, Value) {
+    let (header, outer) = (view.each.header, f.add_block());
+    let params: Vec<_> = f[header].params.clone().into_iter().map(|it| f.add_param(outer, f[it].ty)).collect();
+    f[view.preheader].end.edges[0].target = outer;
+    let start = params[counter.index];
+    let span = f.constant(Const::integer(f[start].ty, STRIP * counter.stride));
+    let mut b = Builder::at_end(f, outer);
+    b.jump(header, &params);
+    (outer, start, b.binary(Binary::Add, start, span))
+}
+
+/// The loop's own test also ends the strip.
+fn shorten_test(f: &mut Function, view: &View, counted: &Counted, poll: Value) {
+    let (outer, start, strip_end) = open_strip(f, view, &counted.counter);
+    let mut b = Builder::at_end(f, outer);
+    let is_before = if counted.counter.stride > 0 { Cond::Lt } else { Cond::Gt };
+    let (has_not_wrapped, ends_first) =
+        (b.compare(is_before, start, strip_end), b.compare(is_before, strip_end, counted.limit));
+    let is_long = b.binary(Binary::And, has_not_wrapped, ends_first);
+    let limit = b.select(is_long, strip_end, counted.limit);
+
+    let header = view.each.header;
+    let (edges, params) = (b.f[header].end.edges.clone(), b.f[header].params.clone());
+    let (stay, exit) = (edges[counted.stay].clone(), edges[1 - counted.stay].clone());
+    let (strip_done, again) = (b.f.add_block(), b.f.add_block());
+    b.block = header;
+    let stays = b.compare(counted.cond, counted.counter.param, limit);
+    // A loop that was never seen to end still ends its strips.
+    b.branch(stays, stay.probability.min(1.0 - 1.0 / STRIP as f32), stay, Edge::to(strip_done, &[]));
+
+    b.block = strip_done;
+    let has_more = b.compare(counted.cond, counted.counter.param, counted.limit);
+    let share = 1.0 / (1.0 + exit.probability * STRIP as f32);
+    b.branch(has_more, share, Edge::to(again, &[]), exit);
+    b.block = again;
+    b.emit(Op::Poll, Type::Void, &[b.f[poll].args[0]]);
+    b.jump(outer, &params);
+}
+
+/// A second test, at the latch. Comparing for equality holds up when the counter wraps.
+fn add_test(f: &mut Function, view: &View, counter: &Induction, poll: Value) {
+    let (outer, _, strip_end) = open_strip(f, view, counter);
+    let (back, again) = (way_in(f, view.latch).clone(), f.add_block());
+    Builder::at_end(f, again).jump(outer, &back.args);
+    let state = view.state_leaving(f, poll, again);
+    Builder::at_end(f, again).emit(Op::Poll, Type::Void, &[state]);
+
+    let mut b = Builder::at_end(f, view.latch);
+    let stays = b.compare(Cond::Ne, back.args[counter.index], strip_end);
+    b.branch(stays, 1.0 - 1.0 / STRIP as f32, back, Edge::to(again, &[]));
+}

@@ -1,0 +1,71 @@
+//! Which loads an instruction may invalidate.
+
+use lanner_ir::{Access, Fence, Mutability, Op, Order, Place};
+use lanner_metadata::{ClassId, Kind, Symbols};
+
+/// Two accesses of different alias classes never overlap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Alias {
+    Field { holder: ClassId, offset: u32, is_final: bool },
+    Element(Kind),
+}
+
+impl Alias {
+    /// None for an access that must not be moved or merged.
+    pub fn of(access: &Access) -> Option<Alias> {
+        match access.place {
+            _ if access.order != Order::Plain => None,
+            Place::Field(field) if field.mutability == Mutability::CallSiteTarget => None,
+            Place::Field(it) => {
+                Some(Alias::Field { holder: it.holder, offset: it.offset, is_final: it.mutability.is_final() })
+            }
+            Place::Element => Some(Alias::Element(access.kind)),
+            Place::Heap | Place::Anywhere => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Clobber {
+    One(Alias),
+    /// Also stands for an acquire, after which other threads' stores must be seen.
+    AllButFinal,
+    All,
+}
+
+impl Clobber {
+    pub fn of(op: &Op, symbols: &Symbols) -> Option<Clobber> {
+        match op {
+            Op::Store(Access { place: Place::Heap | Place::Anywhere, .. }) | Op::Atomic(..) => Some(Clobber::All),
+            Op::Store(access) => Some(Alias::of(access).map_or(Clobber::AllButFinal, Clobber::One)),
+            Op::Call(call) if symbols.method(call.method).name == "<init>" => Some(Clobber::All),
+            // A method handle may stand for a constructor.
+            Op::Call(call) if symbols.method(call.method).name == "linkToSpecial" => Some(Clobber::All),
+            Op::Call(call) if symbols.method(call.method).name == "invokeBasic" => Some(Clobber::All),
+            Op::Fence(Fence::Publish) | Op::Unlock => None,
+            Op::Initialized(_) => Some(Clobber::AllButFinal),
+            _ => op.effects().observable.then_some(Clobber::AllButFinal),
+        }
+    }
+
+    pub fn hits(self, alias: Alias) -> bool {
+        match (self, alias) {
+            // One field may be seen as final or not, if its class was initialized during the compilation.
+            (Clobber::One(Alias::Field { holder, offset, .. }), Alias::Field { holder: h, offset: o, .. }) => {
+                (holder, offset) == (h, o)
+            }
+            (Clobber::One(written), _) => written == alias,
+            (Clobber::AllButFinal, Alias::Field { is_final, .. }) => !is_final,
+            _ => true,
+        }
+    }
+
+    /// What any of these blocks may do.
+    pub fn in_blocks(f: &lanner_ir::Function, blocks: &[lanner_ir::Block], symbols: &Symbols) -> Vec<Clobber> {
+        let mut all = Vec::new();
+        for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
+            all.extend(Clobber::of(&f[value].op, symbols).filter(|it| !all.contains(it)));
+        }
+        all
+    }
+}

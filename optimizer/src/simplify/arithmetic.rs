@@ -1,0 +1,144 @@
+//! Integer and boolean identities. Floats are left to LLVM: no Java-level decision depends on them.
+
+use lanner_ir::{Binary, Cond, Const, Op, Type, Unary, Value};
+
+use super::Simplifier;
+
+impl Simplifier<'_, '_, '_> {
+    pub(super) fn fold_arithmetic(&mut self, value: Value) -> Option<Value> {
+        let inst = self.f[value].clone();
+        match (inst.op, &inst.args[..]) {
+            (Op::Unary(op), &[operand]) => self.fold_unary(op, inst.ty, operand),
+            (Op::Binary(op), &[left, right]) if inst.ty == Type::Bool => self.fold_logic(op, left, right),
+            (Op::Binary(op), &[left, right]) if !inst.ty.is_float() => self.fold_binary(op, inst.ty, left, right),
+            (Op::Compare(cond), &[left, right]) if !self.f[left].ty.is_float() => self.fold_compare(cond, left, right),
+            (Op::Select, &[_, yes, no]) if yes == no => Some(yes),
+            (Op::Select, &[condition, yes, no]) => self.decide(condition).map(|holds| if holds { yes } else { no }),
+            _ => None,
+        }
+    }
+
+    pub(super) fn integer(&mut self, ty: Type, value: i64) -> Value {
+        self.f.constant(Const::integer(ty, value))
+    }
+
+    pub(super) fn not(&mut self, condition: Value) -> Value {
+        self.emit(Op::Unary(Unary::Not), Type::Bool, &[condition])
+    }
+
+    fn fold_unary(&mut self, op: Unary, ty: Type, operand: Value) -> Option<Value> {
+        let inner = self.f[operand].clone();
+        let result = match (op, inner.op, self.f.as_integer(operand)) {
+            (Unary::Not, Op::Const(Const::Bool(truth)), _) => return Some(self.bool(!truth)),
+            (Unary::Not, Op::Unary(Unary::Not), _) => return Some(inner.args[0]),
+            (Unary::Not, Op::Compare(cond), _) => {
+                return Some(self.emit(Op::Compare(cond.negated(self.f[inner.args[0]].ty)), ty, &inner.args));
+            }
+            _ if ty.is_float() => return None,
+            (Unary::Convert, Op::Const(Const::Bool(truth)), _) => truth.into(),
+            (Unary::Convert, _, Some(it)) => it,
+            (Unary::Neg, _, Some(it)) => it.wrapping_neg(),
+            (Unary::ToByte, _, Some(it)) => (it as i8).into(),
+            (Unary::ToShort, _, Some(it)) => (it as i16).into(),
+            (Unary::ToChar, _, Some(it)) => (it as u16).into(),
+            _ => return None,
+        };
+        Some(self.integer(ty, result))
+    }
+
+    fn fold_logic(&mut self, op: Binary, left: Value, right: Value) -> Option<Value> {
+        let (truth, other) = self.decide(left).map(|it| (it, right)).or(self.decide(right).map(|it| (it, left)))?;
+        match (op, truth) {
+            (Binary::And, false) | (Binary::Or, true) => Some(self.bool(truth)),
+            (Binary::Xor, true) => Some(self.not(other)),
+            _ => Some(other),
+        }
+    }
+
+    /// The condition, if the value is one as 0 or 1.
+    fn as_condition(&self, value: Value) -> Option<Value> {
+        let inst = &self.f[value];
+        (inst.op == Op::Unary(Unary::Convert) && self.f[inst.args[0]].ty == Type::Bool).then(|| inst.args[0])
+    }
+
+    fn fold_binary(&mut self, op: Binary, ty: Type, left: Value, right: Value) -> Option<Value> {
+        use Binary::*;
+        match (op, self.f.as_integer(left), self.f.as_integer(right)) {
+            (_, Some(a), Some(b)) => evaluate(op, ty, a, b).map(|result| self.integer(ty, result)),
+            (Add | Mul | And | Or | Xor, Some(_), None) => Some(self.emit(Op::Binary(op), ty, &[right, left])),
+            (Add | Sub | Or | Xor | Shl | Shr | Ushr, _, Some(0)) | (Mul | Div, _, Some(1)) | (And, _, Some(-1)) => {
+                Some(left)
+            }
+            (Mul | And, _, Some(0)) => Some(right),
+            (And, _, Some(1)) => self.as_condition(left).map(|_| left),
+            (Sub, _, Some(amount)) => {
+                let negated = self.integer(ty, amount.wrapping_neg());
+                Some(self.emit(Op::Binary(Add), ty, &[left, negated]))
+            }
+            (Add, _, Some(amount)) if self.f[left].op == Op::Binary(Add) => {
+                let (base, earlier) = (self.f[left].args[0], self.f.as_integer(self.f[left].args[1])?);
+                let total = self.integer(ty, earlier.wrapping_add(amount));
+                Some(self.emit(Op::Binary(Add), ty, &[base, total]))
+            }
+            _ => None,
+        }
+    }
+
+    fn fold_compare(&mut self, cond: Cond, left: Value, right: Value) -> Option<Value> {
+        let truth = match (self.f.as_integer(left), self.f.as_integer(right)) {
+            _ if left == right => holds(cond, 0, 0),
+            (Some(a), Some(b)) => holds(cond, a, b),
+            _ if self.f.as_const(left).is_some() && self.f.as_const(right).is_some() => cond == Cond::Ne,
+            // A bounds check keeps its index first.
+            _ if self.f.as_const(left).is_some() && cond != Cond::Below => {
+                return Some(self.emit(Op::Compare(cond.swapped()), Type::Bool, &[right, left]));
+            }
+            (_, Some(0)) if self.f[left].op == Op::ArrayLength && matches!(cond, Cond::Ge | Cond::Lt) => {
+                cond == Cond::Ge
+            }
+            (_, Some(constant)) => {
+                let condition = self.as_condition(left)?;
+                match (holds(cond, 1, constant), holds(cond, 0, constant)) {
+                    (true, false) => return Some(condition),
+                    (false, true) => return Some(self.not(condition)),
+                    (same, _) => same,
+                }
+            }
+            _ => return None,
+        };
+        Some(self.bool(truth))
+    }
+}
+
+/// Sign extension keeps unsigned order, so one width serves both types.
+fn holds(cond: Cond, a: i64, b: i64) -> bool {
+    match cond {
+        Cond::Eq => a == b,
+        Cond::Lt => a < b,
+        Cond::Le => a <= b,
+        Cond::Below => (a as u64) < b as u64,
+        Cond::BelowEq => a as u64 <= b as u64,
+        _ => !holds(cond.negated(Type::Long), a, b),
+    }
+}
+
+/// For an `Int`, only the low half of the result counts.
+fn evaluate(op: Binary, ty: Type, a: i64, b: i64) -> Option<i64> {
+    let (count, bits) = if ty == Type::Long { (b & 63, a as u64) } else { (b & 31, u64::from(a as u32)) };
+    Some(match op {
+        Binary::Add => a.wrapping_add(b),
+        Binary::Sub => a.wrapping_sub(b),
+        Binary::Mul => a.wrapping_mul(b),
+        Binary::Div if b != 0 => a.wrapping_div(b),
+        Binary::Rem if b != 0 => a.wrapping_rem(b),
+        Binary::And => a & b,
+        Binary::Or => a | b,
+        Binary::Xor => a ^ b,
+        Binary::Shl => a << count,
+        Binary::Shr => a >> count,
+        Binary::Ushr => (bits >> count) as i64,
+        Binary::Min => a.min(b),
+        Binary::Max => a.max(b),
+        _ => return None,
+    })
+}
