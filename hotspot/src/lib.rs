@@ -1,0 +1,105 @@
+//! The HotSpot runtime: turns optimized IR into code that JDK 25 accepts as an nmethod.
+//!
+//! `docs/hotspot.md` gives the contract.
+
+mod config;
+mod debug_info;
+mod helpers;
+mod lower;
+mod object_file;
+mod site;
+mod x86_64;
+
+use inkwell::context::Context;
+use inkwell::module::Module;
+use inkwell::targets::TargetMachine;
+use lanner_ir::Function;
+use lanner_llvm_backend::{Diagnostics, Machine, Pipeline, parse_module, run_passes};
+use lanner_metadata::{MethodId, Symbols};
+use lanner_orc_runtime::Emitter;
+use lanner_protocol::Code;
+use serde::{Deserialize, Serialize};
+
+pub use crate::config::Config;
+use crate::helpers::Helpers;
+pub use crate::x86_64::{host_machine, stubs};
+
+/// Light, since the helpers' bodies are already as they should be. It must move nothing over a statepoint.
+const AFTER_STATEPOINTS: &str = "always-inline,globaldce,function(early-cse,instcombine,jump-threading,simplifycfg)";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Backend(#[from] lanner_llvm_backend::Error),
+    #[error("its frame of {0} bytes is too large for the VM")]
+    FrameTooLarge(u32),
+    #[error("LLVM's output breaks the VM's contract: {0}")]
+    Contract(String),
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// A function with all that the rest of its compilation needs: nothing after this asks the VM.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Unit {
+    pub function: Function,
+    pub symbols: Symbols,
+    pub root: MethodId,
+    pub is_osr: bool,
+    pub inlined: Vec<MethodId>,
+}
+
+/// A point at which the LLVM IR can be looked at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Lowered,
+    Optimized,
+    Final,
+}
+
+/// Compiles for one VM on one machine.
+pub struct Backend {
+    config: Config,
+    helpers: Helpers,
+    machine: TargetMachine,
+    emitter: Emitter,
+}
+
+impl Backend {
+    pub fn new(config: &Config, machine: &Machine) -> Result<Backend> {
+        lanner_llvm_backend::set_options(x86_64::LLVM_OPTIONS);
+        let (helpers, emitter) = (Helpers::new(config), Emitter::new(machine)?);
+        Ok(Backend { config: config.clone(), helpers, machine: machine.create()?, emitter })
+    }
+
+    /// Leaves the code's assumptions to the caller.
+    pub fn compile(&self, unit: &Unit, mut observe: impl FnMut(Stage, &Module)) -> Result<Code> {
+        let context = Context::create();
+        let diagnostics = Diagnostics::watch(&context);
+        let stage = |name: &str| tracing::debug_span!("llvm", stage = name).entered();
+
+        let span = stage("lower");
+        let module = parse_module(&context, &self.helpers.early)?;
+        let mut runtime = lower::HotSpot::new(&self.config, unit);
+        lanner_llvm_backend::lower(&context, &module, &unit.function, &mut runtime)?;
+        observe(Stage::Lowered, &module);
+        module.verify().map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
+        drop(span);
+
+        stage("optimize")
+            .in_scope(|| run_passes(&module, &Pipeline::for_function(&unit.function).passes(), &self.machine))?;
+        observe(Stage::Optimized, &module);
+
+        let span = stage("statepoints");
+        run_passes(&module, "rewrite-statepoints-for-gc", &self.machine)?;
+        let late = parse_module(&context, &self.helpers.late)?;
+        module.link_in_module(late).map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
+        run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;
+        observe(Stage::Final, &module);
+        drop(span);
+
+        let object = stage("emit").in_scope(|| self.emitter.emit(module, lower::FUNCTION))?;
+        diagnostics.check()?;
+        x86_64::patch(&self.config, unit, &runtime.finish(), &object)
+    }
+}

@@ -1,0 +1,163 @@
+//! HotSpot's side of lowering to LLVM IR.
+
+mod objects;
+mod sites;
+
+use std::ffi::CStr;
+
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::values::{BasicValueEnum, PointerValue};
+use lanner_ir::{Exit, Op, Place, Primitive, Type, Value};
+use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime};
+use lanner_metadata::{Kind, ObjectId};
+
+use crate::site::{SiteKind, Sites};
+use crate::x86_64::convention;
+use crate::{Config, Unit};
+
+pub const FUNCTION: &CStr = c"method";
+
+pub struct HotSpot<'ctx, 'a> {
+    config: &'a Config,
+    unit: &'a Unit,
+    sites: Sites,
+    /// Stands for every held monitor's `BasicLock`. It is zero, which the VM reads as "nothing cached".
+    lock_record: Option<PointerValue<'ctx>>,
+}
+
+impl<'a> HotSpot<'_, 'a> {
+    pub fn new(config: &'a Config, unit: &'a Unit) -> Self {
+        let is_marked = |&method| unit.symbols.method(method).uses_reserved_stack;
+        let uses_reserved_stack = config.reserved_pages > 0 && unit.inlined.iter().chain([&unit.root]).any(is_marked);
+        HotSpot { config, unit, sites: Sites { uses_reserved_stack, ..Sites::default() }, lock_record: None }
+    }
+
+    pub fn finish(self) -> Sites {
+        self.sites
+    }
+}
+
+impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
+    fn begin(&mut self, cg: &mut Codegen<'ctx, '_>) -> Result<Vec<BasicValueEnum<'ctx>>> {
+        let (f, context) = (cg.f, cg.context);
+        let types: Vec<_> = f[f.entry].params.iter().map(|&param| f[param].ty).collect();
+        let order = convention::incoming(&types);
+        let declared: Vec<_> =
+            order.iter().map(|it| cg.ty(it.map_or(Type::Long, |index| types[index])).into()).collect();
+        // It returns through a site, so to LLVM it has no result.
+        let function =
+            cg.module.add_function(&FUNCTION.to_string_lossy(), context.void_type().fn_type(&declared, false), None);
+        function.set_call_conventions(convention::INCOMING);
+        function.set_gc("statepoint-example");
+        let frame_pointer = if self.config.keep_frame_pointer != 0 { "reserved" } else { "none" };
+        let attributes = [
+            ("frame-pointer", frame_pointer),
+            ("no_callee_saved_registers", ""),
+            ("no-realign-stack", ""),
+            ("no-builtins", ""),
+        ];
+        for (key, value) in attributes {
+            function.add_attribute(AttributeLoc::Function, context.create_string_attribute(key, value));
+        }
+        let flag = |name| context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
+        function.add_attribute(AttributeLoc::Function, flag("noredzone"));
+        cg.builder.position_at_end(context.append_basic_block(function, "b0"));
+
+        let mut params: Vec<_> =
+            order.iter().zip(function.get_param_iter()).filter_map(|(it, param)| Some(((*it)?, param))).collect();
+        params.sort_by_key(|it| it.0);
+        let has_receiver = !self.unit.is_osr && !self.unit.symbols.method(self.unit.root).is_static;
+        if let Some(position) = order.iter().position(|&it| it == Some(0)).filter(|_| has_receiver) {
+            function.add_attribute(AttributeLoc::Param(position as u32), flag("nonnull"));
+        }
+
+        let blocks = lanner_ir::analysis::Cfg::new(f).order;
+        for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
+            match f[value].op {
+                Op::Load(it) | Op::Store(it) | Op::Atomic(_, it) => {
+                    self.sites.has_unsafe_access |= it.place == Place::Anywhere
+                }
+                Op::State(_) if self.lock_record.is_none() && !f.state(value).locks.is_empty() => {
+                    let record = cg.builder.build_alloca(context.i64_type(), "lock_record")?;
+                    let clear = cg.builder.build_store(record, cg.long(0))?;
+                    clear.set_volatile(true).map_err(|error| Error::Llvm(error.to_string()))?;
+                    self.lock_record = Some(record);
+                }
+                _ => {}
+            }
+        }
+        Ok(params.into_iter().map(|it| it.1).collect())
+    }
+
+    fn object(&mut self, cg: &Codegen<'ctx, '_>, object: ObjectId) -> Result<BasicValueEnum<'ctx>> {
+        cg.helper_value("object", &[objects::slot(cg, &format!("object.{}", object.0), false).into()])
+    }
+
+    fn array_base(&self, kind: Kind) -> u32 {
+        self.config.array_layout(kind).0 as u32
+    }
+
+    fn reference_size(&self) -> u32 {
+        1 << self.config.array_layout(Kind::Reference).1
+    }
+
+    fn instruction(&mut self, cg: &mut Codegen<'ctx, '_>, value: Value) -> Lowered<'ctx> {
+        let (inst, state) = (&cg.f[value], cg.f.state_of(value));
+        if inst.op == Op::Caught {
+            cg.landing_pad(cg.module.get_function("personality").ok_or(Error::Unsupported("a personality".into()))?);
+        }
+        let args = cg.operands(self, &inst.args)?;
+        match inst.op {
+            Op::Call(call) => {
+                let on_throw = cg.unwind.is_none().then_some(call.on_throw);
+                self.call(
+                    cg,
+                    SiteKind::Call { method: call.method, dispatch: call.dispatch, on_throw },
+                    &args,
+                    inst.ty,
+                    state,
+                )
+            }
+            Op::Poll => self.slow_unless(cg, cg.helper_value("poll_is_clear", &[])?, SiteKind::Poll, &[], state),
+            Op::Lock => {
+                self.slow_unless(cg, cg.helper_value("try_lock", &args)?, SiteKind::Stub("lanner::lock"), &args, state)
+            }
+            Op::Primitive(Primitive::RegisterFinalizer) => {
+                self.call(cg, SiteKind::Stub("lanner::register_finalizer"), &args, Type::Void, state)
+            }
+            Op::New(class) | Op::NewArray(class) => self.allocate(cg, class, &args, state),
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
+                self.reference_access(cg, inst.op, access, &args)
+            }
+            Op::InstanceOf(class) => self.instance_of(cg, class, args[0]),
+            Op::HasClass(class) => cg.helper("has_class", &[args[0], objects::narrow_class(cg, class)]),
+            Op::Initialized(class) => cg.helper("initialized", &[objects::class_pointer(cg, class)?]),
+            Op::ArrayLength => cg.helper("array_length", &args),
+            Op::Unlock => cg.helper("unlock", &args),
+            Op::Caught => cg.helper("caught", &[]),
+            Op::Fence(fence) => cg.helper(&format!("fence.{fence}"), &[]),
+            Op::Primitive(primitive) => cg.helper(&format!("vm.{primitive}"), &args),
+            op => Err(Error::Unsupported(format!("{op:?}"))),
+        }
+    }
+
+    fn leave(&mut self, cg: &mut Codegen<'ctx, '_>, result: Option<BasicValueEnum<'ctx>>) -> Result<()> {
+        self.leave_with(cg, SiteKind::Return, result)
+    }
+
+    fn throw(&mut self, cg: &mut Codegen<'ctx, '_>, exception: BasicValueEnum<'ctx>) -> Result<()> {
+        self.leave_with(cg, SiteKind::Throw, Some(exception))
+    }
+
+    fn trap(&mut self, cg: &mut Codegen<'ctx, '_>, exit: Exit, state: Value) -> Result<()> {
+        let frame = cg.f.state(state).frame;
+        let name = self.unit.symbols.method_name(frame.method);
+        let speculation = lanner_profile::Speculation::new(&name, frame.bci, exit.reason).0;
+        let known = &mut self.sites.speculations;
+        let index = known.iter().position(|&it| it == speculation).unwrap_or(known.len());
+        known.extend((index == known.len()).then_some(speculation));
+        self.call(cg, SiteKind::Trap(exit, index), &[], Type::Void, Some(state))?;
+        cg.builder.build_unreachable()?;
+        Ok(())
+    }
+}

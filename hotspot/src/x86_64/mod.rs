@@ -1,0 +1,58 @@
+//! All that is specific to x86-64: the calling convention, the patcher and the stubs.
+
+/// Appends instructions, in Intel syntax, to an [`assembler::Assembler`].
+macro_rules! asm {
+    ($assembler:expr; $($code:tt)*) => {{
+        let assembler: &mut $crate::x86_64::assembler::Assembler = $assembler;
+        dynasmrt::dynasm!(assembler; .arch x64; $($code)*);
+    }};
+}
+
+mod assembler;
+pub mod convention;
+mod entry;
+mod link;
+mod patcher;
+mod stubs;
+
+use std::ffi::CStr;
+
+use lanner_llvm_backend::Machine;
+use lanner_protocol::Location;
+pub use patcher::{patch, patch_size};
+pub use stubs::stubs;
+
+use crate::Config;
+
+pub const LLVM_OPTIONS: &[&CStr] = &[
+    // The stack pointer must not move after the prologue, which must come first.
+    c"-no-x86-call-frame-opt",
+    c"-enable-shrink-wrap=false",
+    c"-enable-implicit-null-checks",
+    // It turns `min` and `max` in loops back into unpredictable branches.
+    c"-x86-cmov-converter=false",
+];
+
+/// Its DWARF number.
+pub const STACK_POINTER: u64 = 7;
+
+/// From a DWARF number.
+pub fn register(dwarf: u64) -> Option<Location> {
+    Some(match dwarf {
+        0..=7 => Location::Register([0, 2, 1, 3, 6, 7, 5, 4][dwarf as usize]),
+        8..=15 => Location::Register(dwarf as u8),
+        17..=32 => Location::FloatRegister(dwarf as u8 - 17),
+        67..=82 => Location::FloatRegister(dwarf as u8 - 67 + 16),
+        _ => return None,
+    })
+}
+
+/// This machine, without the registers that the VM would not save when it stops a frame.
+pub fn host_machine(config: &Config) -> Machine {
+    let mut machine = Machine::host("x86_64-unknown-linux-gnu");
+    let vectors = ["avx", "avx2", "avx512f"].into_iter().skip(config.avx as usize);
+    for feature in vectors.chain(["egpr", "push2pop2", "ppx", "ndd", "nf", "ccmp", "cf", "zu"]) {
+        machine.features += &format!(",-{feature}");
+    }
+    machine
+}

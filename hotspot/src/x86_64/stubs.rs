@@ -1,0 +1,149 @@
+//! The routines that all compiled methods share. r15 is the thread throughout.
+
+use dynasmrt::DynasmApi;
+use lanner_ir::Exit;
+use lanner_profile::Reason;
+use lanner_protocol::{Code, DebugInfo, SiteKind, Stub};
+
+use super::assembler::{Assembler, Relative};
+use super::patcher::trap_code;
+use crate::Config;
+use crate::config::data;
+
+/// In an order in which each names only earlier ones.
+pub fn stubs(c: &Config) -> Vec<Stub> {
+    let stub = |name: &str, frame_size, body: &dyn Fn(&mut Assembler)| {
+        let mut a = Assembler::default();
+        body(&mut a);
+        Stub { name: format!("lanner::{name}"), code: Code { frame_size, ..a.finish() } }
+    };
+    let mut stubs = vec![
+        stub("trap", 16, &|a| trap(a, c)),
+        stub("new_instance", 16, &|a| allocate(a, c, "JVMCIRuntime::new_instance_or_null")),
+        stub("new_array", 16, &|a| allocate(a, c, "JVMCIRuntime::new_array_or_null")),
+        stub("new_multi_array", 16, &|a| {
+            asm!(a; lea rcx, [rsp + 8]);
+            allocate(a, c, "JVMCIRuntime::new_multi_array_or_null");
+        }),
+        stub("register_finalizer", 16, &|a| {
+            asm!(a; push rbp);
+            call_vm(a, c, "SharedRuntime::register_finalizer");
+            asm!(a; pop rbp);
+            return_unless_pending(a, c);
+            deoptimize_caller(a, c);
+        }),
+        stub("lock", 32, &|a| {
+            asm!(a; push rbp; push 0; push 0; mov rdx, rsp);
+            call_vm(a, c, "JVMCIRuntime::monitorenter");
+            asm!(a; add rsp, 16; pop rbp; ret);
+        }),
+        stub("unlock", 16, &|a| {
+            asm!(a; push 0; mov rdx, rsp; mov rsi, rdi);
+            call_leaf(a, "JVMCIRuntime::monitorexit");
+            asm!(a; pop rax; ret);
+        }),
+        stub("find_handler", 16, &|a| find_handler(a, c)),
+        stub("unwind", 16, &unwind),
+        stub("delayed_overflow", 16, &|a| {
+            asm!(a; push rbp);
+            call_leaf(a, "SharedRuntime::enable_stack_reserved_zone");
+            asm!(a; pop rbp);
+            a.foreign(Relative::Jump, data!("SharedRuntime_throw_delayed_StackOverflowError_entry"), None);
+        }),
+    ];
+    if c.g1 != 0 {
+        stubs.push(stub("log_reference", 16, &|a| log_reference(a, c)));
+        stubs.push(stub("log_card", 16, &|a| log_card(a, c)));
+    }
+    stubs
+}
+
+/// The function's first argument is the thread, and its others are already in place.
+fn call_leaf(a: &mut Assembler, function: &str) {
+    call(a, function, None);
+}
+
+fn call(a: &mut Assembler, function: &str, debug: Option<DebugInfo>) {
+    asm!(a; mov rdi, r15);
+    a.note(SiteKind::ForeignCall { target: function.into(), debug });
+    asm!(a; mov rax, QWORD 0; call rax);
+}
+
+/// As `call_leaf`, for a function that may reach a safepoint and walk the stack.
+fn call_vm(a: &mut Assembler, c: &Config, function: &str) {
+    let (last_sp, last_pc) = ((c.anchor + c.anchor_sp) as i32, (c.anchor + c.anchor_pc) as i32);
+    asm!(a; mov [r15 + last_sp], rsp);
+    call(a, function, Some(DebugInfo::default()));
+    asm!(a; mov QWORD [r15 + last_sp], 0; mov QWORD [r15 + last_pc], 0);
+}
+
+/// r14 holds the trap's code. Every other register may hold a value of the state.
+fn trap(a: &mut Assembler, c: &Config) {
+    let request = c.pending_deoptimization as i32;
+    asm!(a; mov DWORD [r15 + request], 0
+        ; mov [r15 + request], r14b
+        ; not DWORD [r15 + request]
+        ; shr r14d, 8
+        ; mov [r15 + c.pending_speculation as i32], r14);
+    a.foreign(Relative::Jump, data!("SharedRuntime_deopt_blob_uncommon_trap"), None);
+}
+
+fn return_unless_pending(a: &mut Assembler, c: &Config) {
+    asm!(a; cmp QWORD [r15 + c.pending_exception as i32], 0);
+    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
+}
+
+/// The interpreter then throws what is pending, or runs the bytecode again.
+fn deoptimize_caller(a: &mut Assembler, c: &Config) {
+    asm!(a; mov r14d, trap_code(c, Exit { reason: Reason::Intrinsic, speculative: false }, 0));
+    trap(a, c);
+}
+
+fn allocate(a: &mut Assembler, c: &Config, function: &str) {
+    asm!(a; push rbp);
+    call_vm(a, c, function);
+    asm!(a; pop rbp; mov rax, [r15 + c.vm_result as i32]; mov QWORD [r15 + c.vm_result as i32], 0; test rax, rax);
+    a.skip(Relative::JumpIfEqual, |a| return_unless_pending(a, c));
+    deoptimize_caller(a, c);
+}
+
+/// rax is the exception and rdx the return address of the call that threw. The exception stays in the thread.
+fn find_handler(a: &mut Assembler, c: &Config) {
+    asm!(a; push rdx; push rbp; mov [r15 + c.exception as i32], rax; mov [r15 + c.exception_pc as i32], rdx);
+    call_vm(a, c, "JVMCIRuntime::exception_handler_for_pc");
+    asm!(a; pop rbp; pop rdx; jmp rax);
+}
+
+/// rax is the exception. The frame is gone, and its return address is on top.
+fn unwind(a: &mut Assembler) {
+    asm!(a; mov rsi, [rsp]; push rax);
+    call_leaf(a, "SharedRuntime::exception_handler_for_return_address");
+    asm!(a; mov rcx, rax; pop rax; pop rdx; jmp rcx);
+}
+
+/// rdi is a reference, or null, that marking must not miss.
+fn log_reference(a: &mut Assembler, c: &Config) {
+    asm!(a; test rdi, rdi);
+    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
+    enqueue(a, c.marking_index, c.marking_buffer, "JVMCIRuntime::write_barrier_pre");
+}
+
+/// rdi is a card that is not young. The store must be visible before the card is read.
+fn log_card(a: &mut Assembler, c: &Config) {
+    asm!(a; lock add DWORD [rsp - 64], 0; cmp BYTE [rdi], c.dirty_card as i8);
+    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
+    asm!(a; mov BYTE [rdi], c.dirty_card as i8);
+    enqueue(a, c.card_index, c.card_buffer, "JVMCIRuntime::write_barrier_post");
+}
+
+/// Pushes rdi on one of the thread's queues. Of the general registers it changes only r11.
+fn enqueue(a: &mut Assembler, index: i64, buffer: i64, when_full: &str) {
+    asm!(a; mov r11, [r15 + index as i32]; test r11, r11);
+    a.skip(Relative::JumpIfEqual, |a| {
+        asm!(a; sub r11, 8; mov [r15 + index as i32], r11; add r11, [r15 + buffer as i32]; mov [r11], rdi; ret);
+    });
+    // r11 only aligns the stack.
+    asm!(a; push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11; mov rsi, rdi);
+    call_leaf(a, when_full);
+    asm!(a; pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax; ret);
+}

@@ -1,0 +1,24 @@
+//! From IR to optimized LLVM IR, for any runtime.
+//!
+//! Arithmetic, control flow and primitive memory accesses are the same everywhere. A [`Runtime`] supplies the rest.
+
+mod lower;
+mod machine;
+mod pipeline;
+
+use inkwell::builder::BuilderError;
+pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
+pub use machine::{Diagnostics, Machine, parse_module, set_options};
+pub use pipeline::{Pipeline, run_passes};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("LLVM failed: {0}")]
+    Llvm(String),
+    #[error("the LLVM IR could not be built: {0}")]
+    Builder(#[from] BuilderError),
+    #[error("the runtime lacks {0}")]
+    Unsupported(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,118 @@
+//! Terminators and guards, with their branch weights.
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::values::{BasicMetadataValueEnum, InstructionValue, IntValue};
+use lanner_ir::{Cond, Const, Edge, Exit, Flow, Op, Terminator, Value};
+
+use super::{Codegen, Runtime};
+use crate::{Error, Result};
+
+const TOTAL_WEIGHT: f32 = 1e7;
+
+impl<'ctx> Codegen<'ctx, '_> {
+    pub(super) fn terminator(&mut self, runtime: &mut dyn Runtime<'ctx>, end: &Terminator) -> Result<()> {
+        let args = self.operands(runtime, &end.args)?;
+        let choice = match &end.flow {
+            Flow::Open => return Err(Error::Unsupported("an end for a block".into())),
+            Flow::Jump | Flow::Invoke => return self.jump(runtime, &end.edges[0]),
+            Flow::Return => return runtime.leave(self, args.first().copied()),
+            Flow::Throw => return runtime.throw(self, args[0]),
+            Flow::Trap(exit) => return runtime.trap(self, *exit, end.args[0]),
+            Flow::Branch => {
+                let targets = self.targets(runtime, &end.edges)?;
+                self.builder.build_conditional_branch(args[0].into_int_value(), targets[0], targets[1])?
+            }
+            Flow::Switch(keys) => {
+                let targets = self.targets(runtime, &end.edges)?;
+                let cases: Vec<_> = keys.iter().map(|&key| self.int(key)).zip(targets.iter().copied()).collect();
+                self.builder.build_switch(args[0].into_int_value(), targets[keys.len()], &cases)?
+            }
+        };
+        let mut shares: Vec<_> = end.edges.iter().map(|edge| edge.probability).collect();
+        if end.flow != Flow::Branch {
+            // LLVM lists the default first.
+            shares.rotate_right(1);
+        }
+        self.weigh(choice, &shares)
+    }
+
+    fn jump(&mut self, runtime: &mut dyn Runtime<'ctx>, edge: &Edge) -> Result<()> {
+        let args = self.operands(runtime, &edge.args)?;
+        let (target, phis) = &self.blocks[&edge.target];
+        phis.iter().zip(args).for_each(|(phi, arg)| phi.add_incoming(&[(&arg, self.block())]));
+        self.builder.build_unconditional_branch(*target)?;
+        Ok(())
+    }
+
+    /// An edge with arguments gets a block of its own, since a phi tells its inputs apart only by their block.
+    fn targets(&mut self, runtime: &mut dyn Runtime<'ctx>, edges: &[Edge]) -> Result<Vec<BasicBlock<'ctx>>> {
+        let here = self.block();
+        let mut targets: Vec<BasicBlock> = Vec::new();
+        for (index, edge) in edges.iter().enumerate() {
+            if edge.args.is_empty() {
+                targets.push(self.blocks[&edge.target].0);
+            } else if index > 0 && (edges[index - 1].target, &edges[index - 1].args) == (edge.target, &edge.args) {
+                targets.push(targets[index - 1]);
+            } else {
+                targets.push(self.add_block("edge"));
+                self.builder.position_at_end(targets[index]);
+                self.jump(runtime, edge)?;
+            }
+        }
+        self.builder.position_at_end(here);
+        Ok(targets)
+    }
+
+    pub(super) fn guard(
+        &mut self,
+        runtime: &mut dyn Runtime<'ctx>,
+        exit: Exit,
+        condition: Value,
+        state: Value,
+    ) -> Result<()> {
+        let here = self.block();
+        if !self.exits.contains_key(&(exit, state)) {
+            let block = self.add_block(&exit.reason.to_string());
+            self.exits.insert((exit, state), block);
+            self.builder.position_at_end(block);
+            runtime.trap(self, exit, state)?;
+            self.builder.position_at_end(here);
+        }
+        let rest = self.context.insert_basic_block_after(here, "");
+        let branch = self.likely(self.value(condition)?.into_int_value(), rest, self.exits[&(exit, state)])?;
+        let test = &self.f[condition];
+        if exit.speculative && test.op == Op::Compare(Cond::Ne) && self.f.as_const(test.args[1]) == Some(Const::NULL) {
+            // A fault is slow, but happens once: it discards the code.
+            self.annotate(branch, "make.implicit", &[])?;
+        }
+        self.builder.position_at_end(rest);
+        Ok(())
+    }
+
+    /// A branch that all but always goes to `yes`.
+    pub fn likely(
+        &self,
+        condition: IntValue<'ctx>,
+        yes: BasicBlock<'ctx>,
+        no: BasicBlock<'ctx>,
+    ) -> Result<InstructionValue<'ctx>> {
+        let branch = self.builder.build_conditional_branch(condition, yes, no)?;
+        self.weigh(branch, &[1.0, 0.0]).map(|()| branch)
+    }
+
+    fn weigh(&self, branch: InstructionValue<'ctx>, shares: &[f32]) -> Result<()> {
+        let weights = shares.iter().map(|share| self.int(((share * TOTAL_WEIGHT) as i32).max(1)).into());
+        let name = self.context.metadata_string("branch_weights").into();
+        self.annotate(branch, "prof", &[name].into_iter().chain(weights).collect::<Vec<_>>())
+    }
+
+    pub fn annotate(
+        &self,
+        inst: InstructionValue<'ctx>,
+        kind: &str,
+        parts: &[BasicMetadataValueEnum<'ctx>],
+    ) -> Result<()> {
+        let node = self.context.metadata_node(parts);
+        inst.set_metadata(node, self.context.get_kind_id(kind)).map_err(|error| Error::Llvm(error.to_string()))
+    }
+}

@@ -1,0 +1,49 @@
+//! LLVM's pass pipelines. None inlines Java methods: the optimizer has done that.
+
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::TargetMachine;
+use lanner_ir::Function;
+use lanner_ir::analysis::Cfg;
+
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pipeline {
+    /// Scalar clean-up.
+    Straight,
+    /// Also loop canonicalization, vectorization and unrolling.
+    Loops,
+}
+
+const CLEAN: &str = "early-cse<memssa>,instcombine,simplifycfg,jump-threading,correlated-propagation,reassociate";
+const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,\
+                      simple-loop-unswitch<nontrivial>),simplifycfg,instcombine";
+const INDUCTION: &str = "constraint-elimination,loop(indvars,loop-deletion,loop-unroll-full)";
+const REDUNDANCY: &str = "gvn,sccp,bdce,instcombine,jump-threading,correlated-propagation,dse,adce";
+const VECTORIZE: &str = "loop-mssa(licm),simplifycfg,instcombine,loop(loop-rotate),loop-vectorize,loop-load-elim,\
+                         instcombine,simplifycfg<no-keep-loops;hoist-common-insts;sink-common-insts>,slp-vectorizer,\
+                         vector-combine,instcombine,loop-unroll<O3>,instcombine,loop-mssa(licm),loop-sink";
+const FINISH: &str = "instsimplify,div-rem-pairs,simplifycfg<switch-to-lookup>";
+
+impl Pipeline {
+    pub fn for_function(f: &Function) -> Pipeline {
+        let cfg = Cfg::new(f);
+        let is_header = |&to: &_| cfg.predecessors(to).iter().any(|edge| cfg.is_retreating(edge.from, to));
+        if cfg.order.iter().any(is_header) { Pipeline::Loops } else { Pipeline::Straight }
+    }
+
+    pub fn passes(self) -> String {
+        let stages: &[&str] = match self {
+            Pipeline::Straight => &[CLEAN, "gvn,instcombine,dse,adce", FINISH],
+            Pipeline::Loops => &[CLEAN, ROTATE, INDUCTION, REDUNDANCY, VECTORIZE, FINISH],
+        };
+        format!("always-inline,globaldce,function({})", stages.join(","))
+    }
+}
+
+pub fn run_passes(module: &Module, passes: &str, machine: &TargetMachine) -> Result<()> {
+    // By that name alone, the pass aborts the process if it finds no fixed point.
+    let passes = passes.replace("instcombine", "instcombine<no-verify-fixpoint>");
+    module.run_passes(&passes, machine, PassBuilderOptions::create()).map_err(|error| Error::Llvm(error.to_string()))
+}

@@ -1,0 +1,144 @@
+//! One compiling thread: takes the agent's requests, one at a time, from first question to installed code.
+
+use std::fs::File;
+use std::io::{self, BufReader, PipeWriter};
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use lanner_metadata::{Metadata, Question, Reply, Request, Symbols, Vm};
+use lanner_protocol::{FromAgent, FromCompiler, receive, send};
+
+use crate::session::Session;
+use crate::stats::{Compilation, Outcome};
+use crate::worker::{Job, Worker};
+use crate::{Decline, Recording, pipeline, thread_cpu_time};
+
+pub struct Link {
+    pub input: BufReader<File>,
+    pub output: PipeWriter,
+}
+
+impl Link {
+    fn exchange(&mut self, message: &FromCompiler) -> io::Result<FromAgent> {
+        send(&mut self.output, message)?;
+        receive(&mut self.input)
+    }
+}
+
+impl Vm for Link {
+    fn ask(&mut self, question: &Question) -> Reply {
+        match self.exchange(&FromCompiler::Ask(question.clone())) {
+            Ok(FromAgent::Reply(reply)) => reply,
+            // Installing will fail in the same way, and report it.
+            _ => Reply::unknown(),
+        }
+    }
+}
+
+pub fn serve(session: &Session, link: Link) -> io::Result<()> {
+    let mut channel = Channel { session, link, worker: Worker::default() };
+    loop {
+        let message = receive(&mut channel.link.input)?;
+        let done = channel.handle(message)?;
+        send(&mut channel.link.output, &done)?;
+    }
+}
+
+struct Channel<'a> {
+    session: &'a Session,
+    link: Link,
+    worker: Worker,
+}
+
+impl Channel<'_> {
+    fn handle(&mut self, message: FromAgent) -> io::Result<FromCompiler> {
+        let (options, started) = (&self.session.options, thread_cpu_time());
+        let (id, request, symbols, obstacle) = match message {
+            FromAgent::Compile { id, request, symbols, is_observed } => {
+                (id, request, symbols, is_observed.then_some(Decline::Observed))
+            }
+            FromAgent::Lost { id, request, symbols, timed_out: true } => {
+                (id, request, symbols, Some(Decline::TimedOut(options.compile_timeout)))
+            }
+            FromAgent::Lost { id, request, symbols, .. } => {
+                (id, request, symbols, Some(Decline::Crashed("its process died".into())))
+            }
+            other => return Err(io::Error::other(format!("the agent sent {other:?} out of turn"))),
+        };
+        let describe = |it: &lanner_profile::Speculation| Some(format!("{} at bytecode {}", it.reason()?, it.bci()));
+        let mut report = Compilation {
+            id,
+            name: symbols.method_name(request.method),
+            outcome: Outcome::Compiled,
+            reasons: Vec::new(),
+            osr_bci: request.osr_bci,
+            inlined: Vec::new(),
+            failed_speculations: request.failed_speculations.iter().filter_map(describe).collect(),
+            code_bytes: 0,
+            compile_cpu_ms: 0.0,
+            deoptimized: false,
+        };
+        let is_wanted = (options.only.is_empty() || options.only.iter().any(|it| it.matches(&report.name)))
+            && !options.exclude.iter().any(|it| it.matches(&report.name));
+        let span = tracing::info_span!("compile", id, name = report.name);
+        let declined = (!is_wanted).then_some(Decline::Excluded).or(obstacle);
+        let declined = declined.or_else(|| span.in_scope(|| self.compile(request, symbols, &mut report).err()));
+
+        let cpu = thread_cpu_time() - started + std::mem::take(&mut self.worker.cpu_time);
+        report.compile_cpu_ms = cpu.as_micros() as f64 / 1000.0;
+        if let Some(decline) = &declined {
+            report.outcome = if *decline == Decline::Excluded { Outcome::Excluded } else { Outcome::Declined };
+            report.reasons.push(decline.to_string());
+        }
+        let mut outcome = Vec::new();
+        if options.stats.is_some() {
+            outcome = postcard::to_stdvec(&report).map_err(io::Error::other)?;
+            self.session.compilations().push(report);
+        }
+        Ok(FromCompiler::Done {
+            may_retry: matches!(declined, Some(Decline::Outdated(_))),
+            is_fault: declined.as_ref().is_some_and(Decline::is_fault),
+            failure: declined.map(|it| it.to_string()),
+            outcome,
+        })
+    }
+
+    fn compile(&mut self, request: Request, symbols: Symbols, report: &mut Compilation) -> Result<(), Decline> {
+        let Session { options, target, .. } = self.session;
+        let deadline = Instant::now() + Duration::from_secs(options.compile_timeout.into());
+        let fault = options.fault.as_ref().filter(|it| it.methods.matches(&report.name)).map(|it| it.kind);
+
+        let mut meta = Metadata::new(&mut self.link, request, symbols);
+        let unit = Decline::on_panic(|| {
+            fault.filter(|it| !it.is_in_worker()).inspect(|it| it.strike());
+            pipeline::optimize(&mut meta, target, &options.exclude, |_, _, _| ())
+        });
+        let assumptions = meta.assumptions();
+        // Before LLVM runs, so that a crash there leaves a recording.
+        if let Some(folder) = &options.record {
+            let excluded = options.exclude.iter().map(ToString::to_string).collect();
+            let recording = Recording::new(target.clone(), excluded, meta.into_transcript());
+            if let Err(error) = recording.save(folder, &format!("{}-{}", self.session.jvm_pid, report.id)) {
+                static WARNING: Once = Once::new();
+                WARNING.call_once(|| eprintln!("lanner: cannot record in {}: {error:#}", folder.display()));
+            }
+        }
+
+        let unit = unit?;
+        report.inlined = unit.inlined.iter().map(|&method| unit.symbols.method_name(method)).collect();
+        let outcome = self.worker.compile(target, &Job { unit, fault }, deadline);
+        let mut code = outcome.ok_or(Decline::TimedOut(options.compile_timeout))??;
+        code.assumptions = assumptions;
+        report.code_bytes = code.bytes.len();
+        match self.link.exchange(&FromCompiler::Install(code)) {
+            Ok(FromAgent::Installed) => Ok(()),
+            Ok(FromAgent::Rejected { message, is_transient: true }) => Err(Decline::Outdated(one_line(&message))),
+            Ok(FromAgent::Rejected { message, .. }) => Err(Decline::Refused(one_line(&message))),
+            _ => Err(Decline::Crashed("the agent stopped answering".into())),
+        }
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,47 @@
+//! Why a method was not compiled, in the words that users see.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum Decline {
+    #[error("it is left out by --only or --exclude")]
+    Excluded,
+    #[error("a debugger or profiler needs events that Lanner's code does not post")]
+    Observed,
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the program changed while it was compiled: {0}")]
+    Outdated(String),
+    #[error("the VM refused its code: {0}")]
+    Refused(String),
+    #[error("the compiler crashed: {0}")]
+    Crashed(String),
+    #[error("the compiler timed out after {0} s")]
+    TimedOut(u32),
+}
+
+impl Decline {
+    /// A bug or an accident, as opposed to a limit.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, Decline::Crashed(_) | Decline::TimedOut(_))
+    }
+
+    /// Runs `work`, turning a panic into a decline. What it was working on must not be used again.
+    pub(crate) fn on_panic<T>(work: impl FnOnce() -> Result<T, Decline>) -> Result<T, Decline> {
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+            Err(Decline::Crashed(text.unwrap_or("a panic").into()))
+        })
+    }
+}
+
+impl From<lanner_hotspot::Error> for Decline {
+    fn from(error: lanner_hotspot::Error) -> Decline {
+        match error {
+            lanner_hotspot::Error::FrameTooLarge(_) => Decline::Unsupported(error.to_string()),
+            _ => Decline::Crashed(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Failures on request, so that tests can show that the application survives them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::pattern::Pattern;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum FaultKind {
+    CompilerPanic,
+    CompilerKill,
+    CompilerHang,
+    WorkerPanic,
+    WorkerKill,
+    WorkerHang,
+}
+
+impl FaultKind {
+    pub(crate) fn is_in_worker(self) -> bool {
+        matches!(self, Self::WorkerPanic | Self::WorkerKill | Self::WorkerHang)
+    }
+
+    pub(crate) fn strike(self) -> ! {
+        match self {
+            Self::CompilerPanic | Self::WorkerPanic => panic!("injected fault"),
+            Self::CompilerKill | Self::WorkerKill => {
+                // SAFETY: `raise` touches no memory of this process.
+                unsafe { libc::raise(libc::SIGKILL) };
+            }
+            Self::CompilerHang | Self::WorkerHang => {}
+        }
+        loop {
+            std::thread::park();
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub methods: Pattern,
+}
+
+impl FromStr for Fault {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (kind, methods) = text.split_once('=').ok_or("expected KIND=PATTERN")?;
+        let kind = kind.parse().map_err(|_| format!("no fault is called {kind}"))?;
+        Ok(Fault { kind, methods: methods.parse()? })
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}={}", self.kind, self.methods)
+    }
+}

@@ -1,0 +1,45 @@
+//! The half of a compilation that asks the VM: from a request to optimized IR.
+
+use lanner_hotspot::{Config, Unit};
+use lanner_ir::Function;
+use lanner_llvm_backend::Machine;
+use lanner_metadata::{Metadata, Symbols};
+use lanner_optimizer::{Context, Pass};
+use serde::{Deserialize, Serialize};
+
+use crate::Decline;
+use crate::pattern::Pattern;
+
+/// The VM and the processor that code is for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    pub config: Config,
+    pub machine: Machine,
+}
+
+/// A point at which the IR can be looked at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    Parsed,
+    After(Pass),
+}
+
+pub fn optimize(
+    meta: &mut Metadata,
+    target: &Target,
+    excluded: &[Pattern],
+    mut observe: impl FnMut(Step, &Function, &Symbols),
+) -> Result<Unit, Decline> {
+    let (root, osr_bci) = (meta.request().method, meta.request().osr_bci);
+    let parsed = tracing::debug_span!("parse").in_scope(|| lanner_frontend::parse(meta, root, osr_bci));
+    let mut function = parsed.map_err(|why| Decline::Unsupported(why.to_string()))?;
+    observe(Step::Parsed, &function, meta);
+    lanner_ir::verify(&function).map_err(|error| Decline::Crashed(format!("after parsing: {error}")))?;
+
+    let (support, may_inline) = (target.config.support(), |name: &str| !excluded.iter().any(|it| it.matches(name)));
+    let mut cx = Context::new(meta, &support, &may_inline);
+    lanner_optimizer::optimize(&mut function, &mut cx, |pass, f, meta| observe(Step::After(pass), f, meta))
+        .map_err(|error| Decline::Crashed(error.to_string()))?;
+    let inlined = cx.inlined;
+    Ok(Unit { function, symbols: Symbols::clone(meta), root, is_osr: osr_bci.is_some(), inlined })
+}
