@@ -38,6 +38,8 @@ fn strip_mine(f: &mut Function, view: &View, poll: Value) -> Option<()> {
         |it: &Counted| f[way_in(f, view.latch).args[it.counter.index]].op == Op::Binary(Binary::AddNoWrap);
     match view.counted(f).filter(never_wraps) {
         Some(counted) if is_short(f, &counted) => {}
+        // Setting up a strip would cost more than the polls.
+        _ if !view.is_worth_speculating(f) => return None,
         // The header runs twice at the end of a strip.
         Some(it) if it.test == header && it.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) => {
             shorten_test(f, view, &it, poll);

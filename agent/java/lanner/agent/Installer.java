@@ -83,8 +83,10 @@ final class Installer {
     private DataPatch[] dataPatches() {
         DataPatch[] patches = new DataPatch[code.data().length];
         if (WORD * patches.length > code.dataSize()) throw new IllegalArgumentException("the data does not fit");
+        // Patches out of ascending order corrupt the relocation table.
         for (int i = 0; i < patches.length; i++) {
-            patches[i] = new DataPatch(code.dataSize() - WORD * (i + 1), new ConstantReference(word(code.data()[i])));
+            int offset = code.dataSize() - WORD * (i + 1);
+            patches[patches.length - 1 - i] = new DataPatch(offset, new ConstantReference(word(code.data()[i])));
         }
         return patches;
     }
