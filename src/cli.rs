@@ -29,7 +29,7 @@ The options are for JDK 25. Unlike `lanner run`, they cannot check the JVM befor
 
 /// An LLVM-backed optimizing JIT tier for an unmodified OpenJDK 25
 #[derive(Debug, clap::Parser)]
-#[command(name = "lanner", version, after_help = EXAMPLES)]
+#[command(name = "lanner", version = lanner_server::BUILD, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,

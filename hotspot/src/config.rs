@@ -132,6 +132,7 @@ config! {
     reserved_stack_activation: value = "JavaThread::_stack_overflow_state._reserved_stack_activation",
     current_thread: value = "JavaThread::_vthread",
     carrier_thread: value = "JavaThread::_threadObj",
+    compiler_word: value = "JavaThread::_jvmci_reserved0",
     lock_stack: value = "JavaThread::_lock_stack",
     lock_stack_top: value = "LockStack::_top",
     lock_stack_end: value = "LockStack::_end_offset",

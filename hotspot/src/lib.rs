@@ -47,6 +47,9 @@ pub struct Unit {
     pub root: MethodId,
     pub is_osr: bool,
     pub inlined: Vec<MethodId>,
+    pub skip_llvm_passes: bool,
+    /// Also check the rules that cost time.
+    pub verify_all: bool,
 }
 
 /// A point at which the LLVM IR can be looked at.
@@ -86,9 +89,11 @@ impl Backend {
         module.verify().map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
         drop(span);
 
-        stage("optimize")
-            .in_scope(|| run_passes(&module, &Pipeline::for_function(&unit.function).passes(), &self.machine))?;
+        let pipeline = if unit.skip_llvm_passes { Pipeline::Off } else { Pipeline::for_function(&unit.function) };
+        stage("optimize").in_scope(|| run_passes(&module, &pipeline.passes(), &self.machine))?;
         observe(Stage::Optimized, &module);
+        let function = module.get_function(&lower::FUNCTION.to_string_lossy());
+        function.map_or(Ok(()), lanner_llvm_backend::check_no_addresses)?;
 
         let span = stage("statepoints");
         run_passes(&module, "rewrite-statepoints-for-gc", &self.machine)?;
@@ -96,6 +101,10 @@ impl Backend {
         module.link_in_module(late).map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
         run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;
         observe(Stage::Final, &module);
+        if unit.verify_all {
+            run_passes(&module, "verify,function(verify<safepoint-ir>)", &self.machine)?;
+            function.map_or(Ok(()), lanner_llvm_backend::check_addresses_end_at_safepoints)?;
+        }
         drop(span);
 
         let object = stage("emit").in_scope(|| self.emitter.emit(module, lower::FUNCTION))?;

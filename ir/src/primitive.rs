@@ -36,6 +36,8 @@ words! {
         NanoTime,
         CurrentTimeMillis,
         SpinWait,
+        /// True nearly always.
+        StressRoll,
         /// (buffer, word): what the interpreter left for an on-stack replacement.
         OsrBits,
         OsrReference,
@@ -71,6 +73,7 @@ impl Primitive {
             CurrentThread | CurrentCarrierThread => (&[], Ref, Effects::READS),
             NanoTime | CurrentTimeMillis => (&[], Long, Effects::WRITES),
             SpinWait => (&[], Void, Effects::WRITES),
+            StressRoll => (&[], Bool, Effects::READS),
             OsrBits => (&[Long, Int], Long, Effects::READS),
             OsrReference => (&[Long, Int], Ref, Effects::READS),
             OsrEnd => (&[Long], Void, Effects::WRITES),

@@ -8,11 +8,12 @@
 //! 6. An `invoke` follows a call, and its edges are the only ways into their targets. `caught` is first in each block
 //!    that an `invoke` unwinds to, and nowhere else.
 //! 7. A call's state is in that call, and so is every caller's. No other state is.
+//! 8. Monitors balance: every path to a place holds as many as its state lists, and none is held on the way out.
 
 use cranelift_entity::SecondaryMap;
 
 use crate::analysis::{Cfg, Dominators};
-use crate::{Block, Flow, Function, Op, Resume, Type, Value};
+use crate::{Block, Call, Flow, Function, OnThrow, Op, Resume, Type, Value};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("invalid IR in {block}: {problem}")]
@@ -39,6 +40,10 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
     for &block in &cfg.order {
         let checked = verifier.instructions(block).and_then(|()| verifier.terminator(block));
         checked.map_err(|problem| VerifyError { block, problem })?;
+    }
+    let mut held = SecondaryMap::new();
+    for &block in &cfg.order {
+        verifier.monitors(block, &mut held).map_err(|problem| VerifyError { block, problem })?;
     }
     Ok(())
 }
@@ -97,6 +102,49 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// `held` has the count at the start of each block that an earlier one leads to.
+    fn monitors(&self, block: Block, held: &mut SecondaryMap<Block, Option<usize>>) -> Result<(), String> {
+        let (f, data) = (self.f, &self.f[block]);
+        let listed = |state| f.frames(state).map(|parts| parts.locks.len()).sum::<usize>();
+        // An on-stack replacement starts with monitors, which its first state shows.
+        let mut count = held[block].unwrap_or_else(|| {
+            let insts = self.cfg.order.iter().flat_map(|&it| &f[it].insts);
+            let first =
+                insts.copied().find_map(|it| Some((f.state_of(it).filter(|_| f[it].ty != Type::State)?, f[it].op)));
+            first.map_or(0, |(state, op)| listed(state).saturating_sub(usize::from(op == Op::Lock)))
+        });
+        for &value in &data.insts {
+            match f[value].op {
+                Op::State(_) => continue,
+                Op::Lock => count += 1,
+                Op::Unlock => count = count.checked_sub(1).ok_or(format!("{value} unlocks with no monitor held"))?,
+                Op::Call(Call { on_throw: OnThrow::Unwind, .. }) => {
+                    let is_caught = data.end.flow == Flow::Invoke && data.insts.last() == Some(&value);
+                    require!(count == 0 || is_caught, "{value} may unwind with a monitor held");
+                }
+                _ => {}
+            }
+            require!(f.state_of(value).is_none_or(|it| listed(it) == count), "{value}'s state has other monitors");
+        }
+        match data.end.flow {
+            Flow::Return | Flow::Throw => {
+                require!(count == 0, "it leaves with a monitor held");
+            }
+            Flow::Trap(_) => {
+                require!(listed(data.end.args[0]) == count, "its trap's state has other monitors");
+            }
+            _ => {}
+        }
+        for edge in &data.end.edges {
+            require!(
+                *held[edge.target].get_or_insert(count) == count,
+                "monitors differ on the ways to {}",
+                edge.target
+            );
+        }
+        Ok(())
+    }
+
     fn terminator(&self, block: Block) -> Result<(), String> {
         let (f, end) = (self.f, &self.f[block].end);
         end.uses().try_for_each(|value| self.available(value, block, usize::MAX))?;
@@ -142,6 +190,8 @@ mod tests {
         assert!(problem(undominated).contains("does not dominate"));
         assert!(problem("b0(v0: int):\n v1 = int add v0, 1L\n return v1").contains("cannot take"));
         assert!(problem("b0:\n jump b1(1L)\nb1(v0: int):\n return v0").contains("wrong arguments"));
+        let leaks = "b0(v0: ref):\n v1 = state state<m0 0 at 0 0> _, v0\n lock v0, v1\n return";
+        assert!(problem(leaks).contains("leaves with a monitor held"));
         assert!(problem("b0:\n jump b0").contains("entry block"));
         assert!(problem("b0:\n v0 = ref caught\n throw v0").contains("caught is misplaced"));
         assert!(problem("b0:\n invoke b1, b2\nb1:\n return\nb2:\n v0 = ref caught\n throw v0").contains("malformed"));

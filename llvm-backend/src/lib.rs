@@ -2,10 +2,12 @@
 //!
 //! Arithmetic, control flow and primitive memory accesses are the same everywhere. A [`Runtime`] supplies the rest.
 
+mod addresses;
 mod lower;
 mod machine;
 mod pipeline;
 
+pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 use inkwell::builder::BuilderError;
 pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
 pub use machine::{Diagnostics, Machine, parse_module, set_options};

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pipeline {
+    /// Only what the later stages need, to tell LLVM's faults from ours.
+    Off,
     /// Scalar clean-up.
     Straight,
     /// Also loop canonicalization, vectorization and unrolling.
@@ -35,6 +37,7 @@ impl Pipeline {
 
     pub fn passes(self) -> String {
         let stages: &[&str] = match self {
+            Pipeline::Off => &["simplifycfg"],
             Pipeline::Straight => &[CLEAN, "gvn,instcombine,dse,adce", FINISH],
             Pipeline::Loops => &[CLEAN, ROTATE, INDUCTION, REDUNDANCY, VECTORIZE, FINISH],
         };

@@ -6,7 +6,10 @@ mod inline;
 mod loads;
 mod loops;
 mod memory;
+mod plants;
 mod simplify;
+mod stress;
+mod switches;
 mod tidy;
 
 use hashbrown::HashMap;
@@ -14,11 +17,16 @@ use lanner_frontend::Emitter;
 use lanner_frontend::intrinsics::Support;
 use lanner_ir::{Block, Builder, Function, RefType, VerifyError};
 use lanner_metadata::{Metadata, MethodId, ObjectId};
+use serde::{Deserialize, Serialize};
+
+pub use crate::plants::Plant;
+pub use crate::switches::Switches;
 
 /// What the passes of one compilation share.
 pub struct Context<'a, 'vm> {
     pub meta: &'a mut Metadata<'vm>,
     support: &'a Support,
+    switches: &'a Switches,
     /// Given a method's full name.
     may_inline: &'a dyn Fn(&str) -> bool,
     /// Each method whose bytecode or meaning went into the function, the root aside.
@@ -30,7 +38,12 @@ pub struct Context<'a, 'vm> {
 }
 
 impl<'a, 'vm> Context<'a, 'vm> {
-    pub fn new(meta: &'a mut Metadata<'vm>, support: &'a Support, may_inline: &'a dyn Fn(&str) -> bool) -> Self {
+    pub fn new(
+        meta: &'a mut Metadata<'vm>,
+        support: &'a Support,
+        switches: &'a Switches,
+        may_inline: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
         let (root, is_osr) = (meta.request().method, meta.request().osr_bci.is_some());
         let mut parameters = Vec::new();
         if let Some(body) = meta.body(root).filter(|_| !is_osr) {
@@ -39,7 +52,7 @@ impl<'a, 'vm> Context<'a, 'vm> {
                 this.non_null = true;
             }
         }
-        Context { meta, support, may_inline, inlined: Vec::new(), parameters, stable_arrays: HashMap::new() }
+        Context { meta, support, switches, may_inline, inlined: Vec::new(), parameters, stable_arrays: HashMap::new() }
     }
 
     fn emitter<'e>(&'e mut self, f: &'e mut Function, block: Block) -> Emitter<'e, 'vm> {
@@ -47,7 +60,9 @@ impl<'a, 'vm> Context<'a, 'vm> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Pass {
     Simplify,
@@ -57,9 +72,11 @@ pub enum Pass {
     Polls,
     Barriers,
     ShareExits,
+    /// Only on request.
+    Stress,
 }
 
-pub const PIPELINE: [Pass; 8] = [
+pub const PIPELINE: [Pass; 9] = [
     Pass::Simplify,
     Pass::Inline,
     // Makes the lengths and limits that range checks need invariant.
@@ -71,8 +88,10 @@ pub const PIPELINE: [Pass; 8] = [
     Pass::Polls,
     // After the safepoints have their final places.
     Pass::Barriers,
-    // Last, since it hides why each guard is there.
+    // Late, since it hides why each guard is there.
     Pass::ShareExits,
+    // On the code as users would get it.
+    Pass::Stress,
 ];
 
 impl Pass {
@@ -85,7 +104,9 @@ impl Pass {
             Pass::Polls => loops::polls::run(f),
             Pass::Barriers => barriers::run(f),
             Pass::ShareExits => exits::run(f, cx),
+            Pass::Stress => cx.switches.stress_exits.into_iter().for_each(|seed| stress::run(f, seed)),
         }
+        cx.switches.plant.filter(|plant| plant.follows() == self).inspect(|plant| plant.apply(f));
         tidy::run(f);
     }
 }
@@ -103,10 +124,15 @@ pub fn optimize(
     cx: &mut Context,
     mut observe: impl FnMut(Pass, &Function, &Metadata),
 ) -> Result<(), BrokenIr> {
-    for pass in PIPELINE {
+    let switches = cx.switches;
+    let is_on =
+        |pass: &Pass| !switches.disabled.contains(pass) && (*pass != Pass::Stress || switches.stress_exits.is_some());
+    for pass in PIPELINE.into_iter().filter(is_on) {
         tracing::debug_span!("pass", %pass).in_scope(|| pass.run(f, cx));
         observe(pass, f, cx.meta);
-        lanner_ir::verify(f).map_err(|error| BrokenIr { pass, error })?;
+        let verified =
+            lanner_ir::verify(f).and_then(|()| if switches.verify_all { loops::progress::verify(f) } else { Ok(()) });
+        verified.map_err(|error| BrokenIr { pass, error })?;
     }
     Ok(())
 }

@@ -42,6 +42,8 @@ pub enum Reason {
     LoopLimit,
     /// Several guards leave through one exit.
     SharedExit,
+    /// Taken at random, to test the way back to the interpreter.
+    Stress,
 }
 
 /// A reason at one bytecode of one method. A speculation that failed is never made again.

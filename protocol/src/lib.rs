@@ -73,7 +73,7 @@ pub enum FromCompiler {
         /// None if the code was installed.
         failure: Option<String>,
         may_retry: bool,
-        /// The compiler crashed or hung, which `--strict` does not tolerate.
+        /// The compiler crashed, which `--strict` does not tolerate.
         is_fault: bool,
         /// For the agent to keep and hand to the next process, should this one die.
         outcome: Vec<u8>,

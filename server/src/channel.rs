@@ -3,14 +3,16 @@
 use std::fs::File;
 use std::io::{self, BufReader, PipeWriter};
 use std::sync::Once;
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use lanner_metadata::{Metadata, Question, Reply, Request, Symbols, Vm};
 use lanner_protocol::{FromAgent, FromCompiler, receive, send};
 
+use crate::fault::Sabotage;
 use crate::session::Session;
 use crate::stats::{Compilation, Outcome};
-use crate::worker::{Job, Worker};
+use crate::worker::{Bounds, Job, Worker};
 use crate::{Decline, Recording, pipeline, thread_cpu_time};
 
 pub struct Link {
@@ -78,8 +80,8 @@ impl Channel<'_> {
             compile_cpu_ms: 0.0,
             deoptimized: false,
         };
-        let is_wanted = (options.only.is_empty() || options.only.iter().any(|it| it.matches(&report.name)))
-            && !options.exclude.iter().any(|it| it.matches(&report.name));
+        let is_wanted = options.selects(&report.name)
+            && options.compile_limit.is_none_or(|limit| self.session.requests.fetch_add(1, Ordering::Relaxed) < limit);
         let span = tracing::info_span!("compile", id, name = report.name);
         let declined = (!is_wanted).then_some(Decline::Excluded).or(obstacle);
         let declined = declined.or_else(|| span.in_scope(|| self.compile(request, symbols, &mut report).err()));
@@ -89,6 +91,9 @@ impl Channel<'_> {
         if let Some(decline) = &declined {
             report.outcome = if *decline == Decline::Excluded { Outcome::Excluded } else { Outcome::Declined };
             report.reasons.push(decline.to_string());
+            if let Decline::TimedOut(_) = decline {
+                eprintln!("lanner: {} is not compiled: {decline}", report.name);
+            }
         }
         let mut outcome = Vec::new();
         if options.stats.is_some() {
@@ -105,19 +110,20 @@ impl Channel<'_> {
 
     fn compile(&mut self, request: Request, symbols: Symbols, report: &mut Compilation) -> Result<(), Decline> {
         let Session { options, target, .. } = self.session;
-        let deadline = Instant::now() + Duration::from_secs(options.compile_timeout.into());
-        let fault = options.fault.as_ref().filter(|it| it.methods.matches(&report.name)).map(|it| it.kind);
+        let bounds =
+            Bounds { started: Instant::now(), seconds: options.compile_timeout, megabytes: options.compile_memory };
+        let fault = if let Some(Sabotage::Process(kind)) = options.sabotage(&report.name) { Some(kind) } else { None };
+        let settings = options.settings(&report.name);
 
         let mut meta = Metadata::new(&mut self.link, request, symbols);
         let unit = Decline::on_panic(|| {
             fault.filter(|it| !it.is_in_worker()).inspect(|it| it.strike());
-            pipeline::optimize(&mut meta, target, &options.exclude, |_, _, _| ())
+            pipeline::optimize(&mut meta, target, &settings, |_, _, _| ())
         });
         let assumptions = meta.assumptions();
         // Before LLVM runs, so that a crash there leaves a recording.
         if let Some(folder) = &options.record {
-            let excluded = options.exclude.iter().map(ToString::to_string).collect();
-            let recording = Recording::new(target.clone(), excluded, meta.into_transcript());
+            let recording = Recording::new(target.clone(), settings, meta.into_transcript());
             if let Err(error) = recording.save(folder, &format!("{}-{}", self.session.jvm_pid, report.id)) {
                 static WARNING: Once = Once::new();
                 WARNING.call_once(|| eprintln!("lanner: cannot record in {}: {error:#}", folder.display()));
@@ -126,8 +132,7 @@ impl Channel<'_> {
 
         let unit = unit?;
         report.inlined = unit.inlined.iter().map(|&method| unit.symbols.method_name(method)).collect();
-        let outcome = self.worker.compile(target, &Job { unit, fault }, deadline);
-        let mut code = outcome.ok_or(Decline::TimedOut(options.compile_timeout))??;
+        let mut code = self.worker.compile(target, &Job { unit, fault }, bounds)?;
         code.assumptions = assumptions;
         report.code_bytes = code.bytes.len();
         match self.link.exchange(&FromCompiler::Install(code)) {

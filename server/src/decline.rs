@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Decline {
-    #[error("it is left out by --only or --exclude")]
+    #[error("it is left out by --only, --exclude or --compile-limit")]
     Excluded,
     #[error("a debugger or profiler needs events that Lanner's code does not post")]
     Observed,
@@ -20,12 +20,14 @@ pub enum Decline {
     Crashed(String),
     #[error("the compiler timed out after {0} s")]
     TimedOut(u32),
+    #[error("the compiler needed more than {0} MB")]
+    OutOfMemory(u32),
 }
 
 impl Decline {
     /// A bug or an accident, as opposed to a limit.
     pub fn is_fault(&self) -> bool {
-        matches!(self, Decline::Crashed(_) | Decline::TimedOut(_))
+        matches!(self, Decline::Crashed(_))
     }
 
     /// Runs `work`, turning a panic into a decline. What it was working on must not be used again.

@@ -1,8 +1,10 @@
-//! Failures on request, so that tests can show that the application survives them.
+//! Failures on request, so that tests can show that the application survives a failing compiler, and that a
+//! miscompile is caught.
 
 use std::fmt;
 use std::str::FromStr;
 
+use lanner_optimizer::Plant;
 use serde::{Deserialize, Serialize};
 
 use crate::pattern::Pattern;
@@ -38,9 +40,17 @@ impl FaultKind {
     }
 }
 
+#[derive(Clone, Copy, Debug, strum::Display)]
+pub enum Sabotage {
+    #[strum(to_string = "{0}")]
+    Process(FaultKind),
+    #[strum(to_string = "{0}")]
+    Code(Plant),
+}
+
 #[derive(Clone, Debug)]
 pub struct Fault {
-    pub kind: FaultKind,
+    pub kind: Sabotage,
     pub methods: Pattern,
 }
 
@@ -49,7 +59,8 @@ impl FromStr for Fault {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (kind, methods) = text.split_once('=').ok_or("expected KIND=PATTERN")?;
-        let kind = kind.parse().map_err(|_| format!("no fault is called {kind}"))?;
+        let parsed = kind.parse().map(Sabotage::Process).or_else(|_| kind.parse().map(Sabotage::Code));
+        let kind = parsed.map_err(|_| format!("no fault is called {kind}"))?;
         Ok(Fault { kind, methods: methods.parse()? })
     }
 }

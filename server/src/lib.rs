@@ -16,7 +16,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 pub use decline::Decline;
-pub use options::{Options, Tier};
+pub use options::{BUILD, Options, Stress, Tier, pass_names};
 pub use pipeline::{Step, Target};
 pub use recording::Recording;
 pub use session::serve_jvm;

@@ -5,8 +5,32 @@ use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
 
-use crate::fault::Fault;
+use lanner_optimizer::{Pass, Switches};
+use strum::VariantNames;
+
+use crate::fault::{Fault, Sabotage};
 use crate::pattern::Pattern;
+use crate::pipeline::Settings;
+
+/// The version and the commit.
+pub const BUILD: &str = env!("LANNER_BUILD");
+const LLVM_PASSES: &str = "llvm";
+
+/// What `--disable-pass` takes, in the order in which they run.
+pub fn pass_names() -> Vec<&'static str> {
+    Pass::VARIANTS.iter().copied().filter(|&name| name != "stress").chain([LLVM_PASSES]).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Stress {
+    /// Leave for the interpreter at random guards
+    Deopt,
+    /// Discard installed code at random times
+    Invalidate,
+    /// Check the costly rules too, after every pass
+    Verify,
+}
 
 /// Where Lanner's code goes in HotSpot's tiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
@@ -49,6 +73,32 @@ pub struct Options {
         value_parser = clap::value_parser!(u32).range(1..=3600))]
     pub compile_timeout: u32,
 
+    /// Decline a method for which LLVM needs more memory than this
+    #[arg(long, env = "LANNER_COMPILE_MEMORY", value_name = "MB", default_value_t = 512,
+        value_parser = clap::value_parser!(u32).range(1..))]
+    pub compile_memory: u32,
+
+    /// Make rare events frequent, to find miscompiles
+    #[arg(long, env = "LANNER_STRESS", value_enum, value_name = "KIND", value_delimiter = ',')]
+    pub stress: Vec<Stress>,
+
+    /// The seed of --stress's choices
+    #[arg(long, env = "LANNER_STRESS_SEED", value_name = "N", default_value_t = 0)]
+    pub stress_seed: u32,
+
+    /// Skip these passes
+    #[arg(long, env = "LANNER_DISABLE_PASS", value_name = "PASS", value_delimiter = ',',
+        value_parser = clap::builder::PossibleValuesParser::new(pass_names()))]
+    pub disable_pass: Vec<String>,
+
+    /// Compile only the first N requests
+    #[arg(long, env = "LANNER_COMPILE_LIMIT", value_name = "N")]
+    pub compile_limit: Option<u32>,
+
+    /// Internal: tells the agent what to call installed code
+    #[arg(long, hide = true, default_value = BUILD)]
+    pub build: String,
+
     /// Internal: make the compiler fail on purpose, as KIND=PATTERN
     #[arg(long, env = "LANNER_FAULT", hide = true)]
     pub fault: Option<Fault>,
@@ -62,14 +112,43 @@ impl Options {
             word.push(value);
             word
         };
-        let mut words =
-            vec![word("tier", &self.tier.to_string()), word("compile-timeout", &self.compile_timeout.to_string())];
+        let mut words = vec![
+            word("tier", &self.tier.to_string()),
+            word("compile-timeout", &self.compile_timeout.to_string()),
+            word("compile-memory", &self.compile_memory.to_string()),
+            word("build", &self.build),
+        ];
         words.extend(self.stats.iter().map(|path| word("stats", path)));
         words.extend(self.record.iter().map(|path| word("record", path)));
         words.extend(self.strict.then(|| "--strict".into()));
         words.extend(self.only.iter().map(|it| word("only", &it.to_string())));
         words.extend(self.exclude.iter().map(|it| word("exclude", &it.to_string())));
+        words.extend(self.stress.iter().map(|it| word("stress", &it.to_string())));
+        words.extend((self.stress_seed != 0).then(|| word("stress-seed", &self.stress_seed.to_string())));
+        words.extend(self.disable_pass.iter().map(|it| word("disable-pass", it)));
+        words.extend(self.compile_limit.iter().map(|it| word("compile-limit", &it.to_string())));
         words.extend(self.fault.iter().map(|it| word("fault", &it.to_string())));
         words
+    }
+
+    /// `method` is a full name.
+    pub(crate) fn selects(&self, method: &str) -> bool {
+        let matches = |patterns: &[Pattern]| patterns.iter().any(|it| it.matches(method));
+        (self.only.is_empty() || matches(&self.only)) && !matches(&self.exclude)
+    }
+
+    pub(crate) fn sabotage(&self, method: &str) -> Option<Sabotage> {
+        self.fault.as_ref().filter(|it| it.methods.matches(method)).map(|it| it.kind)
+    }
+
+    pub(crate) fn settings(&self, method: &str) -> Settings {
+        let switches = Switches {
+            disabled: self.disable_pass.iter().filter_map(|name| name.parse().ok()).collect(),
+            stress_exits: self.stress.contains(&Stress::Deopt).then_some(self.stress_seed.into()),
+            verify_all: self.stress.contains(&Stress::Verify),
+            plant: if let Some(Sabotage::Code(plant)) = self.sabotage(method) { Some(plant) } else { None },
+        };
+        let skip_llvm_passes = self.disable_pass.iter().any(|name| name == LLVM_PASSES);
+        Settings { excluded: self.exclude.clone(), switches, skip_llvm_passes }
     }
 }

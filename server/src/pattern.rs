@@ -6,7 +6,8 @@ use std::str::FromStr;
 use wildmatch::WildMatch;
 
 /// Matches a class, a method, or a method with its descriptor. `*` stands for any text.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Pattern {
     text: String,
     glob: WildMatch,
@@ -36,6 +37,20 @@ impl FromStr for Pattern {
         }
         let glob = WildMatch::new(&text.replace("::", ".").replace('/', "."));
         Ok(Pattern { text: text.into(), glob })
+    }
+}
+
+impl TryFrom<String> for Pattern {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Pattern> for String {
+    fn from(pattern: Pattern) -> String {
+        pattern.text
     }
 }
 

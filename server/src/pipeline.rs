@@ -4,7 +4,7 @@ use lanner_hotspot::{Config, Unit};
 use lanner_ir::Function;
 use lanner_llvm_backend::Machine;
 use lanner_metadata::{Metadata, Symbols};
-use lanner_optimizer::{Context, Pass};
+use lanner_optimizer::{Context, Pass, Switches};
 use serde::{Deserialize, Serialize};
 
 use crate::Decline;
@@ -17,6 +17,16 @@ pub struct Target {
     pub machine: Machine,
 }
 
+/// The options that change a compilation's result.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Not to be inlined.
+    pub excluded: Vec<Pattern>,
+    pub switches: Switches,
+    pub skip_llvm_passes: bool,
+}
+
 /// A point at which the IR can be looked at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -27,7 +37,7 @@ pub enum Step {
 pub fn optimize(
     meta: &mut Metadata,
     target: &Target,
-    excluded: &[Pattern],
+    settings: &Settings,
     mut observe: impl FnMut(Step, &Function, &Symbols),
 ) -> Result<Unit, Decline> {
     let (root, osr_bci) = (meta.request().method, meta.request().osr_bci);
@@ -36,10 +46,19 @@ pub fn optimize(
     observe(Step::Parsed, &function, meta);
     lanner_ir::verify(&function).map_err(|error| Decline::Crashed(format!("after parsing: {error}")))?;
 
-    let (support, may_inline) = (target.config.support(), |name: &str| !excluded.iter().any(|it| it.matches(name)));
-    let mut cx = Context::new(meta, &support, &may_inline);
+    let (support, may_inline) =
+        (target.config.support(), |name: &str| !settings.excluded.iter().any(|it| it.matches(name)));
+    let mut cx = Context::new(meta, &support, &settings.switches, &may_inline);
     lanner_optimizer::optimize(&mut function, &mut cx, |pass, f, meta| observe(Step::After(pass), f, meta))
         .map_err(|error| Decline::Crashed(error.to_string()))?;
     let inlined = cx.inlined;
-    Ok(Unit { function, symbols: Symbols::clone(meta), root, is_osr: osr_bci.is_some(), inlined })
+    Ok(Unit {
+        function,
+        symbols: Symbols::clone(meta),
+        root,
+        is_osr: osr_bci.is_some(),
+        inlined,
+        skip_llvm_passes: settings.skip_llvm_passes,
+        verify_all: settings.switches.verify_all,
+    })
 }

@@ -14,6 +14,7 @@ use lanner_ir::Function;
 use lanner_metadata::{Metadata, Recorded, Symbols, Transcript};
 use serde::{Deserialize, Serialize};
 
+use crate::pipeline::Settings;
 use crate::{Decline, Step, Target, pipeline};
 
 /// A field added with a default needs no new version. Any other change needs one, with a migration and a fixture.
@@ -23,14 +24,13 @@ const VERSION: u64 = 1;
 pub struct Recording {
     version: u64,
     pub target: Target,
-    /// The patterns of `--exclude`, which steer inlining.
-    excluded: Vec<String>,
+    settings: Settings,
     pub transcript: Transcript,
 }
 
 impl Recording {
-    pub(crate) fn new(target: Target, excluded: Vec<String>, transcript: Transcript) -> Recording {
-        Recording { version: VERSION, target, excluded, transcript }
+    pub(crate) fn new(target: Target, settings: Settings, transcript: Transcript) -> Recording {
+        Recording { version: VERSION, target, settings, transcript }
     }
 
     /// It holds the application's bytecode and constants, so only its owner may read it.
@@ -61,7 +61,6 @@ impl Recording {
     pub fn optimize(&self, observe: impl FnMut(Step, &Function, &Symbols)) -> Result<Unit, Decline> {
         let mut vm = Recorded::new(&self.transcript);
         let mut meta = Metadata::new(&mut vm, self.transcript.request.clone(), self.transcript.symbols.clone());
-        let excluded: Vec<_> = self.excluded.iter().filter_map(|text| text.parse().ok()).collect();
-        Decline::on_panic(|| pipeline::optimize(&mut meta, &self.target, &excluded, observe))
+        Decline::on_panic(|| pipeline::optimize(&mut meta, &self.target, &self.settings, observe))
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
@@ -20,6 +21,8 @@ pub struct Session {
     pub options: Options,
     pub jvm_pid: u32,
     pub target: Target,
+    /// Those that count towards `--compile-limit`.
+    pub requests: AtomicU32,
     compilations: Mutex<Vec<Compilation>>,
 }
 
@@ -47,7 +50,13 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
         match Config::new(&values) {
             Ok(config) => {
                 let target = Target { machine: lanner_hotspot::host_machine(&config), config };
-                let session = Session { options, jvm_pid, target, compilations: Mutex::new(compilations) };
+                let session = Session {
+                    options,
+                    jvm_pid,
+                    target,
+                    requests: AtomicU32::new(0),
+                    compilations: Mutex::new(compilations),
+                };
                 compilations = run(&Arc::new(session), &mut input, &mut output)?;
             }
             Err(why) => send(&mut output, &FromCompiler::Unfit { why })?,

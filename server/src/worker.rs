@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::fault::FaultKind;
 use crate::{Decline, Target, thread_cpu_time};
 
-const MAX_MEMORY: u64 = 1 << 30;
+/// How often a busy worker's memory is looked at.
+const TICK_MS: i32 = 20;
 
 static RUNNING: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
@@ -33,11 +34,10 @@ struct Finished {
 
 /// The worker's side: reads a `Target`, then answers each `Job`, until its input ends.
 pub fn run_worker() -> Result<()> {
-    // SAFETY: the limits are valid for the reads, and `prctl` takes no pointer here.
+    // SAFETY: the limit is valid for the read, and `prctl` takes no pointer here.
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-        libc::setrlimit(libc::RLIMIT_DATA, &libc::rlimit { rlim_cur: MAX_MEMORY, rlim_max: MAX_MEMORY });
     }
     crate::start_logging();
     let (mut input, mut output) = (io::stdin().lock(), io::BufWriter::new(io::stdout().lock()));
@@ -85,9 +85,15 @@ struct Process {
     output: ChildStdout,
 }
 
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub started: Instant,
+    pub seconds: u32,
+    pub megabytes: u32,
+}
+
 impl Worker {
-    /// None if the deadline passed.
-    pub fn compile(&mut self, target: &Target, job: &Job, deadline: Instant) -> Option<Result<Code, Decline>> {
+    pub fn compile(&mut self, target: &Target, job: &Job, bounds: Bounds) -> Result<Code, Decline> {
         // One that died while idle is no reason to lose a method.
         let is_dead = |it: &Process| {
             running().iter_mut().any(|child| child.id() == it.id && !matches!(child.try_wait(), Ok(None)))
@@ -95,35 +101,39 @@ impl Worker {
         if self.process.as_ref().is_some_and(is_dead) {
             self.discard();
         }
-        match self.try_compile(target, job, deadline) {
+        let error = match self.try_compile(target, job, bounds) {
             Ok(finished) => {
                 self.cpu_time += finished.cpu_time;
-                if finished.code.as_ref().is_err_and(Decline::is_fault) {
+                // The allocator keeps what a large method took, which must not count against the next.
+                let is_bloated =
+                    self.process.as_ref().is_some_and(|it| megabytes(it.id) > (bounds.megabytes / 4).max(64));
+                if is_bloated || finished.code.as_ref().is_err_and(Decline::is_fault) {
                     self.discard();
                 }
-                Some(finished.code)
+                return finished.code;
             }
-            Err(error) => {
-                let why = self.discard().map_or_else(
-                    || format!("LLVM's process did not start: {error}"),
-                    |it| format!("LLVM's process ended with {it}"),
-                );
-                (error.kind() != io::ErrorKind::TimedOut).then_some(Err(Decline::Crashed(why)))
-            }
-        }
+            Err(error) => error,
+        };
+        Err(match (error.kind(), self.discard()) {
+            (io::ErrorKind::TimedOut, _) => Decline::TimedOut(bounds.seconds),
+            (io::ErrorKind::OutOfMemory, _) => Decline::OutOfMemory(bounds.megabytes),
+            (_, Some(status)) => Decline::Crashed(format!("LLVM's process ended with {status}")),
+            (_, None) => Decline::Crashed(format!("LLVM's process did not start: {error}")),
+        })
     }
 
-    fn try_compile(&mut self, target: &Target, job: &Job, deadline: Instant) -> io::Result<Finished> {
+    fn try_compile(&mut self, target: &Target, job: &Job, bounds: Bounds) -> io::Result<Finished> {
+        let is_new = self.process.is_none();
         let process = match &mut self.process {
             Some(process) => process,
-            none => {
-                let process = none.insert(start()?);
-                send(&mut Timed(&mut process.input, deadline), target)?;
-                process
-            }
+            none => none.insert(start()?),
         };
-        send(&mut Timed(&mut process.input, deadline), job)?;
-        receive(&mut BufReader::new(Timed(&mut process.output, deadline)))
+        let mut input = Watched { pipe: &mut process.input, worker: process.id, bounds };
+        if is_new {
+            send(&mut input, target)?;
+        }
+        send(&mut input, job)?;
+        receive(&mut BufReader::new(Watched { pipe: &mut process.output, worker: process.id, bounds }))
     }
 
     /// Returns how it ended.
@@ -147,34 +157,50 @@ fn start() -> io::Result<Process> {
     process.ok_or_else(|| io::Error::other("it has no pipes"))
 }
 
-/// A pipe that gives up at a deadline.
-struct Timed<'a, P>(&'a mut P, Instant);
+/// What the process holds in memory, without the libraries that it shares.
+fn megabytes(process: u32) -> u32 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse().ok());
+    kilobytes.map_or(0, |it: u32| it / 1024)
+}
 
-impl<P: AsRawFd> Timed<'_, P> {
+/// A worker's pipe, which gives up when the worker is over its bounds.
+struct Watched<'a, P> {
+    pipe: &'a mut P,
+    worker: u32,
+    bounds: Bounds,
+}
+
+impl<P: AsRawFd> Watched<'_, P> {
     fn wait(&self, events: libc::c_short) -> io::Result<()> {
-        let mut wanted = libc::pollfd { fd: self.0.as_raw_fd(), events, revents: 0 };
-        let left = self.1.saturating_duration_since(Instant::now()).as_millis() as i32;
-        // SAFETY: `wanted` is one valid entry.
-        match unsafe { libc::poll(&mut wanted, 1, left) } {
-            0 => Err(io::ErrorKind::TimedOut.into()),
-            1 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
+        let mut wanted = libc::pollfd { fd: self.pipe.as_raw_fd(), events, revents: 0 };
+        loop {
+            // SAFETY: `wanted` is one valid entry.
+            let is_ready = unsafe { libc::poll(&mut wanted, 1, TICK_MS) } == 1;
+            if events == libc::POLLIN && megabytes(self.worker) > self.bounds.megabytes {
+                return Err(io::ErrorKind::OutOfMemory.into());
+            } else if is_ready {
+                return Ok(());
+            } else if self.bounds.started.elapsed().as_secs() >= self.bounds.seconds.into() {
+                return Err(io::ErrorKind::TimedOut.into());
+            }
         }
     }
 }
 
-impl Read for Timed<'_, ChildStdout> {
+impl Read for Watched<'_, ChildStdout> {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         self.wait(libc::POLLIN)?;
-        self.0.read(bytes)
+        self.pipe.read(bytes)
     }
 }
 
-impl io::Write for Timed<'_, ChildStdin> {
+impl io::Write for Watched<'_, ChildStdin> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.wait(libc::POLLOUT)?;
         // A pipe that is ready takes this much without blocking.
-        self.0.write(&bytes[..bytes.len().min(libc::PIPE_BUF)])
+        self.pipe.write(&bytes[..bytes.len().min(libc::PIPE_BUF)])
     }
 
     fn flush(&mut self) -> io::Result<()> {

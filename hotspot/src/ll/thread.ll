@@ -106,3 +106,15 @@ early void @fence.full() {
   fence seq_cst
   ret void
 }
+
+; False once in 512 times, by a linear congruential generator in a word that the VM keeps free for compilers.
+late i1 @vm.stress_roll() | memory(inaccessiblemem: readwrite) willreturn {
+  %at = call ptr @thread(i64 ${compiler_word})
+  %old = load i64, ptr %at
+  %product = mul i64 %old, 6364136223846793005
+  %new = add i64 %product, 1442695040888963407
+  store i64 %new, ptr %at
+  %high = lshr i64 %new, 55
+  %stays = icmp ne i64 %high, 0
+  ret i1 %stays
+}

@@ -4,6 +4,7 @@ mod counted;
 pub mod hoist;
 mod linear;
 pub mod polls;
+pub mod progress;
 pub mod range_checks;
 
 use cranelift_entity::SecondaryMap;

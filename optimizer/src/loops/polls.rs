@@ -14,7 +14,7 @@ use super::{Nest, View, way_in};
 use crate::tidy;
 
 /// Iterations between polls. A multiple of every vector loop's step, so that only the last strip has a remainder.
-const STRIP: i64 = 8192;
+pub(super) const STRIP: i64 = 8192;
 
 pub fn run(f: &mut Function) {
     let nest = Nest::new(f);
@@ -52,7 +52,7 @@ fn strip_mine(f: &mut Function, view: &View, poll: Value) -> Option<()> {
     Some(())
 }
 
-fn is_short(f: &Function, counted: &Counted) -> bool {
+pub(super) fn is_short(f: &Function, counted: &Counted) -> bool {
     let ends = f.as_integer(counted.counter.initial).zip(f.as_integer(counted.limit));
     ends.is_some_and(|(first, limit)| first.abs_diff(limit) / counted.counter.stride.unsigned_abs() <= STRIP as u64)
 }

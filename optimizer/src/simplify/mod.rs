@@ -19,7 +19,7 @@ use lanner_ir::{Block, Const, Flow, Function, Inst, Op, RefType, Renames, Termin
 use self::facts::Facts;
 pub use self::facts::declared;
 use crate::loads::Loads;
-use crate::{Context, tidy};
+use crate::{Context, Pass, tidy};
 
 /// Each round is complete but for what flows around loops, or follows from a removed edge.
 const MAX_ROUNDS: usize = 4;
@@ -30,7 +30,9 @@ pub type ArgumentTypes = HashMap<Value, Vec<RefType>>;
 pub fn run(f: &mut Function, cx: &mut Context) -> ArgumentTypes {
     let mut arguments = ArgumentTypes::new();
     tidy::run(f);
-    for _ in 0..MAX_ROUNDS {
+    // The inliner calls this too.
+    let rounds = if cx.switches.disabled.contains(&Pass::Simplify) { 0 } else { MAX_ROUNDS };
+    for _ in 0..rounds {
         let cfg = Cfg::new(f);
         let dominators = Dominators::new(f, &cfg);
         let loops = Loops::new(f, &cfg, &dominators);

@@ -1,0 +1,159 @@
+//! Checks that no object's address is held as an integer across a safepoint, where the collector would not update it.
+
+use hashbrown::HashSet;
+use inkwell::values::{AsValueRef, FunctionValue};
+use llvm_sys::LLVMOpcode::{self, *};
+use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
+use llvm_sys::{LLVMTypeKind, core};
+
+use crate::{Error, Result};
+
+/// An instruction, copied out of LLVM, since inkwell cannot look at those that involve tokens.
+struct Instruction {
+    value: LLVMValueRef,
+    opcode: LLVMOpcode,
+    operands: Vec<LLVMValueRef>,
+    /// For a phi, where each operand comes from.
+    sources: Vec<LLVMBasicBlockRef>,
+    /// It turns a reference into an integer, or the reverse.
+    converts: bool,
+    is_safepoint: bool,
+}
+
+struct Block {
+    handle: LLVMBasicBlockRef,
+    instructions: Vec<Instruction>,
+    successors: Vec<LLVMBasicBlockRef>,
+}
+
+/// Before the statepoints exist, no such integer may exist at all: LLVM would reuse it freely.
+pub fn check_no_addresses(function: FunctionValue) -> Result<()> {
+    let converts = read(function).iter().flat_map(|block| &block.instructions).any(|it| it.converts);
+    if converts { Err(Error::Llvm("it turned a reference into an integer".into())) } else { Ok(()) }
+}
+
+/// After the helpers that handle addresses have been inlined.
+pub fn check_addresses_end_at_safepoints(function: FunctionValue) -> Result<()> {
+    let blocks = read(function);
+    let raw = raw_addresses(&blocks);
+    let mut live_in = vec![HashSet::new(); blocks.len()];
+    let index: hashbrown::HashMap<_, _> = blocks.iter().map(|block| block.handle).zip(0..).collect();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (at, block) in blocks.iter().enumerate().rev() {
+            let mut live = HashSet::new();
+            for next in block.successors.iter().map(|it| index[it]) {
+                let phis = blocks[next].instructions.iter().flat_map(|it| it.sources.iter().zip(&it.operands));
+                live.extend(phis.filter(|it| *it.0 == block.handle && raw.contains(it.1)).map(|it| *it.1));
+                live.extend(live_in[next].iter().copied());
+            }
+            for instruction in block.instructions.iter().rev() {
+                live.remove(&instruction.value);
+                if instruction.is_safepoint && !live.is_empty() {
+                    return Err(Error::Llvm("a raw address lives over a safepoint".into()));
+                }
+                live.extend(
+                    instruction.operands.iter().filter(|it| instruction.opcode != LLVMPHI && raw.contains(*it)),
+                );
+            }
+            changed |= live.len() != live_in[at].len();
+            live_in[at] = live;
+        }
+    }
+    Ok(())
+}
+
+/// The integers that are computed from a reference, or that one is computed from.
+fn raw_addresses(blocks: &[Block]) -> HashSet<LLVMValueRef> {
+    let all: Vec<_> = blocks.iter().flat_map(|block| &block.instructions).collect();
+    let defined: HashSet<_> = all.iter().map(|it| it.value).collect();
+    let seed =
+        |it: &&Instruction| it.converts.then(|| if it.opcode == LLVMPtrToInt { it.value } else { it.operands[0] });
+    let mut raw: HashSet<_> = all.iter().filter_map(seed).filter(|it| defined.contains(it)).collect();
+    let mut count = 0;
+    while std::mem::replace(&mut count, raw.len()) != raw.len() {
+        for instruction in &all {
+            let carried = match instruction.opcode {
+                LLVMShl | LLVMLShr | LLVMZExt | LLVMTrunc | LLVMFreeze => &instruction.operands[..1],
+                LLVMSelect => &instruction.operands[1..],
+                LLVMPHI => &instruction.operands[..],
+                _ => continue,
+            };
+            if raw.contains(&instruction.value) || carried.iter().any(|it| raw.contains(it)) {
+                raw.extend(carried.iter().chain([&instruction.value]).filter(|it| defined.contains(*it)));
+            }
+        }
+    }
+    raw
+}
+
+fn read(function: FunctionValue) -> Vec<Block> {
+    // SAFETY: these only read a live function that nothing changes meanwhile, with indices below the counts that LLVM
+    // gives, and each getter is applied to the kind of value that it is for.
+    unsafe {
+        let is_reference = |value| {
+            let mut ty = core::LLVMTypeOf(value);
+            if core::LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMVectorTypeKind {
+                ty = core::LLVMGetElementType(ty);
+            }
+            core::LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMPointerTypeKind && core::LLVMGetPointerAddressSpace(ty) == 1
+        };
+        let instruction = |value| {
+            let opcode = core::LLVMGetInstructionOpcode(value);
+            let operands: Vec<_> =
+                (0..core::LLVMGetNumOperands(value) as u32).map(|it| core::LLVMGetOperand(value, it)).collect();
+            let sources = if opcode == LLVMPHI { core::LLVMCountIncoming(value) } else { 0 };
+            let gives_token = core::LLVMGetTypeKind(core::LLVMTypeOf(value)) == LLVMTypeKind::LLVMTokenTypeKind;
+            Instruction {
+                value,
+                opcode,
+                sources: (0..sources).map(|it| core::LLVMGetIncomingBlock(value, it)).collect(),
+                converts: match opcode {
+                    LLVMPtrToInt => is_reference(operands[0]),
+                    LLVMIntToPtr => is_reference(value),
+                    _ => false,
+                },
+                is_safepoint: gives_token && matches!(opcode, LLVMCall | LLVMInvoke),
+                operands,
+            }
+        };
+        let first = Some(core::LLVMGetFirstBasicBlock(function.as_value_ref()));
+        let handles =
+            std::iter::successors(first, |&it| Some(core::LLVMGetNextBasicBlock(it)).filter(|it| !it.is_null()));
+        let block = |handle| {
+            let (first, last) = (core::LLVMGetFirstInstruction(handle), core::LLVMGetBasicBlockTerminator(handle));
+            let values =
+                std::iter::successors(Some(first), |&it| (it != last).then(|| core::LLVMGetNextInstruction(it)));
+            let successors = (0..core::LLVMGetNumSuccessors(last)).map(|it| core::LLVMGetSuccessor(last, it)).collect();
+            Block { handle, instructions: values.map(instruction).collect(), successors }
+        };
+        handles.map(block).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use inkwell::context::Context;
+
+    use super::*;
+
+    fn check(before: &str, after: &str) -> (bool, bool) {
+        let text = format!(
+            "declare void @g()\n define void @f(ptr addrspace(1) %o, ptr %out) gc \"statepoint-example\" {{\n\
+             %bits = ptrtoint ptr addrspace(1) %o to i64\n %card = lshr i64 %bits, 9\n {before}\n br label %next\n next:\n\
+             call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, \
+             ptr elementtype(void ()) @g, i32 0, i32 0, i32 0, i32 0)\n {after}\n ret void\n }}"
+        );
+        let context = Context::create();
+        let module = crate::parse_module(&context, &text).unwrap();
+        let function = module.get_function("f").unwrap();
+        (check_no_addresses(function).is_ok(), check_addresses_end_at_safepoints(function).is_ok())
+    }
+
+    #[test]
+    fn an_address_may_be_used_only_before_the_next_safepoint() {
+        let mark = "store i64 %card, ptr %out";
+        assert_eq!(check(mark, ""), (false, true));
+        assert_eq!(check("", mark), (false, false));
+    }
+}

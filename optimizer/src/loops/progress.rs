@@ -1,0 +1,84 @@
+//! Checks that every cycle polls or calls, unless it is a loop of at most a strip's length. One that does not would
+//! keep the whole VM waiting at its next safepoint.
+
+use cranelift_entity::SecondaryMap;
+use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value, VerifyError};
+
+use super::polls::{STRIP, is_short};
+use super::{Nest, View, way_in};
+use crate::tidy;
+
+pub fn verify(f: &Function) -> Result<(), VerifyError> {
+    let f = &mut f.clone();
+    let nest = Nest::new(f);
+    let mut is_cut = SecondaryMap::<Block, bool>::new();
+    for &block in &nest.cfg.order {
+        is_cut[block] = tidy::has(f, block, |op| matches!(op, Op::Poll | Op::Call(_)));
+    }
+    for each in &nest.loops.all {
+        let view = nest.view(f, each);
+        is_cut[view.latch] |= each.is_innermost && is_bounded(f, &view);
+    }
+    // Peel off the blocks that nothing leads to. What stays is in or behind a cycle.
+    let mut waiting = SecondaryMap::<Block, usize>::new();
+    for &block in &nest.cfg.order {
+        waiting[block] = nest.cfg.predecessors(block).iter().filter(|edge| !is_cut[edge.from]).count();
+    }
+    let mut ready: Vec<_> = nest.cfg.order.iter().copied().filter(|&block| waiting[block] == 0).collect();
+    while let Some(block) = ready.pop() {
+        for edge in f[block].end.edges.iter().filter(|_| !is_cut[block]) {
+            waiting[edge.target] -= 1;
+            ready.extend((waiting[edge.target] == 0).then_some(edge.target));
+        }
+    }
+    let stuck = nest.cfg.order.iter().find(|&&block| waiting[block] > 0);
+    stuck.map_or(Ok(()), |&block| Err(VerifyError { block, problem: "it is in a cycle that never polls".into() }))
+}
+
+fn is_bounded(f: &Function, view: &View) -> bool {
+    let is_strip_end = |limit: Value, start: Value, stride: i64| {
+        f[limit].op == Op::Binary(Binary::Add)
+            && f[limit].args[0] == start
+            && f.as_integer(f[limit].args[1]) == Some(STRIP * stride)
+    };
+    let by_own_test = view.counted(f).is_some_and(|it| {
+        let never_wraps = f[way_in(f, view.latch).args[it.counter.index]].op == Op::Binary(Binary::AddNoWrap);
+        let is_strip =
+            f[it.limit].op == Op::Select && is_strip_end(f[it.limit].args[1], it.counter.initial, it.counter.stride);
+        never_wraps && (is_short(f, &it) || is_strip)
+    });
+    let by_added_test = |&block: &Block| {
+        let end = &f[block].end;
+        let test =
+            end.args.first().map(|&it| &f[it]).filter(|it| end.flow == Flow::Branch && it.op == Op::Compare(Cond::Ne));
+        let mut counters = f[view.each.header].params.iter().filter_map(|&param| view.induction(f, param));
+        view.runs_every_iteration(block)
+            && test.is_some_and(|test| {
+                !view.each.contains(end.edges[1].target)
+                    && counters.any(|it| {
+                        test.args[0] == way_in(f, view.latch).args[it.index]
+                            && is_strip_end(test.args[1], it.initial, it.stride)
+                    })
+            })
+    };
+    by_own_test || view.each.blocks.iter().any(by_added_test)
+}
+
+#[cfg(test)]
+mod tests {
+    fn is_accepted(body: &str, limit: &str) -> bool {
+        let text = format!(
+            "b0(v0: int):\n jump b1(0)\nb1(v1: int):\n v2 = bool lt v1, {limit}\n branch v2, b2, b3\n\
+             b2:\n {body}\n v3 = int add_no_wrap v1, 1\n jump b1(v3)\nb3:\n return"
+        );
+        super::verify(&lanner_ir::text::parse(&text).unwrap()).is_ok()
+    }
+
+    #[test]
+    fn a_long_loop_must_poll() {
+        assert!(is_accepted("v9 = state state<m0 0 at 0 0> _\n poll v9", "v0"));
+        assert!(is_accepted("", "100"));
+        assert!(!is_accepted("", "v0"));
+        assert!(!is_accepted("", "1000000"));
+    }
+}

@@ -1,0 +1,29 @@
+//! Adds an exit that is taken now and then before half of the guards and polls, so that their states are put to use.
+//! The program must not notice.
+//!
+//! ```text
+//! guard<null_check> v0, s0     =>     guard<stress expected> stress_roll, s0
+//!                                     guard<null_check> v0, s0
+//! ```
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use lanner_ir::analysis::Cfg;
+use lanner_ir::{Builder, Exit, Function, Op, Primitive};
+use lanner_profile::Reason;
+
+pub fn run(f: &mut Function, seed: u64) {
+    let mut random = DefaultHasher::new();
+    (seed, f.value_count()).hash(&mut random);
+    for block in Cfg::new(f).order {
+        for value in std::mem::take(&mut f[block].insts) {
+            value.hash(&mut random);
+            if let (Op::Guard(_) | Op::Poll, Some(state), 0) = (f[value].op, f.state_of(value), random.finish() & 1) {
+                let mut b = Builder::at_end(f, block);
+                let stays = b.primitive(Primitive::StressRoll, &[]);
+                b.guard(stays, Exit { reason: Reason::Stress, speculative: false }, state);
+            }
+            f[block].insts.push(value);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Programs shaped after other compilers' bugs must print what the interpreter prints.
+
+mod common;
+
+use common::*;
+
+const FOLDER: &str = "tests/programs/semantics";
+const TINY_VERIFIED: [&str; 5] =
+    ["-Xmn2m", "-Xmx256m", "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC"];
+
+/// Options of Lanner and of the JVM. CI gives each program every collector, the verified heap and every stress
+/// switch, in three runs; `LANNER_TEST_ALL=1` tries each by itself under each collector.
+fn configurations(name: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
+    let kinds = [
+        (vec!["--stress=verify"], vec![]),
+        (vec!["--stress=invalidate"], TINY_VERIFIED.to_vec()),
+        (vec!["--stress=deopt"], vec![]),
+        (vec![], vec![]),
+        (vec![], TINY_VERIFIED.to_vec()),
+        (vec!["--stress=invalidate"], vec![]),
+    ];
+    let with = |(options, jvm): &(Vec<_>, Vec<_>), collector| (options.clone(), [&jvm[..], &[collector]].concat());
+    if std::env::var_os("LANNER_TEST_ALL").is_some() {
+        return kinds.iter().flat_map(|kind| COLLECTORS.map(|collector| with(kind, collector))).collect();
+    }
+    kinds.iter().zip(name.len()..).take(3).map(|(kind, turn)| with(kind, COLLECTORS[turn % 3])).collect()
+}
+
+fn matches_the_interpreter(name: &str) {
+    let expected = Program::new(FOLDER, name).jvm(["-Xint"]).on_plain_jvm();
+    expected.assert_success();
+    for (options, jvm) in configurations(name) {
+        let program = Program::new(FOLDER, name).options(["--strict"]).options(options).jvm(["-Xbatch"]).jvm(jvm);
+        let (output, stats) = program.on_lanner();
+        output.assert_success().assert_prints(&expected.stdout).assert_silent();
+        let own: Vec<_> = stats.methods.iter().filter(|it| it.name.starts_with(name)).collect();
+        assert!(own.iter().any(|it| it.outcome == Outcome::Compiled), "no method of {name} was compiled");
+        for method in own.iter().filter(|it| it.outcome != Outcome::Compiled) {
+            let is_by_design = ["jsr and ret", "monitors are not balanced", "the program changed"];
+            assert!(
+                is_by_design.iter().any(|it| method.reasons[0].contains(it)),
+                "{}: {:?}",
+                method.name,
+                method.reasons
+            );
+        }
+    }
+}
+
+macro_rules! programs {
+    ($($test:ident: $name:literal,)*) => {
+        $(#[test] fn $test() { matches_the_interpreter($name) })*
+
+        #[test]
+        fn every_program_is_listed() {
+            for file in files_below(&repository().join(FOLDER)) {
+                let name = file.file_stem().unwrap().to_str().unwrap();
+                assert!([$($name),*].contains(&name), "{name} has no test");
+            }
+        }
+    };
+}
+
+programs! {
+    casts_and_shifts: "CastsAndShifts",
+    class_init: "ClassInit",
+    exhaustion: "Exhaustion",
+    float_identities: "FloatIdentities",
+    handles: "Handles",
+    integer_division: "IntegerDivision",
+    intrinsics: "Intrinsics",
+    late_subclass: "LateSubclass",
+    loop_bounds: "LoopBounds",
+    odd_bytecode: "OddBytecode",
+    rare_escape: "RareEscape",
+    raw_memory: "RawMemory",
+    reachability: "Reachability",
+    spin_and_publish: "SpinAndPublish",
+    type_checks: "TypeChecks",
+    unwinding: "Unwinding",
+    vector_loops: "VectorLoops",
+    virtual_threads: "VirtualThreads",
+    wide_calls: "WideCalls",
+    write_barriers: "WriteBarriers",
+}
