@@ -111,7 +111,7 @@ final class Compilation {
     private Wire.FromAgent install(Wire.Code code) {
         InstalledCode installed;
         try {
-            installed = new Installer(code, symbols).install(name(), request, speculations);
+            installed = new Installer(code, symbols).install(Agent.options().codeName, request, speculations);
         } catch (BailoutException bailout) {
             return new Wire.FromAgent.Rejected(Agent.describe(bailout), !bailout.isPermanent());
         } catch (Throwable error) {
@@ -122,6 +122,7 @@ final class Compilation {
             if (!symbols.method(id).equals(root)) inlinedBytecodes += Math.max(0, symbols.method(id).getCodeSize());
         }
         if (Agent.options().wantsStats) Installations.track(request.getId(), root, installed);
+        if (Agent.options().stressesInvalidation) Invalidator.offer(root, installed);
         return new Wire.FromAgent.Installed();
     }
 

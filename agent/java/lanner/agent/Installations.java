@@ -41,7 +41,8 @@ final class Installations {
         int count = 0;
         for (Entry entry : ALL) {
             InstalledCode code = entry.get();
-            if (code != null && !code.isValid()) ids[count++] = entry.id;
+            // Code that the agent itself invalidates loses its address, but still claims to be valid.
+            if (code != null && !(code.isValid() && code.isAlive())) ids[count++] = entry.id;
         }
         return Arrays.copyOf(ids, count);
     }

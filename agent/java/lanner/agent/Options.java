@@ -9,19 +9,31 @@ import java.util.List;
 final class Options {
     final boolean isStrict;
     final boolean wantsStats;
+    final boolean stressesInvalidation;
+    final long stressSeed;
+    /** The name of all installed code. A crash report prints it beside the method. */
+    final String codeName;
     private final List<String> words = new ArrayList<>();
 
     /** Words are separated by commas, and each is percent-encoded UTF-8. */
     Options(String encoded) {
         if (encoded == null || encoded.isEmpty()) throw new IllegalArgumentException("it was given no command");
-        boolean hasStats = false;
-        for (String each : encoded.split(",", -1)) {
-            String word = decode(each);
-            hasStats |= word.startsWith("--stats=");
-            words.add(word);
-        }
+        for (String each : encoded.split(",", -1)) words.add(decode(each));
         isStrict = words.contains("--strict");
-        wantsStats = hasStats;
+        wantsStats = value("--stats=") != null;
+        stressesInvalidation = words.contains("--stress=invalidate");
+        String seed = value("--stress-seed=");
+        stressSeed = seed == null ? 0 : Long.parseUnsignedLong(seed);
+        String build = value("--build=");
+        codeName = build == null ? "Lanner" : "Lanner ".concat(build);
+    }
+
+    /** Returns null if no word has this prefix. */
+    private String value(String prefix) {
+        for (String word : words) {
+            if (word.startsWith(prefix)) return word.substring(prefix.length());
+        }
+        return null;
     }
 
     ProcessBuilder command() {
@@ -36,7 +48,7 @@ final class Options {
 
     /** The words already hold every option, and a preloaded library is meant for the application. */
     private static boolean isWithheld(String variable) {
-        if (variable.equals("LANNER_LOG") || variable.equals("LANNER_DUMP")) return false;
+        if (variable.equals("LANNER_LOG")) return false;
         return variable.startsWith("LANNER_") || variable.equals("LD_PRELOAD");
     }
 

@@ -15,7 +15,7 @@ final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventL
     static final CompilationRequestResult LATER = HotSpotCompilationRequestResult.failure("Lanner is not ready", true);
     static final CompilationRequestResult NEVER = HotSpotCompilationRequestResult.failure("left out by Lanner", false);
 
-    private static final Tier INSTANCE = new Tier();
+    static final Tier INSTANCE = new Tier();
 
     private volatile boolean hasCompiled;
 

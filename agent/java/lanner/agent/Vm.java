@@ -1,5 +1,6 @@
 package lanner.agent;
 
+import java.lang.reflect.Executable;
 import jdk.internal.misc.Unsafe;
 import jdk.vm.ci.code.CodeCacheProvider;
 import jdk.vm.ci.hotspot.HotSpotConstantReflectionProvider;
@@ -8,6 +9,7 @@ import jdk.vm.ci.hotspot.HotSpotObjectConstant;
 import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
 import jdk.vm.ci.meta.JavaConstant;
 import jdk.vm.ci.meta.MetaAccessProvider;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaType;
 
 /** JVMCI's services, and conversions between its view of things and Java's. */
@@ -28,6 +30,10 @@ final class Vm {
 
     static HotSpotResolvedObjectType type(Class<?> mirror) {
         return (HotSpotResolvedObjectType) META.lookupJavaType(mirror);
+    }
+
+    static ResolvedJavaMethod method(Executable mirror) {
+        return META.lookupJavaMethod(mirror);
     }
 
     static HotSpotObjectConstant wrap(Object object) {

@@ -1,0 +1,35 @@
+package lanner.agent;
+
+import java.lang.reflect.Executable;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
+import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
+import jdk.vm.ci.runtime.JVMCICompiler;
+
+/**
+ * For Lanner's own tests: compiles and installs a method now, on the calling thread, as if HotSpot had asked.
+ *
+ * <p>Programs find this class by name, since the agent's jar is on the boot class path.
+ */
+public final class OnDemand {
+    static {
+        // HotSpot may not have started JVMCI yet, and so not opened it to the agent.
+        new Locator();
+    }
+
+    private OnDemand() {}
+
+    /**
+     * Links the method's class without initializing it, and returns null if code was installed, or else why not.
+     *
+     * @param method an {@link Executable}, or JVMCI's {@code ResolvedJavaMethod}, which can also be an initializer
+     */
+    public static String compile(Object method) {
+        HotSpotResolvedJavaMethod root =
+                (HotSpotResolvedJavaMethod) (method instanceof Executable mirror ? Vm.method(mirror) : method);
+        root.getDeclaringClass().link();
+        int entry = JVMCICompiler.INVOCATION_ENTRY_BCI;
+        int id = root.allocateCompileId(entry);
+        Object failure = Tier.INSTANCE.compileMethod(new HotSpotCompilationRequest(root, entry, 0, id)).getFailure();
+        return failure == null ? null : failure.toString();
+    }
+}
