@@ -104,11 +104,9 @@ impl StateShape {
                 keep(location, location)?;
             }
         }
+        // LLVM may give a reference a base that is a copy of it. Each base is right, and none sorts first.
         info.references.sort_unstable();
-        info.references.dedup();
-        if info.references.windows(2).any(|pair| pair[0].slot == pair[1].slot) {
-            return Err(broken("a slot has two bases"));
-        }
+        info.references.dedup_by_key(|it| it.slot);
         if self.holds_monitor() {
             let Some(&Location::Stack(slot)) = record.state.last() else { return Err(broken("the lock record moved")) };
             info.frames.iter_mut().for_each(|frame| frame.lock_slot = Some(slot));

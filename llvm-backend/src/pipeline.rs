@@ -18,7 +18,9 @@ pub enum Pipeline {
     Loops,
 }
 
-const CLEAN: &str = "early-cse<memssa>,instcombine,simplifycfg,jump-threading,correlated-propagation,reassociate";
+/// Switches become tables only here. Later, a table could hold addresses, which the VM would not relocate.
+const CLEAN: &str = "early-cse<memssa>,instcombine,simplifycfg<switch-to-lookup>,\
+                     jump-threading,correlated-propagation,reassociate";
 const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,\
                       simple-loop-unswitch<nontrivial>),simplifycfg,instcombine";
 const INDUCTION: &str = "constraint-elimination,loop(indvars,loop-deletion,loop-unroll-full)";
@@ -26,7 +28,7 @@ const REDUNDANCY: &str = "gvn,sccp,bdce,instcombine,jump-threading,correlated-pr
 const VECTORIZE: &str = "loop-mssa(licm),simplifycfg,instcombine,loop(loop-rotate),loop-vectorize,loop-load-elim,\
                          instcombine,simplifycfg<no-keep-loops;hoist-common-insts;sink-common-insts>,slp-vectorizer,\
                          vector-combine,instcombine,loop-unroll<O3>,instcombine,loop-mssa(licm),loop-sink";
-const FINISH: &str = "instsimplify,div-rem-pairs,simplifycfg<switch-to-lookup>";
+const FINISH: &str = "instsimplify,div-rem-pairs,simplifycfg";
 
 impl Pipeline {
     pub fn for_function(f: &Function) -> Pipeline {

@@ -91,7 +91,8 @@ impl Channel<'_> {
         if let Some(decline) = &declined {
             report.outcome = if *decline == Decline::Excluded { Outcome::Excluded } else { Outcome::Declined };
             report.reasons.push(decline.to_string());
-            if let Decline::TimedOut(_) = decline {
+            // Under --strict the agent reports a crash, as it stops the JVM.
+            if matches!(decline, Decline::TimedOut(_)) || (decline.is_fault() && !options.strict) {
                 eprintln!("lanner: {} is not compiled: {decline}", report.name);
             }
         }

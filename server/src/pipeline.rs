@@ -2,6 +2,7 @@
 
 use lanner_hotspot::{Config, Unit};
 use lanner_ir::Function;
+use lanner_ir::analysis::Cfg;
 use lanner_llvm_backend::Machine;
 use lanner_metadata::{Metadata, Symbols};
 use lanner_optimizer::{Context, Pass, Switches};
@@ -9,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Decline;
 use crate::pattern::Pattern;
+
+/// LLVM would only spend the whole deadline on more.
+const MAX_INSTRUCTIONS: usize = 20_000;
 
 /// The VM and the processor that code is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +56,10 @@ pub fn optimize(
     lanner_optimizer::optimize(&mut function, &mut cx, |pass, f, meta| observe(Step::After(pass), f, meta))
         .map_err(|error| Decline::Crashed(error.to_string()))?;
     let inlined = cx.inlined;
+    let size: usize = Cfg::new(&function).order.iter().map(|&block| function[block].insts.len()).sum();
+    if size > MAX_INSTRUCTIONS {
+        return Err(Decline::Unsupported(format!("its IR has more than {MAX_INSTRUCTIONS} instructions")));
+    }
     Ok(Unit {
         function,
         symbols: Symbols::clone(meta),

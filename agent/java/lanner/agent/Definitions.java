@@ -53,8 +53,8 @@ final class Definitions {
 
     private static Wire.Inlining inlining(HotSpotResolvedJavaMethod method) {
         if (method.hasNeverInlineDirective()) return Wire.Inlining.Forbidden;
-        if (method.shouldBeInlined()) return Wire.Inlining.Forced;
-        return method.canBeInlined() ? Wire.Inlining.Allowed : Wire.Inlining.Forbidden;
+        // Not canBeInlined, which also refuses every method whose own compilation was turned down.
+        return method.shouldBeInlined() ? Wire.Inlining.Forced : Wire.Inlining.Allowed;
     }
 
     static Wire.Object object(Object object, SymbolTable symbols) {
