@@ -1,4 +1,4 @@
-//! Switches for finding miscompiles. With none set, the compiler is as users get it.
+//! What steers the optimizer besides the transcript. All but the first are for finding miscompiles.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +7,8 @@ use crate::{Pass, Plant};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Switches {
+    /// The method's call sites keep changing their targets, so folding them would recompile it for ever.
+    pub distrust_call_sites: bool,
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
     pub stress_exits: Option<u64>,

@@ -110,11 +110,12 @@ impl Channel<'_> {
     }
 
     fn compile(&mut self, request: Request, symbols: Symbols, report: &mut Compilation) -> Result<(), Decline> {
-        let Session { options, target, .. } = self.session;
+        let Session { options, target, history, .. } = self.session;
         let bounds =
             Bounds { started: Instant::now(), seconds: options.compile_timeout, megabytes: options.compile_memory };
         let fault = if let Some(Sabotage::Process(kind)) = options.sabotage(&report.name) { Some(kind) } else { None };
-        let settings = options.settings(&report.name);
+        let mut settings = options.settings(&report.name);
+        settings.switches.distrust_call_sites = history.distrusts_call_sites(&report.name, &request);
 
         let mut meta = Metadata::new(&mut self.link, request, symbols);
         let unit = Decline::on_panic(|| {
@@ -122,6 +123,7 @@ impl Channel<'_> {
             pipeline::optimize(&mut meta, target, &settings, |_, _, _| ())
         });
         let assumptions = meta.assumptions();
+        history.note(&report.name, meta.request(), &assumptions);
         // Before LLVM runs, so that a crash there leaves a recording.
         if let Some(folder) = &options.record {
             let recording = Recording::new(target.clone(), settings, meta.into_transcript());

@@ -3,6 +3,7 @@
 mod channel;
 mod decline;
 mod fault;
+mod history;
 mod options;
 mod pattern;
 mod pipeline;

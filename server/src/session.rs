@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 use lanner_hotspot::Config;
 use lanner_protocol::{Channel, FromAgent, FromCompiler, receive, send};
 
+use crate::history::History;
 use crate::stats::Compilation;
 use crate::{Options, Target, channel, expand_pid, stats, worker};
 
@@ -23,6 +24,7 @@ pub struct Session {
     pub target: Target,
     /// Those that count towards `--compile-limit`.
     pub requests: AtomicU32,
+    pub history: History,
     compilations: Mutex<Vec<Compilation>>,
 }
 
@@ -55,6 +57,7 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
                     jvm_pid,
                     target,
                     requests: AtomicU32::new(0),
+                    history: History::default(),
                     compilations: Mutex::new(compilations),
                 };
                 compilations = run(&Arc::new(session), &mut input, &mut output)?;

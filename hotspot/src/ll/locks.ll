@@ -1,5 +1,5 @@
 ; Lightweight locking. A thread lists the objects that it has locked on its lock stack, and clears each one's
-; "unlocked" bit. `top` is an offset from the thread. Contended and inflated locks are left to the VM.
+; "unlocked" bit. `top` is an offset from the thread. An inflated lock goes to a stub, and a contended one to the VM.
 
 declare hidden void @"call.lanner::unlock"(ptr addrspace(1)) nounwind
 

@@ -33,12 +33,15 @@ pub fn stubs(c: &Config) -> Vec<Stub> {
             deoptimize_caller(a, c);
         }),
         stub("lock", 32, &|a| {
+            with_monitor(a, c, enter_monitor);
             asm!(a; push rbp; push 0; push 0; mov rdx, rsp);
             call_vm(a, c, "JVMCIRuntime::monitorenter");
             asm!(a; add rsp, 16; pop rbp; ret);
         }),
         stub("unlock", 16, &|a| {
-            asm!(a; push 0; mov rdx, rsp; mov rsi, rdi);
+            asm!(a; mov rsi, rdi);
+            with_monitor(a, c, exit_monitor);
+            asm!(a; push 0; mov rdx, rsp);
             call_leaf(a, "JVMCIRuntime::monitorexit");
             asm!(a; pop rax; ret);
         }),
@@ -105,6 +108,41 @@ fn allocate(a: &mut Assembler, c: &Config, function: &str) {
     asm!(a; pop rbp; mov rax, [r15 + c.vm_result as i32]; mov QWORD [r15 + c.vm_result as i32], 0; test rax, rax);
     a.skip(Relative::JumpIfEqual, |a| return_unless_pending(a, c));
     deoptimize_caller(a, c);
+}
+
+/// If the object in rsi has an inflated lock, runs `body` with the monitor in rcx and this thread's id in rdx.
+fn with_monitor(a: &mut Assembler, c: &Config, body: fn(&mut Assembler, &Config)) {
+    // With a table, the header does not point at the monitor.
+    if c.monitor_table == 0 {
+        asm!(a; mov rcx, [rsi]; test cl, c.mark_monitor as i8);
+        a.skip(Relative::JumpIfEqual, |a| {
+            asm!(a; sub rcx, c.mark_monitor as i32; mov rdx, [r15 + c.owner_id as i32]);
+            body(a, c);
+        });
+    }
+}
+
+/// Returns unless another thread owns it.
+fn enter_monitor(a: &mut Assembler, c: &Config) {
+    asm!(a; xor eax, eax; lock cmpxchg [rcx + c.monitor_owner as i32], rdx);
+    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
+    asm!(a; cmp rax, rdx);
+    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; inc QWORD [rcx + c.monitor_recursions as i32]; ret));
+}
+
+/// Returns unless the VM has to take over the lock or wake a thread.
+fn exit_monitor(a: &mut Assembler, c: &Config) {
+    asm!(a; cmp rdx, [rcx + c.monitor_owner as i32]);
+    a.skip(Relative::JumpIfNotEqual, |a| {
+        asm!(a; cmp QWORD [rcx + c.monitor_recursions as i32], 0);
+        a.skip(Relative::JumpIfEqual, |a| asm!(a; dec QWORD [rcx + c.monitor_recursions as i32]; ret));
+        // The exchange is the fence that keeps a thread which queues up just now from being missed.
+        asm!(a; xor eax, eax; xchg [rcx + c.monitor_owner as i32], rax; cmp QWORD [rcx + c.monitor_waiters as i32], 0);
+        a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
+        asm!(a; cmp QWORD [rcx + c.monitor_successor as i32], 0);
+        a.skip(Relative::JumpIfEqual, |a| asm!(a; ret));
+        asm!(a; mov [r15 + c.released_monitor as i32], rcx);
+    });
 }
 
 /// rax is the exception and rdx the return address of the call that threw. The exception stays in the thread.

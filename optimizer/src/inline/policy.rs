@@ -60,7 +60,9 @@ impl Policy {
             || cx.meta.may_speculate(frames[0].method, frames[0].bci, Reason::Uninitialized);
         let is_allowed =
             method.inlining != Inlining::Forbidden && method.code_size > 0 && frames.len() <= MAX_FORCED_DEPTH;
-        if !(is_allowed && fits && can_initialize) {
+        // `CompileCommand=blackhole` makes an empty method an intrinsic, whose arguments must be computed.
+        let is_blackhole = method.is_intrinsic && method.is_static && method.code_size == 1;
+        if !(is_allowed && fits && can_initialize) || is_blackhole {
             return None;
         }
 

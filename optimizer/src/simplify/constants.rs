@@ -12,6 +12,9 @@ impl Simplifier<'_, '_, '_> {
         let meta = &mut *self.cx.meta;
         let (constant, may_be_zero, stable_dimensions) = match access.place {
             Place::Field(field) if field.mutability == Mutability::CallSiteTarget => {
+                if self.cx.switches.distrust_call_sites {
+                    return None;
+                }
                 (meta.assume_call_site_target(object)?, false, 0)
             }
             Place::Field(field) if field.mutability != Mutability::Mutable && access.order == Order::Plain => {
