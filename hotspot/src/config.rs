@@ -119,6 +119,7 @@ config! {
     poll_data: value = "Thread::_poll_data",
     poll_word: value = "SafepointMechanism::ThreadData::_polling_word",
     poll_page: value = "SafepointMechanism::ThreadData::_polling_page",
+    use_tlab: value = "UseTLAB",
     tlab: value = "Thread::_tlab",
     tlab_top: value = "ThreadLocalAllocBuffer::_top",
     tlab_end: value = "ThreadLocalAllocBuffer::_end",
@@ -198,7 +199,10 @@ impl Config {
             (it.method_probes + it.allocation_probes + it.monitor_probes != 0, "DTrace probes are not supported"),
             (it.safe_constructors != 0, "-XX:+AlwaysSafeConstructors is not supported"),
             (it.atomic_accesses != 0, "-XX:+AlwaysAtomicAccesses is not supported"),
-            (it.tlab_reserve_words < 4, "the -XX:AllocatePrefetch options leave too little room behind a TLAB"),
+            (
+                it.use_tlab != 0 && it.tlab_reserve_words < 4,
+                "the -XX:AllocatePrefetch options leave too little room behind a TLAB",
+            ),
             (it.code_alignment < 32, "-XX:CodeEntryAlignment is below 32"),
             (
                 it.debug_id_shift != 8 || short_offsets.iter().any(|&it| it > 127),
