@@ -1,0 +1,111 @@
+/** Small methods whose recordings the snapshot tests compile. {@code scripts/record-samples} runs this. */
+public class Samples {
+    interface Shape { int area(); }
+
+    record Square(int side) implements Shape {
+        public int area() { return side * side; }
+    }
+
+    record Strip(int length) implements Shape {
+        public int area() { return length; }
+    }
+
+    static final class Node {
+        final Node next;
+        int value;
+
+        Node(Node next) { this.next = next; }
+    }
+
+    static final class Failure extends Exception {
+        private static final long serialVersionUID = 1;
+    }
+
+    static final Failure FAILURE = new Failure();
+    static final Square UNIT = new Square(3);
+
+    int[] data = new int[100];
+    volatile long ticks;
+
+    static int unreached(int x) {
+        if (x < 0) return -x;
+        return x / (x + 1);
+    }
+
+    static int choose(int key) {
+        return switch (key) {
+            case 0 -> 10;
+            case 1 -> 20;
+            case 7 -> 70;
+            default -> 0;
+        };
+    }
+
+    static int handler(int x) {
+        try {
+            failIfOdd(x);
+            return 0;
+        } catch (Failure e) {
+            return 1;
+        }
+    }
+
+    static void failIfOdd(int x) throws Failure {
+        if (x % 2 == 1) throw FAILURE;
+    }
+
+    synchronized void locked() { ticks = 1; }
+
+    static int redundant(Node node) { return node.value + node.value + UNIT.side; }
+
+    static int dispatch(Shape shape) { return shape.area(); }
+
+    void clear() {
+        for (int i = 0; i < data.length; i++) data[i] = 0;
+    }
+
+    static int offsetSum(int[] a, int from, int n) {
+        int sum = 0;
+        for (int i = 0; i < n; i++) sum += a[from + i];
+        return sum;
+    }
+
+    static long count(long n) {
+        long bits = 0;
+        for (long i = 0; i < n; i++) bits ^= i;
+        return bits;
+    }
+
+    static Node push(Node list) { return new Node(list); }
+
+    static int twoChecks(int[] a, int[] b) { return a[0] + b[1]; }
+
+    static void link(Object[] array, Object value) { array[0] = value; }
+
+    static int longLoop(int n) {
+        int sum = 0;
+        for (int row = 0; row < n; row++) {
+            for (int i = 0; i < 1000; i++) sum += i;
+        }
+        return sum;
+    }
+
+    public static void main(String[] args) {
+        Samples samples = new Samples();
+        Shape[] shapes = {new Square(2), new Square(4), new Strip(5)};
+        for (int i = 0; i < 20_000; i++) {
+            unreached(i);
+            choose(i % 3);
+            handler(i);
+            samples.locked();
+            redundant(push(null));
+            dispatch(shapes[i % 3]);
+            samples.clear();
+            offsetSum(samples.data, 5, 50);
+            count(50);
+            twoChecks(samples.data, samples.data);
+            link(new Object[1], samples);
+        }
+        longLoop(1000);
+    }
+}
