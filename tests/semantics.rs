@@ -36,7 +36,7 @@ fn matches_the_interpreter(name: &str) {
         let own: Vec<_> = stats.methods.iter().filter(|it| it.name.starts_with(name)).collect();
         assert!(own.iter().any(|it| it.outcome == Outcome::Compiled), "no method of {name} was compiled");
         for method in own.iter().filter(|it| it.outcome != Outcome::Compiled) {
-            let is_by_design = ["jsr and ret", "monitors are not balanced", "the program changed"];
+            let is_by_design = ["jsr and ret", "monitors are not balanced", "this time"];
             assert!(
                 is_by_design.iter().any(|it| method.reasons[0].contains(it)),
                 "{}: {:?}",

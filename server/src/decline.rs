@@ -12,7 +12,7 @@ pub enum Decline {
     Observed,
     #[error("{0}")]
     Unsupported(String),
-    #[error("the program changed while it was compiled: {0}")]
+    #[error("the VM could not take its code this time: {0}")]
     Outdated(String),
     #[error("the VM refused its code: {0}")]
     Refused(String),

@@ -58,7 +58,7 @@ pub fn patch(config: &Config, unit: &Unit, sites: &Sites, object: &[u8]) -> Resu
     let mut a = Assembler::default();
     a.extend(std::iter::repeat_n(FILLER, start as usize).chain(text.iter().copied()));
     let theirs = their_prologue(maps.stack_size);
-    if !text.starts_with(&theirs) || frame_size % 16 != 0 {
+    if !text.starts_with(&theirs) || !frame_size.is_multiple_of(16) {
         return Err(Error::Contract("the prologue is more than a stack adjustment".into()));
     }
     entry.emit(&mut a, start + theirs.len() as u32);
