@@ -1,12 +1,12 @@
 //! The target machine, and LLVM's process-wide state.
 
 use std::cell::RefCell;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
 use std::rc::Rc;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::targets::{CodeModel, RelocMode, Target, TargetMachine, TargetTriple};
 use llvm_sys::prelude::LLVMDiagnosticInfoRef;
@@ -53,10 +53,29 @@ pub fn set_options(options: &[&CStr]) {
     });
 }
 
+/// inkwell's own way leaks the text.
 pub fn parse_module<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>> {
-    let text = format!("{text}\0");
-    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "lanner");
-    context.create_module_from_ir(buffer).map_err(|error| Error::Llvm(error.to_string()))
+    let (mut module, mut error) = (null_mut(), null_mut());
+    // SAFETY: the buffer is a copy of `text`, which the parser only borrows. It sets either a module, which is then
+    // ours, or a message.
+    unsafe {
+        let buffer =
+            core::LLVMCreateMemoryBufferWithMemoryRangeCopy(text.as_ptr().cast(), text.len(), c"lanner".as_ptr());
+        let failed = llvm_sys::ir_reader::LLVMParseIRInContext2(context.raw(), buffer, &mut module, &mut error) != 0;
+        core::LLVMDisposeMemoryBuffer(buffer);
+        if failed { Err(Error::Llvm(take_message(error))) } else { Ok(Module::new(module)) }
+    }
+}
+
+/// # Safety
+/// `message` is one that LLVM made for the caller to dispose of.
+unsafe fn take_message(message: *mut c_char) -> String {
+    // SAFETY: it is a C string until it is disposed of.
+    unsafe {
+        let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+        core::LLVMDisposeMessage(message);
+        text
+    }
 }
 
 /// Collects a context's errors. Without this LLVM exits on one; with it LLVM goes on, and still returns an object.
@@ -71,10 +90,8 @@ impl<'ctx> Diagnostics<'ctx> {
             // SAFETY: LLVM passes a live diagnostic, and the pointer given below, which `drop` withdraws in time.
             unsafe {
                 if matches!(core::LLVMGetDiagInfoSeverity(info), LLVMDiagnosticSeverity::LLVMDSError) {
-                    let text = core::LLVMGetDiagInfoDescription(info);
                     let errors = &*errors.cast::<RefCell<Vec<String>>>();
-                    errors.borrow_mut().push(CStr::from_ptr(text).to_string_lossy().into_owned());
-                    core::LLVMDisposeMessage(text);
+                    errors.borrow_mut().push(take_message(core::LLVMGetDiagInfoDescription(info)));
                 }
             }
         }
@@ -94,6 +111,6 @@ impl<'ctx> Diagnostics<'ctx> {
 impl Drop for Diagnostics<'_> {
     fn drop(&mut self) {
         // SAFETY: the borrowed context is still live.
-        unsafe { core::LLVMContextSetDiagnosticHandler(self.context.raw(), None, std::ptr::null_mut()) }
+        unsafe { core::LLVMContextSetDiagnosticHandler(self.context.raw(), None, null_mut()) }
     }
 }
