@@ -26,6 +26,7 @@ pub fn check_jdk(jdk: &Jdk) -> Result<()> {
 
 pub fn check_options(jvm: &JvmOptions) -> Result<()> {
     check_runtime(jvm)?;
+    check_code(jvm)?;
     check_compilers(jvm)?;
     check_archives(jvm)
 }
@@ -42,7 +43,7 @@ fn check_runtime(jvm: &JvmOptions) -> Result<()> {
     let mut agents = ["-agentlib:", "-agentpath:", "-Xrun"].into_iter().flat_map(|prefix| jvm.after(prefix));
     ensure!(!agents.any(is_debugger), "a debugger agent (jdwp) is on");
 
-    if let Some(mode) = jvm.value("LockingMode").filter(|&mode| mode != "2") {
+    if let Some(mode) = jvm.number("LockingMode").filter(|&mode| mode != 2) {
         bail!("-XX:LockingMode={mode} is set, and Lanner needs the default locking");
     }
     ensure!(
@@ -53,6 +54,34 @@ fn check_runtime(jvm: &JvmOptions) -> Result<()> {
         jvm.property("java.system.class.loader").is_none(),
         "-Djava.system.class.loader is set, and Lanner's agent needs the standard class loader"
     );
+    Ok(())
+}
+
+/// What the JVM can ask of compiled code, and Lanner's does not do.
+fn check_code(jvm: &JvmOptions) -> Result<()> {
+    for (flag, what) in [
+        ("DTraceMethodProbes", "probes"),
+        ("DTraceAllocProbes", "probes"),
+        ("DTraceMonitorProbes", "probes"),
+        ("AlwaysSafeConstructors", "a stronger memory model"),
+        ("AlwaysAtomicAccesses", "a stronger memory model"),
+    ] {
+        ensure!(jvm.switch(flag) != Some(true), "-XX:+{flag} asks for {what}, which Lanner's code lacks");
+    }
+    if let Some(mode @ 1..) = jvm.number("DiagnoseSyncOnValueBasedClasses") {
+        bail!("-XX:DiagnoseSyncOnValueBasedClasses={mode} asks for checks, which Lanner's code lacks");
+    }
+    for (flag, least) in [
+        ("CodeEntryAlignment", 32),
+        // It sizes the reserve behind an allocation buffer, which clearing an object runs into.
+        ("AllocatePrefetchStepSize", 16),
+        // Below this, the VM does not save AVX registers whole when it stops a frame.
+        ("MaxVectorSize", if jvm.number("UseAVX") == Some(0) { 0 } else { 32 }),
+    ] {
+        if let Some(value) = jvm.number(flag).filter(|&value| value < least) {
+            bail!("-XX:{flag}={value} is set, and Lanner needs at least {least}");
+        }
+    }
     Ok(())
 }
 
@@ -74,7 +103,12 @@ fn check_compilers(jvm: &JvmOptions) -> Result<()> {
     );
     ensure!(jvm.last_of(&["-Xint", "-Xmixed", "-Xcomp"]) != Some("-Xint"), "-Xint turns off compilation");
     ensure!(jvm.switch("UseCompiler") != Some(false), "-XX:-UseCompiler turns off compilation");
-    if let Some(level @ ("0" | "1" | "2" | "3")) = jvm.value("TieredStopAtLevel") {
+    ensure!(jvm.number("CompileThreshold") != Some(0), "-XX:CompileThreshold=0 turns off compilation");
+    ensure!(
+        jvm.value("CompileThresholdScaling").and_then(|it| it.parse().ok()) != Some(0.0),
+        "-XX:CompileThresholdScaling=0 turns off compilation"
+    );
+    if let Some(level @ 0..=3) = jvm.number("TieredStopAtLevel") {
         bail!("-XX:TieredStopAtLevel={level} turns off the optimizing tier");
     }
     ensure!(
@@ -144,6 +178,17 @@ mod tests {
             "-Djvmci.Compiler=graal",
             "-XX:LockingMode=1",
             "-XX:-UseCompressedClassPointers",
+            "-XX:+DTraceMethodProbes",
+            "-XX:+DTraceAllocProbes",
+            "-XX:+DTraceMonitorProbes",
+            "-XX:+AlwaysSafeConstructors",
+            "-XX:+AlwaysAtomicAccesses",
+            "-XX:DiagnoseSyncOnValueBasedClasses=1",
+            "-XX:CodeEntryAlignment=16",
+            "-XX:AllocatePrefetchStepSize=8",
+            "-XX:MaxVectorSize=16",
+            "-XX:CompileThreshold=0",
+            "-XX:CompileThresholdScaling=0",
             "-Xint",
             "-XX:-UseCompiler",
             "-XX:TieredStopAtLevel=1",
@@ -162,6 +207,8 @@ mod tests {
             "-XX:+UseSerialGC -XX:LockingMode=2 -XX:-UseCompressedOops -Djvmci.Compiler=lanner",
             "-XX:+UseZGC -XX:-UseZGC",
             "-Xint -Xmixed",
+            "-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:CodeEntryAlignment=0x40 -XX:CompileThresholdScaling=0.1",
+            "-XX:MaxVectorSize=16 -XX:UseAVX=0",
             "-XX:TieredStopAtLevel=1 -XX:TieredStopAtLevel=4",
             "-XX:AOTCache=app.aot -XX:AOTMode=off",
             "-XX:SharedArchiveFile=app.jsa -Xshare:off",

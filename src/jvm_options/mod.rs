@@ -80,6 +80,16 @@ impl JvmOptions {
         self.after("-XX:").filter_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')).last()
     }
 
+    /// `-XX:name=integer`, which may be hexadecimal and end in a unit.
+    pub fn number(&self, name: &str) -> Option<i64> {
+        let text = self.value(name)?.to_ascii_lowercase();
+        let units = [('k', 10), ('m', 20), ('g', 30), ('t', 40)];
+        let scaled = units.into_iter().find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
+        let (digits, shift) = scaled.unwrap_or((&text, 0));
+        let (digits, radix) = digits.strip_prefix("0x").map_or((digits, 10), |digits| (digits, 16));
+        i64::from_str_radix(digits, radix).ok()?.checked_mul(1 << shift)
+    }
+
     /// `-Dname=value`.
     pub fn property(&self, name: &str) -> Option<&str> {
         let properties = self.after("-D").map(|it| it.split_once('=').unwrap_or((it, "")));
@@ -176,6 +186,13 @@ pub mod tests {
         assert_eq!(parse(&["--disable-@files", &main]).property("a"), None);
         assert_eq!(parse(&[&format!("@{main}")]).property("a"), None);
         assert_eq!(parse(&["@/no/such/file", "@/dev/zero", "-Da=jvm"]).property("a"), Some("jvm"));
+    }
+
+    #[test]
+    fn numbers_are_read_as_the_jvm_reads_them() {
+        let number = |text| parse(&[&format!("-XX:N={text}")]).number("N");
+        assert_eq!(["02", "-1", "0X1f", "2K", "0x1m"].map(number), [2, -1, 31, 2048, 1 << 20].map(Some));
+        assert_eq!(["", "k", "two", "9999999999t"].map(number), [None; 4]);
     }
 
     #[test]
