@@ -75,8 +75,6 @@ fn check_code(jvm: &JvmOptions) -> Result<()> {
         ("CodeEntryAlignment", 32),
         // It sizes the reserve behind an allocation buffer, which clearing an object runs into.
         ("AllocatePrefetchStepSize", 16),
-        // Below this, the VM does not save AVX registers whole when it stops a frame.
-        ("MaxVectorSize", if jvm.number("UseAVX") == Some(0) { 0 } else { 32 }),
     ] {
         if let Some(value) = jvm.number(flag).filter(|&value| value < least) {
             bail!("-XX:{flag}={value} is set, and Lanner needs at least {least}");
@@ -186,7 +184,6 @@ mod tests {
             "-XX:DiagnoseSyncOnValueBasedClasses=1",
             "-XX:CodeEntryAlignment=16",
             "-XX:AllocatePrefetchStepSize=8",
-            "-XX:MaxVectorSize=16",
             "-XX:CompileThreshold=0",
             "-XX:CompileThresholdScaling=0",
             "-Xint",
@@ -208,7 +205,6 @@ mod tests {
             "-XX:+UseZGC -XX:-UseZGC",
             "-Xint -Xmixed",
             "-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:CodeEntryAlignment=0x40 -XX:CompileThresholdScaling=0.1",
-            "-XX:MaxVectorSize=16 -XX:UseAVX=0",
             "-XX:TieredStopAtLevel=1 -XX:TieredStopAtLevel=4",
             "-XX:AOTCache=app.aot -XX:AOTMode=off",
             "-XX:SharedArchiveFile=app.jsa -Xshare:off",

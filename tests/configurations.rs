@@ -123,8 +123,8 @@ mod code {
     }
 
     #[test]
-    fn vectors_survive_polls_at_each_width() {
-        for option in ["-XX:UseAVX=0", "-XX:UseAVX=2", "-XX:MaxVectorSize=32", "-XX:MaxVectorSize=64"] {
+    fn vector_loops_survive_polls_at_each_width() {
+        for option in ["-XX:UseAVX=0", "-XX:UseAVX=2", "-XX:MaxVectorSize=16", "-XX:MaxVectorSize=64"] {
             let polling = program("Polling").options(["--only", "Polling.sum"]);
             // The JVM warns of a width that the machine lacks.
             let (output, stats) = polling.jvm(["-Xbatch", "-XX:-PrintWarnings", option]).on_lanner();
@@ -239,7 +239,6 @@ fn other_demands_on_compiled_code_get_the_plain_jvm() {
         "-XX:+AlwaysAtomicAccesses",
         "-XX:CodeEntryAlignment=16",
         "-XX:AllocatePrefetchStepSize=8",
-        "-XX:MaxVectorSize=16",
     ] {
         let unlocks = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"];
         assert_steps_aside(&Program::new(SOURCES, "Polling").jvm(unlocks).jvm([option]), option).assert_prints("0\n");

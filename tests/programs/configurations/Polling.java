@@ -1,4 +1,4 @@
-/** Vectors that are live across a safepoint poll keep all their lanes. */
+/** A vectorized loop keeps its result when it is stopped at its polls. */
 final class Polling {
     static int sum(int[] cells, int passes, int factor) {
         int sum = 0;

@@ -67,13 +67,14 @@ final class CurrentThread {
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < THREADS; i++) {
             int id = i;
-            threads.add(Thread.ofVirtual().name(String.valueOf(id)).start(() -> ScopedValue.where(SCOPED, id).run(() -> {
+            Runnable body = () -> {
                 LOCAL.set(id);
                 for (int call = 0; call < 2 * Tally.CALLS / THREADS; call++) {
                     if (step.test(id)) right.incrementAndGet();
                     if (id == 0 && call % 1000 == 999) System.gc();
                 }
-            })));
+            };
+            threads.add(Thread.ofVirtual().name("" + id).start(() -> ScopedValue.where(SCOPED, id).run(body)));
         }
         for (Thread thread : threads) thread.join();
         System.out.println(label + ": " + right + " right, count " + count + ", turn " + turn);

@@ -53,7 +53,8 @@ final class Foreign {
         Tally.print("downcall", i -> scale(i % 4));
         Tally.print("critical downcall", i -> lengthOnHeap(i % 4));
 
-        var type = FunctionDescriptor.of(JAVA_INT, ADDRESS.withTargetLayout(JAVA_INT), ADDRESS.withTargetLayout(JAVA_INT));
+        var pointer = ADDRESS.withTargetLayout(JAVA_INT);
+        var type = FunctionDescriptor.of(JAVA_INT, pointer, pointer);
         MethodHandle compare = MethodHandles.lookup().findStatic(Foreign.class, "compare", type.toMethodType());
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment comparator = LINKER.upcallStub(compare, type, arena);

@@ -39,8 +39,8 @@ final class References {
     static void strengths() throws InterruptedException {
         ReferenceQueue<Object> queue = new ReferenceQueue<>();
         held = new Object();
-        List<Reference<Object>> all = List.of(
-                new WeakReference<>(held, queue), new SoftReference<>(held, queue), new PhantomReference<>(held, queue));
+        List<Reference<Object>> all = List.of(new WeakReference<>(held, queue), new SoftReference<>(held, queue),
+                new PhantomReference<>(held, queue));
         Tally.Call state = i -> (get(all.get(i % 3)) != null) + " " + refersTo(all.get(i % 3), null) + " " + i % 3;
         Tally.print("held", state);
         System.gc();

@@ -106,7 +106,8 @@ final class TruncatedFile {
             Access access = named(args[arg]);
             Path path = Path.of(args[0], ProcessHandle.current().pid() + args[arg]);
             try (FileChannel file = FileChannel.open(path, CREATE_NEW, READ, WRITE)) {
-                ByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, 2 * PAGE).order(ByteOrder.LITTLE_ENDIAN);
+                ByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, 2 * PAGE);
+                buffer.order(ByteOrder.LITTLE_ENDIAN);
                 for (int i = 0; i < Tally.CALLS; i++) access.run(buffer, PAGE);
                 file.truncate(PAGE);
                 System.out.println(args[arg] + ": " + opaqueFault(access, buffer));
