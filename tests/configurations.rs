@@ -136,6 +136,7 @@ mod code {
     #[test]
     fn a_full_code_cache() {
         let filler = with_steps(program("CacheFiller")).jvm(["-Xbatch", "--enable-native-access=ALL-UNNAMED"]);
+        let filler = filler.jvm(["-XX:CompileCommand=dontinline,CacheFiller.*"]);
         // The JVM's own complaints are not the program's output.
         let filler = filler.jvm(["-XX:ReservedCodeCacheSize=8m", "-Xlog:disable", "-XX:+DisplayVMOutputToStderr"]);
         let (output, stats) = filler.on_lanner();
