@@ -219,6 +219,8 @@ mod tools {
         let churn =
             program("Churn").options(["--only", "Churn*"]).jvm(["-Xbatch", "-XX:CompileCommand=dontinline,Churn.host"]);
         let churn = churn.jvm(["-XX:CompileCommand=dontinline,Churn*.applyAsInt"]);
+        // G1's concurrent marking takes young objects to be alive.
+        let churn = churn.jvm(["-XX:MaxTenuringThreshold=0"]);
         let expected = interpreted(&churn);
         assert!(expected.ends_with("unloaded true\n"), "{expected}");
         for collector in ["-XX:+UseSerialGC", "-XX:+ExplicitGCInvokesConcurrent"] {
