@@ -16,9 +16,6 @@ impl Case {
     fn new(class: &str, methods: &[&str]) -> Self {
         let program = Program::new("tests/programs/special", class).options(["--strict"]);
         let program = program.jvm(["-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,*.opaque*"]);
-        // Otherwise a method takes more calls to be compiled while others wait in the queue.
-        let program = program
-            .jvm(["Tier3DelayOn", "Tier3LoadFeedback", "Tier4LoadFeedback"].map(|it| format!("-XX:{it}=100000")));
         let case = Case { program, roots: Vec::new() };
         methods.iter().fold(case, |case, method| case.root(&format!("{class}.{method}")))
     }

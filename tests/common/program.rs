@@ -46,7 +46,14 @@ impl Program {
 
     /// Adds options of the JVM, on both sides.
     pub fn jvm(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.jvm.extend(words.into_iter().map(|it| it.as_ref().into()));
+        for word in words {
+            self.jvm.push(word.as_ref().into());
+            if word.as_ref() == "-Xbatch" {
+                // Otherwise a long queue raises the thresholds, and what is compiled depends on the machine's load.
+                let feedback = ["Tier3DelayOn", "Tier3LoadFeedback", "Tier4LoadFeedback"];
+                self.jvm.extend(feedback.map(|it| format!("-XX:{it}=100000").into()));
+            }
+        }
         self
     }
 
