@@ -60,6 +60,15 @@ fn the_memory_bound_declines_a_method() {
     assert_eq!(all[0].reasons, ["the compiler needed more than 1 MB"]);
 }
 
+/// A long run cannot show a leak in a worker, which is replaced when it has grown.
+#[test]
+fn compiling_one_method_again_and_again_takes_no_more_memory() {
+    let (output, stats) = program("Again", "Small.mix").on_lanner();
+    let kilobytes: Vec<u32> = output.assert_success().stdout.lines().map(|it| it.parse().unwrap()).collect();
+    assert_eq!(stats.compiled, 600);
+    assert!(matches!(*kilobytes, [early, late] if early > 0 && late < early + 4096), "it grew: {kilobytes:?} kB");
+}
+
 #[track_caller]
 fn assert_settles(call_site: &str) {
     let compilations = |phases: &str| {

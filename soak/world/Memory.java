@@ -4,29 +4,44 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** Follows the resident memory of the compiler's processes, which are this JVM's only descendants. */
+/**
+ * Follows the resident memory of the compiler, which is this JVM's only child, and of its workers.
+ *
+ * <p>The compiler lives as long as the JVM, and must not grow. A worker keeps what its largest method took until it is
+ * replaced, so it has a ceiling instead.
+ */
 final class Memory {
     private static final int SAMPLE_EVERY = 100;
     private static final int WINDOW = 1000;
     private static final int SPAN = 10_000;
-    private static final double MAX_GROWTH_MB = 10;
+    private static final double MAX_GROWTH_MB = 5;
+    /** A little over the size at which a worker is replaced, under the default {@code --compile-memory}. */
+    private static final double MAX_WORKER_MB = 140;
 
-    /** The least reading in each window. A leak raises it, and one large method does not. */
-    private final List<Double> floors = new ArrayList<>();
-    private double floor = Double.MAX_VALUE;
-    private double peak;
+    /** The least readings in each window. A leak raises them, and a compilation in progress does not. */
+    private final List<Double> compilerFloors = new ArrayList<>();
+    private final List<Double> workerFloors = new ArrayList<>();
+    private double compiler = Double.MAX_VALUE;
+    private double worker = Double.MAX_VALUE;
     private int compilations;
 
     synchronized void afterCompilation() {
         if (++compilations % SAMPLE_EVERY != 0) return;
-        double now = ProcessHandle.current().descendants().mapToDouble(Memory::residentMb).sum();
-        peak = Math.max(peak, now);
-        floor = Math.min(floor, now);
+        List<ProcessHandle> children = ProcessHandle.current().children().toList();
+        compiler = Math.min(compiler, largestMb(children.stream()));
+        worker = Math.min(worker, largestMb(children.stream().flatMap(ProcessHandle::children)));
         if (compilations % WINDOW != 0) return;
-        System.out.printf("%7d methods, compiler memory %.1f MB%n", compilations, floor);
-        floors.add(floor);
-        floor = Double.MAX_VALUE;
+        System.out.printf("%7d methods: compiler %.1f MB, largest worker %.1f MB%n", compilations, compiler, worker);
+        compilerFloors.add(compiler);
+        workerFloors.add(worker);
+        compiler = Double.MAX_VALUE;
+        worker = Double.MAX_VALUE;
+    }
+
+    private static double largestMb(Stream<ProcessHandle> processes) {
+        return processes.mapToDouble(Memory::residentMb).max().orElse(0);
     }
 
     /** Without the libraries, which the processes share. */
@@ -43,15 +58,17 @@ final class Memory {
 
     /** Returns whether the run passes. */
     synchronized boolean report() {
-        System.out.printf("highest reading of compiler memory: %.1f MB%n", peak);
         if (compilations < SPAN) {
-            System.out.println("too few compilations to judge its growth, which takes " + SPAN);
+            System.out.println("too few compilations to judge memory, which takes " + SPAN);
             return true;
         }
-        double growth = medianSlope(floors) * SPAN / WINDOW;
-        System.out.printf("it grows by %.1f MB per %d compilations%n", growth, SPAN);
-        if (growth > MAX_GROWTH_MB) System.out.println("FAILED: the compiler's memory is not flat");
-        return growth <= MAX_GROWTH_MB;
+        double growth = medianSlope(compilerFloors) * SPAN / WINDOW;
+        double largest = Collections.max(workerFloors);
+        System.out.printf("the compiler grows by %.1f MB per %d compilations%n", growth, SPAN);
+        System.out.printf("the most that a worker keeps is %.1f MB%n", largest);
+        boolean isFlat = growth <= MAX_GROWTH_MB && largest <= MAX_WORKER_MB;
+        if (!isFlat) System.out.println("FAILED: memory is not flat");
+        return isFlat;
     }
 
     /** The Theil-Sen estimate, which a rise at the start hardly moves. */
