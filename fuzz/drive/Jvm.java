@@ -1,0 +1,87 @@
+package fuzz.drive;
+
+import fuzz.runtime.Runner;
+import java.io.File;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** Starts the JVMs on both sides. */
+record Jvm(Options options, Setting setting, long stressSeed) {
+    record Run(List<String> lines, int status, boolean hangs) {
+        List<String> digests() {
+            return lines.stream().filter(it -> it.startsWith("digest ")).toList();
+        }
+
+        /** The first words of a crash report or of an exception. */
+        String complaint() {
+            var said = lines.stream().filter(it -> !it.startsWith("digest ") && it.length() > 2).limit(8).toList();
+            return "exit status " + status + "\n" + String.join("\n", said);
+        }
+    }
+
+    private static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
+    /**
+     * Generated methods reach Lanner after 60 calls or 20,000 iterations. Other methods keep high thresholds, and the
+     * caller of run stays interpreted, so that C1 cannot inline it.
+     */
+    private static final List<String> THRESHOLDS = List.of("-Xbatch", "-XX:CompileCommand=quiet",
+            "-XX:CompileCommand=CompileThresholdScaling,gen.*::*,0.01", "-XX:Tier4InvocationThreshold=6000",
+            "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=6000", "-XX:Tier4BackEdgeThreshold=2000000",
+            "-XX:CompileCommand=exclude,gen.*::call", "-XX:CompileCommand=exclude,gen.*::digestStatics",
+            "-XX:CompileCommand=dontinline,gen.*::apart*");
+
+    List<String> interpreter(Path jar, int first, int end) {
+        return withRunner(new ArrayList<>(List.of(JAVA, "-Xint", "-XX:+UseSerialGC", "-Xmn2m")), jar, first, end);
+    }
+
+    List<String> lanner(Path jar, int first, int end, List<String> moreOptions) {
+        var command = new ArrayList<>(List.of(options.lanner.toAbsolutePath().toString(), "run"));
+        command.addAll(List.of("--only", "gen.*.run,gen.*.apart*", "--exclude", "gen.*.far*"));
+        if (!setting.stress.isEmpty()) {
+            command.addAll(List.of("--stress", setting.stress));
+        }
+        if (!setting.stress.isEmpty() && options.lannerOptions.stream().noneMatch(it -> it.startsWith("--stress-seed"))) {
+            command.addAll(List.of("--stress-seed", String.valueOf(stressSeed)));
+        }
+        command.addAll(options.lannerOptions);
+        command.addAll(moreOptions);
+        command.add(JAVA);
+        command.addAll(THRESHOLDS);
+        command.addAll(setting.jvmOptions);
+        return withRunner(command, jar, first, end);
+    }
+
+    private static List<String> withRunner(List<String> command, Path jar, int first, int end) {
+        String runtime = Path.of(System.getProperty("java.class.path")).toAbsolutePath().toString();
+        command.addAll(List.of("-Xmx256m", "-XX:-CreateCoredumpOnCrash", "-cp"));
+        command.add(jar.toAbsolutePath() + File.pathSeparator + runtime);
+        command.addAll(List.of(Runner.class.getName(), String.valueOf(first), String.valueOf(end)));
+        return command;
+    }
+
+    /** A JVM hangs when it has printed nothing for too long. It leaves any crash report in the folder. */
+    Run run(List<String> command, Path folder) throws IOException, InterruptedException {
+        Path log = folder.resolve("output.txt");
+        Process process = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true)
+                .redirectOutput(log.toFile()).start();
+        try {
+            long printed = 0;
+            int idleSeconds = 0;
+            while (idleSeconds < options.patienceSeconds && !process.waitFor(1, TimeUnit.SECONDS)) {
+                idleSeconds = Files.size(log) == printed ? idleSeconds + 1 : 0;
+                printed = Files.size(log);
+            }
+            boolean hangs = process.isAlive();
+            int status = process.destroyForcibly().waitFor();
+            return new Run(Files.readAllLines(log, StandardCharsets.ISO_8859_1), status, hangs);
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+}

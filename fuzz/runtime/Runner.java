@@ -1,0 +1,13 @@
+package fuzz.runtime;
+
+/** {@code Runner FIRST END [trace]} prints the digest of each program {@code gen.pN.Main} on the class path. */
+public final class Runner {
+    private Runner() {}
+
+    public static void main(String[] args) throws ReflectiveOperationException {
+        for (int index = Integer.parseInt(args[0]); index < Integer.parseInt(args[1]); index++) {
+            var subject = (Subject) Class.forName("gen.p" + index + ".Main").getConstructor().newInstance();
+            System.out.println("digest " + index + " " + Long.toHexString(subject.digest(args.length > 2)));
+        }
+    }
+}
