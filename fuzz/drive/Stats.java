@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 
 /** Reads the compilations of generated methods from the file of {@code --stats}. */
 final class Stats {
-    record Compilation(int program, String method, String outcome, String reasons, boolean isOsr) {
+    record Compilation(int program, String method, String outcome, String reasons, boolean isOsr, double cpuMs) {
         boolean isInstalled() {
             return outcome.equals("compiled");
         }
@@ -20,9 +20,9 @@ final class Stats {
         }
     }
 
-    private static final Pattern ENTRY = Pattern.compile(
-            "\"name\": \"gen\\.p(\\d+)\\.([^(]+)\\(.*?\"outcome\": \"(\\w+)\".*?\"reasons\": \\[\\s*\"?(.*?)\"?\\s*],\\s*\"osr_bci\": (\\w+)",
-            Pattern.DOTALL);
+    private static final Pattern ENTRY = Pattern.compile("""
+            "name":\\s"gen\\.p(\\d+)\\.([^(]+)\\( .*? "outcome":\\s"(\\w+)" .*? "reasons":\\s\\[\\s*"?(.*?)"?\\s*],
+            \\s* "osr_bci":\\s(\\w+) .*? "compile_cpu_ms":\\s([\\d.]+)""", Pattern.DOTALL | Pattern.COMMENTS);
 
     private Stats() {}
 
@@ -32,7 +32,7 @@ final class Stats {
         Matcher entry = ENTRY.matcher(Files.exists(file) ? Files.readString(file) : "");
         while (entry.find()) {
             compilations.add(new Compilation(Integer.parseInt(entry.group(1)), entry.group(2), entry.group(3),
-                    entry.group(4), !entry.group(5).equals("null")));
+                    entry.group(4), !entry.group(5).equals("null"), Double.parseDouble(entry.group(6))));
         }
         return compilations;
     }

@@ -13,6 +13,7 @@ final class Tally {
     private final Map<String, Integer> notCompiled = new TreeMap<>();
     private long compilations;
     private long osrCompilations;
+    private double compileMs;
 
     void add(Batch batch) {
         for (Verdict verdict : batch.verdicts()) {
@@ -24,6 +25,7 @@ final class Tally {
         }
         compilations += batch.compilations().stream().filter(Compilation::isInstalled).count();
         osrCompilations += batch.compilations().stream().filter(it -> it.isInstalled() && it.isOsr()).count();
+        compileMs += batch.compilations().stream().mapToDouble(Compilation::cpuMs).sum();
     }
 
     void printReasons() {
@@ -32,8 +34,8 @@ final class Tally {
 
     @Override
     public String toString() {
-        return "%d programs agree, %d failed, %d were not compiled; %d compilations, %d of them OSR; %d s".formatted(
-                agreeing, failed, notCompiled.values().stream().mapToInt(it -> it).sum(), compilations, osrCompilations,
-                (System.nanoTime() - start) / 1_000_000_000);
+        return "%d programs agree, %d failed, %d were not compiled; %d compilations (%d OSR) took %.0f s of CPU; %d s"
+                .formatted(agreeing, failed, notCompiled.values().stream().mapToInt(it -> it).sum(), compilations, osrCompilations,
+                        compileMs / 1000, (System.nanoTime() - start) / 1_000_000_000);
     }
 }
