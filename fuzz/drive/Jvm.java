@@ -35,6 +35,8 @@ record Jvm(Options options, Setting setting, long stressSeed) {
             "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=6000", "-XX:Tier4BackEdgeThreshold=2000000",
             "-XX:CompileCommand=exclude,gen.*::call", "-XX:CompileCommand=exclude,gen.*::digestStatics",
             "-XX:CompileCommand=dontinline,gen.*::apart*");
+    /** A method is compiled three times at most, since compiling is most of the cost. A setting may lift this. */
+    private static final String FEW_RECOMPILATIONS = "-XX:PerMethodRecompilationCutoff=2";
 
     List<String> interpreter(Path jar, int first, int end) {
         return withRunner(new ArrayList<>(List.of(JAVA, "-Xint", "-XX:+UseSerialGC", "-Xmn2m")), jar, first, end);
@@ -47,12 +49,13 @@ record Jvm(Options options, Setting setting, long stressSeed) {
             command.addAll(List.of("--stress", setting.stress));
         }
         if (!setting.stress.isEmpty() && options.lannerOptions.stream().noneMatch(it -> it.startsWith("--stress-seed"))) {
-            command.addAll(List.of("--stress-seed", String.valueOf(stressSeed)));
+            command.addAll(List.of("--stress-seed", String.valueOf(stressSeed & Integer.MAX_VALUE)));
         }
         command.addAll(options.lannerOptions);
         command.addAll(moreOptions);
         command.add(JAVA);
         command.addAll(THRESHOLDS);
+        command.add(FEW_RECOMPILATIONS);
         command.addAll(setting.jvmOptions);
         return withRunner(command, jar, first, end);
     }

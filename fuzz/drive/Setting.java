@@ -7,7 +7,7 @@ import java.util.Locale;
 enum Setting {
     G1("-XX:+UseG1GC -Xmn4m", ""),
     SERIAL_DEOPT("-XX:+UseSerialGC -Xmn2m", "deopt"),
-    PARALLEL("-XX:+UseParallelGC -Xmn2m", ""),
+    PARALLEL("-XX:+UseParallelGC -Xmn2m -XX:PerMethodRecompilationCutoff=400", ""),
     G1_INVALIDATE("-XX:+UseG1GC -Xmn4m -XX:-UseCompressedOops", "invalidate"),
     SERIAL_VERIFY("-XX:+UseSerialGC -Xmn2m", "verify"),
     PARALLEL_DEOPT("-XX:+UseParallelGC -Xmn2m -XX:-UseCompressedOops", "deopt"),

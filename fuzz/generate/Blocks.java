@@ -67,7 +67,7 @@ record Blocks(Scope scope) {
         return scope.variables().stream().filter(it -> it.isMutable() && Character.isLowerCase(it.type().charAt(0))).toList();
     }
 
-    private Node accumulate() {
+    Node accumulate() {
         Variable target = scope.dice.among(accumulators());
         String type = target.type();
         return scope.dice.menu()

@@ -157,8 +157,9 @@ record Heap(Scope scope) {
 
     Node storeIntoOld() {
         String name = scope.fresh("v");
-        return of("do", of("let", name, of("new", "Box")), of("put", "i", name, scope.numbers.leaf("int")),
-                of("put", scope.dice.word("ref next vref"), "old", name));
+        Node store = scope.dice.percent(60) ? of("put", scope.dice.word("next vref"), "old", name)
+                : of("store", of("cast", "Object[]", of("get", "ref", "old")), of("and", "a", 1), name);
+        return of("do", of("let", name, of("new", "Box")), of("put", "i", name, scope.numbers.leaf("int")), store);
     }
 
     Node allocation() {

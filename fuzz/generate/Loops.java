@@ -10,6 +10,7 @@ import java.util.List;
 /** Loops. Each ends within about its span, whatever the inputs. */
 record Loops(Scope scope) {
     private static final int MAX_DEPTH = 3;
+    private static final List<String> EFFECTS = List.of("set", "set-static", "put", "store", "update", "System.arraycopy");
 
     boolean isPossible() {
         return scope.has(Feature.LOOPS) && scope.counters.size() < MAX_DEPTH;
@@ -120,7 +121,11 @@ record Loops(Scope scope) {
     private Node body(List<Node> first) {
         scope.openLoops++;
         var statements = new ArrayList<>(first);
-        statements.addAll(scope.blocks.block().kids());
+        Node block = scope.blocks.block();
+        statements.addAll(block.kids());
+        if (block.all().noneMatch(it -> EFFECTS.contains(it.head()))) {
+            statements.add(scope.blocks.accumulate());
+        }
         return of("do", statements);
     }
 

@@ -1,10 +1,11 @@
 package fuzz.runtime;
 
 import java.lang.ref.WeakReference;
+import java.util.Arrays;
 
 /**
  * Objects in the old generation, for programs to store young ones into. Each call gets one on a clean card of its
- * own, since the barrier of an earlier store would hide a missing one.
+ * own, since the barrier of an earlier store would hide a missing one. Its {@code ref} is an old array.
  */
 final class OldObjects {
     /** More than two programs use, so that a collection cleans the cards between two uses. */
@@ -25,6 +26,7 @@ final class OldObjects {
             padding = new Object[COUNT];
             for (int i = 0; i < COUNT; i++) {
                 boxes[i] = new Box();
+                boxes[i].ref = new Object[2];
                 padding[i] = new byte[CARD_BYTES];
             }
             System.gc();
@@ -32,20 +34,26 @@ final class OldObjects {
         return boxes[(first + used++) % COUNT];
     }
 
-    /** A young collection loses the objects that it was not told about. */
-    static void digestAndClear() {
-        if (used == 0) {
-            return;
-        }
+    private static void collectYoung() {
         var witness = new WeakReference<>(new Object());
         // A witness that was promoted is never cleared.
         for (int i = 0; i < 4096 && !witness.refersTo(null); i++) {
             garbage = new byte[8192];
         }
+    }
+
+    /** One young collection loses the objects that it was not told about, and filling up for another erases them. */
+    static void digestAndClear() {
+        if (used == 0) {
+            return;
+        }
+        collectYoung();
+        collectYoung();
         for (; used > 0; used--, first = (first + 1) % COUNT) {
             Box box = boxes[first];
             Digest.add(box);
-            box.vref = box.ref = box.next = null;
+            box.vref = box.next = null;
+            Arrays.fill((Object[]) box.ref, null);
         }
     }
 }
