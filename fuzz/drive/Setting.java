@@ -5,7 +5,7 @@ import java.util.Locale;
 
 /** The collector and the stress switches of one JVM. Batches take them in turn. */
 enum Setting {
-    G1("-XX:+UseG1GC -Xmn4m", ""),
+    G1("-XX:+UseG1GC -Xmn4m -XX:+UnlockDiagnosticVMOptions -XX:+VerifyAfterGC", ""),
     SERIAL_DEOPT("-XX:+UseSerialGC -Xmn2m", "deopt"),
     PARALLEL("-XX:+UseParallelGC -Xmn2m -XX:PerMethodRecompilationCutoff=400", ""),
     G1_INVALIDATE("-XX:+UseG1GC -Xmn4m -XX:-UseCompressedOops", "invalidate"),
