@@ -27,6 +27,14 @@ Examples:
 
 The options are for JDK 25. Unlike `lanner run`, they cannot check the JVM before it starts.";
 
+const BISECT_EXAMPLES: &str = "\
+Examples:
+  lanner bisect java -jar app.jar
+  lanner bisect --timeout 20 --only 'com.example.*' java -cp classes com.example.Main
+
+The application runs a few dozen times, with no input. Its stdout and exit status on the plain JVM
+count as right. The exit status is 0 when a method is found, and 70 when none can be.";
+
 /// An LLVM-backed optimizing JIT tier for an unmodified OpenJDK 25
 #[derive(Debug, clap::Parser)]
 #[command(name = "lanner", version = lanner_server::BUILD, after_help = EXAMPLES)]
@@ -53,6 +61,21 @@ pub enum Command {
     Flags {
         #[command(flatten)]
         options: Options,
+    },
+
+    /// Find the method and the pass behind a wrong result, a crash or a hang
+    #[command(after_help = BISECT_EXAMPLES, override_usage = "lanner bisect [OPTIONS] <JAVA> [JAVA_ARGS]...")]
+    Bisect {
+        #[command(flatten)]
+        options: Options,
+
+        /// A run that takes longer hangs [default: 60, plus 30 times the plain JVM's time]
+        #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+        timeout: Option<u32>,
+
+        /// `java`, or a JDK tool such as `javac`, and its arguments
+        #[arg(value_name = "JAVA", required = true, trailing_var_arg = true)]
+        command: Vec<OsString>,
     },
 
     /// Internal: compile for the JVM whose agent started this process

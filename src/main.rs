@@ -2,6 +2,7 @@
 
 mod agent_jar;
 mod agent_options;
+mod bisect;
 mod cli;
 mod failure;
 mod flags;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
+        Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
         Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
         Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
     };

@@ -1,0 +1,172 @@
+//! Runs the application once, and compares what it did with the plain JVM.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, io};
+
+use anyhow::{Context, Result, ensure};
+use lanner_server::Options;
+use serde::Deserialize;
+use tempfile::TempDir;
+use wait_timeout::ChildExt;
+
+use crate::failure::say;
+use crate::launcher::{Kind, Launcher};
+
+/// Without `--timeout`, a run may take this long, and `SLOWDOWN` times the plain JVM's time: it waits for each
+/// compilation, and most of its methods stay in C1's code.
+const GRACE: Duration = Duration::from_secs(60);
+const SLOWDOWN: u32 = 30;
+
+pub struct Trials<'a> {
+    java: &'a Path,
+    kind: Kind,
+    arguments: &'a [OsString],
+    timeout: Duration,
+    expected: Behaviour,
+}
+
+pub struct Trial {
+    /// How it differs from the plain JVM.
+    pub symptom: Option<String>,
+    compilations: Vec<Compilation>,
+    message: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+pub struct Compilation {
+    id: u32,
+    pub name: String,
+    outcome: String,
+    pub osr_bci: Option<u32>,
+    pub inlined: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Stats {
+    methods: Vec<Compilation>,
+}
+
+#[derive(PartialEq)]
+struct Behaviour {
+    /// None if it timed out.
+    status: Option<ExitStatus>,
+    stdout: Vec<u8>,
+}
+
+impl<'a> Trials<'a> {
+    /// Runs the plain JVM twice, since an application that disagrees with itself would blame a method at random.
+    pub fn new(launcher: &'a Launcher, arguments: &'a [OsString], timeout: Option<Duration>) -> Result<Self> {
+        let kind = launcher.kind()?;
+        let folder = scratch()?;
+        let plain = || observe(Command::new(&launcher.path).args(arguments), timeout, folder.path());
+        let start = Instant::now();
+        let expected = plain()?;
+        let timeout = timeout.unwrap_or(GRACE + start.elapsed() * SLOWDOWN);
+        ensure!(expected.status.is_some(), "the plain JVM does not end within --timeout");
+        ensure!(plain()? == expected, "the output or exit status differs between two runs on the plain JVM");
+        Ok(Trials { java: &launcher.path, kind, arguments, timeout, expected })
+    }
+
+    pub fn run(&self, label: &str, options: &Options) -> Result<Trial> {
+        let folder = scratch()?;
+        let stats = folder.path().join("stats.json");
+        let options = Options { stats: Some(stats.clone()), record: None, ..options.clone() };
+        let symptom = self.symptom(&self.on_lanner(&options, folder.path())?);
+        say(format_args!("{label}: {}", symptom.as_deref().unwrap_or("right")));
+
+        let stats = fs::read(stats).ok().and_then(|json| serde_json::from_slice::<Stats>(&json).ok());
+        let mut compilations = stats.map(|it| it.methods).unwrap_or_default();
+        compilations.sort_by_key(|it| it.id);
+        let stderr = fs::read(folder.path().join("stderr"))?;
+        let message = String::from_utf8_lossy(&stderr).lines().find_map(|it| Some(it.strip_prefix("lanner: ")?.into()));
+        Ok(Trial { symptom, compilations, message })
+    }
+
+    /// The one run that writes the user's `--stats` and `--record`.
+    pub fn run_for_outputs(&self, options: &Options) -> Result<()> {
+        self.on_lanner(options, scratch()?.path()).map(drop)
+    }
+
+    fn on_lanner(&self, options: &Options, folder: &Path) -> Result<Behaviour> {
+        let mut command = Command::new(env::current_exe().context("cannot find the path of the lanner executable")?);
+        command.env_remove("LANNER_RECORD").arg("run").args(options.to_arguments()).arg(self.java);
+        // -Xbatch makes the order of compilations repeat.
+        let crash_report = format!("-XX:ErrorFile={}", folder.join("crash.log").display());
+        command.args(["-Xbatch", "-XX:-CreateCoredumpOnCrash", &crash_report].map(|it| self.kind.pass(it)));
+        observe(command.args(self.arguments), Some(self.timeout), folder)
+    }
+
+    fn symptom(&self, actual: &Behaviour) -> Option<String> {
+        let Some(status) = actual.status else {
+            return Some(format!("it still runs after {} s", self.timeout.as_secs()));
+        };
+        if actual.status != self.expected.status {
+            let by_signal = || format!("it is ended by signal {}", status.signal().unwrap_or_default());
+            return Some(status.code().map_or_else(by_signal, |code| format!("it exits with status {code}")));
+        }
+        let same = actual.stdout.iter().zip(&self.expected.stdout).take_while(|(a, b)| a == b);
+        let line = 1 + same.filter(|&(&byte, _)| byte == b'\n').count();
+        (actual.stdout != self.expected.stdout).then(|| format!("the output differs at line {line}"))
+    }
+}
+
+impl Trial {
+    /// The requests that count towards `--compile-limit`, and were within it.
+    pub fn attempted(&self) -> impl Iterator<Item = &Compilation> {
+        self.compilations.iter().filter(|it| it.outcome != "excluded")
+    }
+
+    pub fn beyond_limit(&self, options: &Options) -> impl Iterator<Item = &Compilation> {
+        self.compilations.iter().filter(|it| {
+            it.outcome == "excluded"
+                && (options.only.is_empty() || options.only.iter().any(|pattern| pattern.matches(&it.name)))
+                && !options.exclude.iter().any(|pattern| pattern.matches(&it.name))
+        })
+    }
+
+    pub fn has_compiled(&self, method: &str) -> bool {
+        self.attempted().any(|it| it.name == method && it.outcome == "compiled")
+    }
+
+    /// Tells a run in which Lanner stepped aside from one that it got right.
+    pub fn summary(&self) -> String {
+        let compiled = self.attempted().filter(|it| it.outcome == "compiled").count();
+        self.message.clone().unwrap_or_else(|| format!("compilations: {compiled}"))
+    }
+}
+
+fn scratch() -> Result<TempDir> {
+    tempfile::tempdir().context("cannot create a temporary folder")
+}
+
+/// The output goes to files, so that a process that the application leaves behind cannot hold a pipe open.
+fn observe(command: &mut Command, timeout: Option<Duration>, folder: &Path) -> Result<Behaviour> {
+    let stdout = folder.join("stdout");
+    command.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(folder.join("stderr"))?);
+    // In a group of its own, a timeout also ends the JVM behind a wrapper. Ctrl-C no longer reaches it there.
+    command.process_group(0);
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| match libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        });
+    }
+    let mut child = command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    let status = match timeout {
+        Some(timeout) => child.wait_timeout(timeout)?,
+        None => Some(child.wait()?),
+    };
+    if status.is_none() {
+        // SAFETY: the child has not been waited for, so the group is still its own.
+        unsafe { libc::killpg(child.id().try_into()?, libc::SIGKILL) };
+        child.wait()?;
+    }
+    Ok(Behaviour { status, stdout: fs::read(stdout)? })
+}
