@@ -61,7 +61,8 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         }
     }
 
-    private void runRest(Jvm jvm, Path jar, List<String> expected, Path folder) throws IOException, InterruptedException {
+    private void runRest(Jvm jvm, Path jar, List<String> expected, Path folder)
+            throws IOException, InterruptedException {
         int first = verdicts.size();
         Path stats = folder.resolve("stats-" + first + ".json");
         Jvm.Run run = jvm.run(jvm.lanner(jar, first, expected.size(), List.of("--stats", stats.toString())), folder);
@@ -93,6 +94,7 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         if (ofRun.stream().anyMatch(Compilation::isInstalled)) {
             return new Verdict(Kind.SAME, "");
         }
-        return new Verdict(Kind.NOT_COMPILED, ofRun.isEmpty() ? "the stats show no request" : ofRun.getLast().reasons());
+        return new Verdict(Kind.NOT_COMPILED, ofRun.isEmpty() ? "the stats show no request"
+                : ofRun.getLast().reasons());
     }
 }

@@ -34,7 +34,8 @@ record Edit(Object target, Object replacement) {
                 node.kids().stream().filter(it -> it.is("case") || it.is("fall") || it.is("catch"))
                         .forEach(it -> below.add(it.kids().getLast()));
                 below.stream().filter(it -> !it.isAtom() || !parent.is("do"))
-                        .forEach(it -> edits.add(new Ranked(new Edit(node.identity(), it.identity()), node.size() - it.size())));
+                        .forEach(it -> edits.add(new Ranked(new Edit(node.identity(), it.identity()),
+                                node.size() - it.size())));
                 if (!parent.is("do") && !node.is("do")) {
                     CONSTANTS.forEach(it -> edits.add(new Ranked(new Edit(node.identity(), it), node.size() - 1)));
                 }

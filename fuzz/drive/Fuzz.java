@@ -74,13 +74,16 @@ public final class Fuzz {
         for (Path file : files) {
             programs.add(Parser.parse(Files.readString(file)));
         }
-        List<String> names = files.stream().map(it -> "case " + it.getFileName().toString().replace(".tree", "")).toList();
+        List<String> names =
+                files.stream().map(it -> "case " + it.getFileName().toString().replace(".tree", "")).toList();
         List<Setting> settings = options.setting == null ? List.of(Setting.values()) : List.of(options.setting);
-        return settings.stream().map(it -> new Job(new Jvm(options, it, options.from), names.size(), names::get, programs::get))
+        return settings.stream()
+                .map(it -> new Job(new Jvm(options, it, options.from), names.size(), names::get, programs::get))
                 .toList();
     }
 
-    private static int run(Options options, List<Job> jobs) throws IOException, InterruptedException, ExecutionException {
+    private static int run(Options options, List<Job> jobs)
+            throws IOException, InterruptedException, ExecutionException {
         if (!Files.isExecutable(options.lanner)) {
             throw new IOException("there is no " + options.lanner + ": build it, or name one with --lanner");
         }
@@ -99,7 +102,8 @@ public final class Fuzz {
             Batch batch = running.remove().get();
             tally.add(batch);
             int last = batch.verdicts().size() - 1;
-            System.out.println(job.name.apply(0) + " to " + job.name.apply(last) + ", " + job.jvm.setting() + ": " + tally);
+            System.out.println(job.name.apply(0) + " to " + job.name.apply(last) + ", " + job.jvm.setting() + ": "
+                    + tally);
             for (int i = 0; i <= last && reported < options.failures; i++) {
                 if (batch.verdicts().get(i).isFailure()) {
                     Report.failure(job.jvm, job.name.apply(i), job.program.apply(i), batch.verdicts().get(i));

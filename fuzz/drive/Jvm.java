@@ -32,10 +32,11 @@ record Jvm(Options options, Setting setting, long stressSeed) {
      */
     private static final List<String> THRESHOLDS = List.of("-Xbatch", "-XX:CompileCommand=quiet",
             "-XX:CompileCommand=CompileThresholdScaling,gen.*::*,0.01", "-XX:Tier4InvocationThreshold=6000",
-            "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=6000", "-XX:Tier4BackEdgeThreshold=2000000",
+            "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=6000",
+            "-XX:Tier4BackEdgeThreshold=2000000",
             "-XX:CompileCommand=exclude,gen.*::call", "-XX:CompileCommand=exclude,gen.*::digestStatics",
             "-XX:CompileCommand=dontinline,gen.*::apart*");
-    /** A method is compiled three times at most, since compiling is most of the cost. A setting may lift this. */
+    /** A method is given up at its third deoptimization, since compiling is the main cost. A setting may lift this. */
     private static final String FEW_RECOMPILATIONS = "-XX:PerMethodRecompilationCutoff=2";
 
     List<String> interpreter(Path jar, int first, int end) {
@@ -48,7 +49,8 @@ record Jvm(Options options, Setting setting, long stressSeed) {
         if (!setting.stress.isEmpty()) {
             command.addAll(List.of("--stress", setting.stress));
         }
-        if (!setting.stress.isEmpty() && options.lannerOptions.stream().noneMatch(it -> it.startsWith("--stress-seed"))) {
+        boolean hasSeed = options.lannerOptions.stream().anyMatch(it -> it.startsWith("--stress-seed"));
+        if (!setting.stress.isEmpty() && !hasSeed) {
             command.addAll(List.of("--stress-seed", String.valueOf(stressSeed & Integer.MAX_VALUE)));
         }
         command.addAll(options.lannerOptions);

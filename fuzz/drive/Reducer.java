@@ -98,7 +98,8 @@ final class Reducer {
             Meter.reset();
             ((Subject) loader.loadClass("gen.trial.Main").getConstructor().newInstance()).digest(false);
             return true;
-        } catch (ReflectiveOperationException | RuntimeException | LinkageError | AssertionError | VirtualMachineError e) {
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError | AssertionError
+                | VirtualMachineError e) {
             return false;
         }
     }

@@ -27,14 +27,16 @@ final class Report {
         Path folder = Files.createDirectories(jvm.options().out.resolve(name.replace(' ', '-'))).toAbsolutePath();
         Path saved = folder.resolve("reduced.tree");
         Files.writeString(folder.resolve("original.tree"), program.pretty());
-        Files.writeString(saved, "; It " + verdict.kind().phrase + " under " + jvm.setting() + ".\n" + reduced.pretty());
+        Files.writeString(saved, "; It " + verdict.kind().phrase + " under " + jvm.setting() + ".\n"
+                + reduced.pretty());
         Path jar = Batch.writeJar(List.of(reduced), folder.resolve("reduced.jar"));
         List<String> command = jvm.lanner(jar, 0, 1, List.of());
         Files.writeString(folder.resolve("command"), quoted(command) + "\n");
         if (verdict.kind() != Verdict.Kind.HANG) {
             showFirstDifference(jvm, jvm.interpreter(jar, 0, 1), command, folder);
         }
-        var again = new ArrayList<>(List.of("scripts/fuzz", "--replay", saved.toString(), "--setting", jvm.setting().toString()));
+        var again = new ArrayList<>(List.of("scripts/fuzz", "--replay", saved.toString(), "--setting",
+                jvm.setting().toString()));
         again.addAll(List.of("--from", String.valueOf(jvm.stressSeed())));
         again.addAll(jvm.options().lannerOptions);
         System.out.println("Saved in " + folder + ". To run it again:\n  " + quoted(again));
@@ -52,7 +54,8 @@ final class Report {
         }
     }
 
-    private static List<String> trace(Jvm jvm, List<String> command, Path folder) throws IOException, InterruptedException {
+    private static List<String> trace(Jvm jvm, List<String> command, Path folder)
+            throws IOException, InterruptedException {
         var traced = new ArrayList<>(command);
         traced.add("trace");
         return jvm.run(traced, folder).lines().stream().filter(it -> it.startsWith("call ")).toList();

@@ -35,7 +35,7 @@ final class Tally {
     @Override
     public String toString() {
         return "%d programs agree, %d failed, %d were not compiled; %d compilations (%d OSR) took %.0f s of CPU; %d s"
-                .formatted(agreeing, failed, notCompiled.values().stream().mapToInt(it -> it).sum(), compilations, osrCompilations,
-                        compileMs / 1000, (System.nanoTime() - start) / 1_000_000_000);
+                .formatted(agreeing, failed, notCompiled.values().stream().mapToInt(it -> it).sum(), compilations,
+                        osrCompilations, compileMs / 1000, (System.nanoTime() - start) / 1_000_000_000);
     }
 }

@@ -35,7 +35,8 @@ final class Bridge {
             case "Object" -> of("lib", "Inputs.object", name);
             case "Base" -> of("after", of("let", "shape", of("lib", "Inputs.shape", name)),
                     shape(0, "Base", shape(1, "Left", shape(2, "Right", Node.atom("null")))));
-            default -> of("cast", type, of("lib", "Inputs.array", name, Templates.KINDS.indexOf(type.replace("[]", ""))));
+            default -> of("cast", type, of("lib", "Inputs.array", name,
+                    Templates.KINDS.indexOf(type.replace("[]", ""))));
         };
     }
 

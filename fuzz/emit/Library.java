@@ -29,7 +29,8 @@ final class Library {
     }
 
     private static Target resolve(String name, List<ClassDesc> arguments) {
-        Class<?> owner = CLASSES.stream().filter(it -> it.getSimpleName().equals(Unit.owner(name))).findFirst().orElseThrow();
+        Class<?> owner =
+                CLASSES.stream().filter(it -> it.getSimpleName().equals(Unit.owner(name))).findFirst().orElseThrow();
         Method method = Arrays.stream(owner.getMethods())
                 .filter(it -> it.getName().equals(Unit.member(name)) && Modifier.isStatic(it.getModifiers()))
                 .filter(it -> accepts(it.getParameterTypes(), arguments))

@@ -93,7 +93,8 @@ final class Statements {
         loops.removeLast();
         code.labelBinding(loop.next);
         boolean isShort = node.word(4).matches("-?\\d{1,4}");
-        emit(isShort ? Node.of("inc", counter, node.kid(4)) : Node.of("set", counter, Node.of("add", counter, node.kid(4))));
+        emit(isShort ? Node.of("inc", counter, node.kid(4))
+                : Node.of("set", counter, Node.of("add", counter, node.kid(4))));
         code.labelBinding(test);
         if (node.is("for")) {
             code.goto_(top);
@@ -120,7 +121,8 @@ final class Statements {
     private void select(Node node) {
         CodeBuilder code = frame.code;
         List<Node> arms = node.from(2);
-        List<SwitchCase> cases = arms.stream().map(it -> SwitchCase.of(Integer.parseInt(it.word(0)), code.newLabel())).toList();
+        List<SwitchCase> cases =
+                arms.stream().map(it -> SwitchCase.of(Integer.parseInt(it.word(0)), code.newLabel())).toList();
         List<SwitchCase> sorted = cases.stream().sorted(Comparator.comparingInt(SwitchCase::caseValue)).toList();
         Label otherwise = code.newLabel();
         Label end = code.newLabel();

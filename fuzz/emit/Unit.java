@@ -46,7 +46,8 @@ record Unit(Node program, String packageName, boolean isMetered) {
     }
 
     MethodTypeDesc signature(Node method) {
-        return MethodTypeDesc.of(type(method.word(1)), method.kid(2).kids().stream().map(it -> type(it.head())).toList());
+        return MethodTypeDesc.of(type(method.word(1)),
+                method.kid(2).kids().stream().map(it -> type(it.head())).toList());
     }
 
     /** Of {@code Class.member}. */

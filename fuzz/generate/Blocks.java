@@ -38,11 +38,13 @@ record Blocks(Scope scope) {
                 .add(2, () -> heap.let(type, scope.numbers.value(type, 2)))
                 .add(3, nests, this::branch)
                 .add(scope.counters.isEmpty() ? 24 : 4, nests && scope.loops.isPossible(), scope.loops::any)
-                .add(2, scope.openLoops > 0, () -> sometimes(of(dice.word("break continue"), dice.below(scope.openLoops))))
+                .add(2, scope.openLoops > 0, () -> sometimes(of(dice.word("break continue"),
+                        dice.below(scope.openLoops))))
                 .add(1, scope.mayReturn, () -> of("if", scope.tests.rare(), of("return", result())))
                 .add(8, heap.seesNumberArray(), heap::storeElement)
                 .add(8, scope.has(Feature.COPIES) && scope.seesName("x"), heap::copy)
-                .add(6, scope.sees("Box") || scope.has(Feature.STATICS), () -> heap.assignment(type, scope.numbers.value(type, 2)))
+                .add(6, scope.sees("Box") || scope.has(Feature.STATICS),
+                        () -> heap.assignment(type, scope.numbers.value(type, 2)))
                 .add(scope.sees("Object[]") ? 8 : 2, scope.sees("Box"), () -> heap.storeReference(heap.object()))
                 .add(6, scope.has(Feature.ALLOCATION), heap::allocation)
                 .add(4, scope.has(Feature.ALLOCATION) && scope.sees("Box"), heap::escape)
@@ -64,14 +66,16 @@ record Blocks(Scope scope) {
     }
 
     private List<Variable> accumulators() {
-        return scope.variables().stream().filter(it -> it.isMutable() && Character.isLowerCase(it.type().charAt(0))).toList();
+        return scope.variables().stream().filter(it -> it.isMutable() && Character.isLowerCase(it.type().charAt(0)))
+                .toList();
     }
 
     Node accumulate() {
         Variable target = scope.dice.among(accumulators());
         String type = target.type();
         return scope.dice.menu()
-                .add(8, () -> of("set", target.name(), of(scope.numbers.mixer(type), target.name(), scope.numbers.value(type, 2))))
+                .add(8, () -> of("set", target.name(),
+                        of(scope.numbers.mixer(type), target.name(), scope.numbers.value(type, 2))))
                 .add(2, () -> of("set", target.name(), scope.numbers.binary(type, Node.atom(target.name()), 1)))
                 .add(1, type.equals("int"), () -> of("inc", target.name(), scope.dice.word("1 -1 127 -129 32767")))
                 .pick();
@@ -141,7 +145,8 @@ record Blocks(Scope scope) {
             keys.add(isDense ? String.valueOf(base + dice.below(6)) : scope.numbers.constant("int").head());
         }
         List<Node> arms = keys.stream()
-                .map(it -> of(dice.word("case case fall"), it, dice.percent(30) ? block() : mix("int", scope.numbers.leaf("int"))))
+                .map(it -> of(dice.word("case case fall"), it, dice.percent(30) ? block()
+                        : mix("int", scope.numbers.leaf("int"))))
                 .toList();
         return of("switch", isDense && dice.percent(70) ? of("add", of("rem", key, 7), base) : key, accumulate(), arms);
     }

@@ -99,8 +99,9 @@ public final class Generator {
 
     /** The name decides whether a helper is inlined, called in C1's code, or compiled by Lanner on its own. */
     private Node helper() {
-        var scope = new Scope(dice, features, List.copyOf(helpers), dice.percent(25) ? dice.word("boolean byte char short")
-                : hasAny(Feature.FLOATS) ? dice.word("float double") : dice.word("int long"));
+        String returnType = dice.word(dice.percent(25) ? "boolean byte char short"
+                : hasAny(Feature.FLOATS) ? "float double" : "int long");
+        var scope = new Scope(dice, features, List.copyOf(helpers), returnType);
         var parameters = new ArrayList<>(List.of(of("int", "a"), of(scope.numbers.type(), "b")));
         if (hasArrays()) {
             parameters.add(of(arrayType, "x"));
@@ -127,7 +128,8 @@ public final class Generator {
 
     private List<Node> body(Scope scope, List<Node> parameters, int budget) {
         for (Node parameter : parameters) {
-            scope.declare(parameter.word(0), parameter.is("size") || parameter.is("offset") ? "int" : parameter.head(), false);
+            scope.declare(parameter.word(0), parameter.is("size") || parameter.is("offset") ? "int" : parameter.head(),
+                    false);
         }
         var statements = new ArrayList<>(List.of(of("let", scope.declare("r", "int", true), "a")));
         String type = scope.numbers.type();

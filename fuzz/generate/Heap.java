@@ -10,7 +10,8 @@ import java.util.List;
 /** Objects, arrays and static fields. */
 record Heap(Scope scope) {
     private List<Variable> numberArrays() {
-        return scope.variables().stream().filter(it -> it.type().endsWith("[]") && !it.type().equals("Object[]")).toList();
+        return scope.variables().stream().filter(it -> it.type().endsWith("[]") && !it.type().equals("Object[]"))
+                .toList();
     }
 
     private static String elementType(Variable array) {
@@ -66,7 +67,8 @@ record Heap(Scope scope) {
         return dice.menu()
                 .add(6, () -> of("lib", "System.arraycopy", source, index(), target, index(), count))
                 .add(1, mayBeLong, () -> let(type, of("clone", source)))
-                .add(1, mayBeLong, () -> let(type, of("lib", "Arrays.copyOf", source, of("add", of("mul", "n", 2), 20))))
+                .add(1, mayBeLong, () -> let(type,
+                        of("lib", "Arrays.copyOf", source, of("add", of("mul", "n", 2), 20))))
                 .pick();
     }
 
@@ -94,8 +96,10 @@ record Heap(Scope scope) {
 
     /** Stores the value in any place of its type. */
     Node assignment(String type, Node value) {
-        List<Variable> arrays = numberArrays().stream().filter(it -> Numbers.widened(elementType(it)).equals(type)).toList();
-        List<Variable> locals = scope.variables().stream().filter(it -> it.isMutable() && it.type().equals(type)).toList();
+        List<Variable> arrays =
+                numberArrays().stream().filter(it -> Numbers.widened(elementType(it)).equals(type)).toList();
+        List<Variable> locals =
+                scope.variables().stream().filter(it -> it.isMutable() && it.type().equals(type)).toList();
         boolean hasPlace = scope.sees("Box") || !arrays.isEmpty() || !locals.isEmpty();
         return scope.dice.menu()
                 .add(1, !locals.isEmpty(), () -> of("set", scope.dice.among(locals).name(), value))
@@ -118,7 +122,8 @@ record Heap(Scope scope) {
                 .add(1, () -> of("pick", scope.tests.any(0), scope.variable("Box"), scope.variable("Box")))
                 .add(2, scope.sees("Base"), () -> scope.variable("Base"))
                 .add(5, scope.seesName("o"), () -> of("cast", "Box", "o"))
-                .add(1, scope.sees("Object[]"), () -> of("cast", "Box", of("load", scope.variable("Object[]"), index())))
+                .add(1, scope.sees("Object[]"),
+                        () -> of("cast", "Box", of("load", scope.variable("Object[]"), index())))
                 .pick();
     }
 

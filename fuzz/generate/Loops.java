@@ -10,7 +10,8 @@ import java.util.List;
 /** Loops. Each ends within about its span, whatever the inputs. */
 record Loops(Scope scope) {
     private static final int MAX_DEPTH = 3;
-    private static final List<String> EFFECTS = List.of("set", "set-static", "put", "store", "update", "System.arraycopy");
+    private static final List<String> EFFECTS =
+            List.of("set", "set-static", "put", "store", "update", "System.arraycopy");
 
     boolean isPossible() {
         return scope.has(Feature.LOOPS) && scope.counters.size() < MAX_DEPTH;
@@ -70,7 +71,8 @@ record Loops(Scope scope) {
         scope.counters.add(Numbers.convert(isUp ? of("sub", name, base) : of("sub", base, name), type, "int"));
         String relation = scope.dice.percent(25) ? "ne" : isUp ? "lt" : "gt";
         Node stride = typed(atom(isUp ? 1 : -1), type);
-        return of("do", first, of(scope.dice.word("for for-rotated"), name, base, relation, limit, stride, body(List.of())));
+        return of("do", first, of(scope.dice.word("for for-rotated"), name, base, relation, limit, stride,
+                body(List.of())));
     }
 
     /** The counter may wrap and never meet its limit. A second one ends the loop. */

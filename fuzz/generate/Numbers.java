@@ -108,7 +108,8 @@ record Numbers(Scope scope) {
 
     Node binary(String type, Node left, int depth) {
         String operation = scope.dice.word(
-                isWhole(type) ? "add add sub sub mul mul and or xor shl shr ushr div rem" : "add add sub sub mul mul div div rem");
+                isWhole(type) ? "add add sub sub mul mul and or xor shl shr ushr div rem"
+                        : "add add sub sub mul mul div div rem");
         return of(operation, left, switch (operation) {
             case "shl", "shr", "ushr" -> value("int", depth - 1);
             case "div", "rem" -> isWhole(type) ? divisor(type, depth) : value(type, depth);

@@ -10,7 +10,8 @@ record Tests(Scope scope) {
         Dice dice = scope.dice;
         String type = scope.numbers.type();
         return dice.menu()
-                .add(6, () -> of(dice.word("lt le gt ge lt gt eq ne"), scope.numbers.value(type, depth), scope.numbers.leaf(type)))
+                .add(6, () -> of(dice.word("lt le gt ge lt gt eq ne"), scope.numbers.value(type, depth),
+                        scope.numbers.leaf(type)))
                 .add(3, () -> of("eq", of("and", scope.numbers.value("int", depth), dice.word("1 1 3 7")), 0))
                 .add(3, this::rare)
                 .add(2, depth > 0, () -> of(dice.word("both either"), any(depth - 1), any(depth - 1)))
@@ -30,7 +31,8 @@ record Tests(Scope scope) {
                 .add(1, () -> of("eq", of("and", "a", 15), 3))
                 .add(2, scope.seesName("k"), () -> of("lt", "k", 0))
                 .add(2, scope.seesName("n"), () -> of("gt", "n", 20))
-                .add(3, !scope.counters.isEmpty(), () -> of("eq", dice.among(scope.counters), dice.word("17 24 30 8192")))
+                .add(3, !scope.counters.isEmpty(),
+                        () -> of("eq", dice.among(scope.counters), dice.word("17 24 30 8192")))
                 .pick();
         // So that it strikes in the middle of a loop.
         boolean waits = !scope.counters.isEmpty() && dice.percent(40);
