@@ -47,3 +47,20 @@ fn too_many_declines_fail_the_run() {
     assert_reports(output.assert_status(1), "1  it is left out by");
     assert_reports(&output, "FAILED: under 99.5% compiled");
 }
+
+#[test]
+fn shapes_that_break_naive_stack_maps_and_relocations_compile() {
+    let methods = [
+        // LLVM gives one of their references a base that is a copy of it.
+        "java.math.MutableBigInteger.binaryGCD",
+        "java.util.concurrent.atomic.AtomicReference.updateAndGet",
+        // Their switches could become tables of addresses.
+        "jdk.internal.classfile.impl.SplitConstantPool.internalAdd",
+        "sun.security.util.ConsoleCallbackHandler.doConfirmation",
+    ];
+    for method in methods {
+        let (output, stats) = world(&["--only", method]).options(["--strict"]).on_lanner();
+        output.assert_success();
+        assert_compiled(&stats, method);
+    }
+}

@@ -68,7 +68,7 @@ public final class World {
         for (int attempt = 1; ; attempt++) {
             String failure = (String) onDemand.invoke(null, method);
             // Another job may have loaded a class that breaks an assumption. HotSpot would ask again too.
-            boolean isOutdated = failure != null && failure.startsWith("the program changed");
+            boolean isOutdated = failure != null && failure.startsWith("the VM could not take its code this time");
             if (!isOutdated || attempt == MAX_ATTEMPTS) return failure;
         }
     }
