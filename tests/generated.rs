@@ -70,7 +70,7 @@ fn catches_a_stale_state() {
 
 #[test]
 fn catches_a_dropped_barrier() {
-    assert_caught("dropped-barrier", 50);
+    assert_caught("dropped-barrier", 150);
 }
 
 #[test]

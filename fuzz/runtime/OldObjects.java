@@ -22,6 +22,8 @@ final class OldObjects {
 
     static Box next() {
         if (boxes == null) {
+            // A young collection halfway through would move the boxes away from their padding.
+            System.gc();
             boxes = new Box[COUNT];
             padding = new Object[COUNT];
             for (int i = 0; i < COUNT; i++) {
