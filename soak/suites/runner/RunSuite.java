@@ -45,6 +45,8 @@ public final class RunSuite implements TestExecutionListener {
                         : classes.stream().map(DiscoverySelectors::selectClass).toList())
                 .filters(ClassNameFilter.includeClassNamePatterns("[^$]*Test"))
                 .filters((PostDiscoveryFilter) test -> FilterResult.includedIf(!isListed(test, leftOut)))
+                // The JVM waits for each compilation, which a test's time limit does not allow for.
+                .configurationParameter("junit.jupiter.execution.timeout.mode", "disabled")
                 // A scan gives classes in no fixed order, and some tests leave state behind.
                 .configurationParameter(
                         ClassOrderer.DEFAULT_ORDER_PROPERTY_NAME, ClassOrderer.ClassName.class.getName());
