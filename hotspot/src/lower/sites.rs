@@ -24,7 +24,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
         result: Type,
         state: Option<Value>,
     ) -> Lowered<'ctx> {
-        let args = convention::outgoing(cg, self.config, args, None);
+        let args = convention::outgoing(cg, self.config, args, None)?;
         self.site(cg, kind, &args, result, state)
     }
 
@@ -34,7 +34,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
         kind: SiteKind,
         value: Option<BasicValueEnum<'ctx>>,
     ) -> Result<()> {
-        let args = convention::outgoing(cg, self.config, &[], value);
+        let args = convention::outgoing(cg, self.config, &[], value)?;
         self.site(cg, kind, &args, Type::Void, None)?;
         cg.builder.build_return(None)?;
         Ok(())

@@ -4,7 +4,7 @@
 
 use inkwell::values::BasicValueEnum;
 use lanner_ir::Type;
-use lanner_llvm_backend::Codegen;
+use lanner_llvm_backend::{Codegen, Result};
 
 use crate::Config;
 
@@ -50,7 +50,7 @@ pub fn outgoing<'ctx>(
     config: &Config,
     args: &[BasicValueEnum<'ctx>],
     result: Option<BasicValueEnum<'ctx>>,
-) -> Vec<BasicValueEnum<'ctx>> {
+) -> Result<Vec<BasicValueEnum<'ctx>>> {
     let (integers, floats, stack) = assign(args.iter().map(|arg| arg.is_float_value()));
     // LLVM cannot reserve r12, so each site gives it its heap base back.
     let mut registers = vec![Some(cg.long(config.heap_base).into()), None, None, None];
@@ -59,7 +59,15 @@ pub fn outgoing<'ctx>(
     while stack.is_empty() && registers.last() == Some(&None) {
         registers.pop();
     }
-    let unused = cg.context.i64_type().get_poison().into();
-    let rest = floats.into_iter().chain(stack).map(|index| args[index]).chain(result.filter(|it| it.is_float_value()));
-    registers.into_iter().map(|it| it.unwrap_or(unused)).chain(rest).collect()
+    let word = cg.context.i64_type();
+    let mut all = Vec::new();
+    for register in registers {
+        all.push(match register {
+            // C1's code uses all 64 bits of an int's register in places.
+            Some(BasicValueEnum::IntValue(int)) => cg.builder.build_int_z_extend_or_bit_cast(int, word, "")?.into(),
+            other => other.unwrap_or(word.get_poison().into()),
+        });
+    }
+    all.extend(floats.into_iter().chain(stack).map(|index| args[index]).chain(result.filter(|it| it.is_float_value())));
+    Ok(all)
 }
