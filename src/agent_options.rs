@@ -7,7 +7,7 @@ use std::{env, thread};
 
 use anyhow::{Context, Result};
 use lanner_server::Options;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
 use crate::agent_jar;
 use crate::jvm_options::JvmOptions;
@@ -47,12 +47,24 @@ fn compiler_command(executable: &Path, options: &Options) -> String {
     words.map(|word: OsString| percent_encode(word.as_bytes(), ESCAPED).to_string()).collect::<Vec<_>>().join(",")
 }
 
+fn decode(word: &[u8]) -> OsString {
+    OsString::from_vec(percent_decode(word).collect())
+}
+
+/// This process's arguments. The agent passes on the compiler's as it got them, encoded.
+pub fn process_arguments() -> Vec<OsString> {
+    let words: Vec<_> = env::args_os().collect();
+    if words.get(1).is_none_or(|it| it != COMPILER_SUBCOMMAND) {
+        return words;
+    }
+    words.iter().map(|word| decode(word.as_bytes())).collect()
+}
+
 /// The compiler's arguments, if these JVM options already load Lanner's agent.
 pub fn loaded_arguments(jvm: &JvmOptions) -> Option<Vec<OsString>> {
     jvm.after("-javaagent:").find_map(|agent| {
         let mut words = agent.split_once('=')?.1.split(',').skip(1);
-        (words.next()? == COMPILER_SUBCOMMAND)
-            .then(|| words.map(|word| OsString::from_vec(percent_decode_str(word).collect())).collect())
+        (words.next()? == COMPILER_SUBCOMMAND).then(|| words.map(|word| decode(word.as_bytes())).collect())
     })
 }
 

@@ -21,7 +21,7 @@ use crate::cli::{Cli, Command};
 use crate::failure::Failure;
 
 fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match Cli::parse_from(agent_options::process_arguments()).command {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),

@@ -224,6 +224,14 @@ mod options {
     }
 
     #[test]
+    fn a_path_beyond_ascii_works_in_the_c_locale() {
+        let folder = scratch();
+        let path = folder.path().join("größe, 100%41.json");
+        run(hot().lanner_command(&path).env("LC_ALL", "C")).assert_success().assert_silent();
+        assert_compiled(&Stats::read(&path), HOT);
+    }
+
+    #[test]
     fn stats_are_written_when_nothing_gets_hot() {
         let (output, stats) = Program::new(SOURCES, "app.Hello").on_lanner();
         output.assert_success().assert_silent().assert_prints("hello\n");

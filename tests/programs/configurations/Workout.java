@@ -124,6 +124,8 @@ final class Workout {
         // Now all compiled, and mixed so that collections find young objects in OLD.
         System.out.println(repeat(i -> store(i) + allocate(i) + copy(i)));
 
+        // On one thread first: while it waits for the compiler, others could finish in the interpreter.
+        System.out.println(repeat(Workout::yielding));
         long[] digests = new long[3];
         Thread[] threads = new Thread[digests.length];
         Arrays.setAll(threads, id -> Thread.startVirtualThread(() -> digests[id] = repeat(Workout::yielding)));

@@ -18,7 +18,8 @@ final class Options {
     /** Words are separated by commas, and each is percent-encoded UTF-8. */
     Options(String encoded) {
         if (encoded == null || encoded.isEmpty()) throw new IllegalArgumentException("it was given no command");
-        for (String each : encoded.split(",", -1)) words.add(decode(each));
+        // The compiler decodes its options itself: in the C locale, starting a process garbles all but ASCII.
+        for (String each : encoded.split(",", -1)) words.add(each.startsWith("--") ? each : decode(each));
         isStrict = words.contains("--strict");
         wantsStats = value("--stats=") != null;
         stressesInvalidation = words.contains("--stress=invalidate");
