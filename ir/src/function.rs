@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use hashbrown::HashMap;
-use lanner_metadata::{Constant, ObjectId};
+use lanner_metadata::{Constant, MethodId, ObjectId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -67,10 +67,20 @@ pub struct Edge {
     pub probability: f32,
 }
 
+/// The bytecode that an instruction came from. It is for people, and changes no code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Position {
+    pub method: MethodId,
+    pub bci: u32,
+}
+
 /// Blocks that the entry does not reach are garbage, as are values in no block.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Function {
     pub entry: Block,
+    /// The position of the instructions that are created next.
+    pub here: Option<Position>,
+    positions: SecondaryMap<Value, Option<Position>>,
     values: PrimaryMap<Value, Inst>,
     blocks: PrimaryMap<Block, BlockData>,
     #[serde(skip)]
@@ -115,7 +125,8 @@ impl Default for Function {
     fn default() -> Self {
         let mut blocks = PrimaryMap::new();
         let entry = blocks.push(BlockData::default());
-        Function { entry, values: PrimaryMap::new(), blocks, constants: HashMap::new() }
+        let (positions, values, constants) = Default::default();
+        Function { entry, here: None, positions, values, blocks, constants }
     }
 }
 
@@ -132,7 +143,14 @@ impl Function {
 
     /// An instruction that is in no block yet.
     pub fn create(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.values.push(Inst { op, ty, args: args.into() })
+        let value = self.values.push(Inst { op, ty, args: args.into() });
+        self.positions[value] = self.here;
+        value
+    }
+
+    /// None for constants, and for what a pass made up.
+    pub fn position(&self, value: Value) -> Option<Position> {
+        self.positions[value]
     }
 
     pub fn constant(&mut self, constant: Const) -> Value {

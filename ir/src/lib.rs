@@ -11,7 +11,9 @@ pub mod text;
 mod verify;
 
 pub use builder::Builder;
-pub use function::{Block, BlockData, Edge, Flow, Function, Inst, Renames, StateParts, Terminator, Value, Values};
+pub use function::{
+    Block, BlockData, Edge, Flow, Function, Inst, Position, Renames, StateParts, Terminator, Value, Values,
+};
 pub use op::{
     Access, Atomic, Barrier, Binary, Call, Cond, Const, Dispatch, Exit, Fence, FieldRef, Frame, Mutability, OnThrow,
     Op, Order, Place, Resume, Type, Unary,

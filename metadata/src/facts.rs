@@ -17,6 +17,7 @@ pub struct Metadata<'a> {
     transcript: Transcript,
     asked: HashMap<Question, usize>,
     bodies: HashMap<MethodId, Option<Rc<Body>>>,
+    never_speculates: bool,
 }
 
 impl Deref for Metadata<'_> {
@@ -30,7 +31,12 @@ impl Deref for Metadata<'_> {
 impl<'a> Metadata<'a> {
     pub fn new(vm: &'a mut dyn Vm, request: Request, symbols: Symbols) -> Self {
         let transcript = Transcript { request, symbols, exchanges: Vec::new() };
-        Metadata { vm, transcript, asked: HashMap::new(), bodies: HashMap::new() }
+        Metadata { vm, transcript, asked: HashMap::new(), bodies: HashMap::new(), never_speculates: false }
+    }
+
+    /// For a runtime with no interpreter to fall back on.
+    pub fn without_speculation(self) -> Self {
+        Metadata { never_speculates: true, ..self }
     }
 
     pub fn request(&self) -> &Request {
@@ -55,7 +61,10 @@ impl<'a> Metadata<'a> {
     /// False if this guess already failed in an earlier compilation of the same root.
     pub fn may_speculate(&self, method: MethodId, bci: u32, reason: Reason) -> bool {
         let failed = &self.request().failed_speculations;
-        !failed.iter().any(|it| it.bci() == bci && *it == Speculation::new(&self.method_name(method), bci, reason))
+        !self.never_speculates
+            && !failed
+                .iter()
+                .any(|it| it.bci() == bci && *it == Speculation::new(&self.method_name(method), bci, reason))
     }
 
     fn ask(&mut self, question: Question) -> &Answer {

@@ -6,6 +6,7 @@ mod inline;
 mod loads;
 mod loops;
 mod memory;
+pub mod notes;
 mod plants;
 mod simplify;
 mod stress;
@@ -31,6 +32,8 @@ pub struct Context<'a, 'vm> {
     may_inline: &'a dyn Fn(&str) -> bool,
     /// Each method whose bytecode or meaning went into the function, the root aside.
     pub inlined: Vec<MethodId>,
+    /// Kept only if set.
+    pub notes: Option<notes::Notes>,
     /// The entry block's parameters.
     parameters: Vec<RefType>,
     /// Constant arrays whose elements never change once set, and through how many dimensions that holds.
@@ -52,7 +55,16 @@ impl<'a, 'vm> Context<'a, 'vm> {
                 this.non_null = true;
             }
         }
-        Context { meta, support, switches, may_inline, inlined: Vec::new(), parameters, stable_arrays: HashMap::new() }
+        Context {
+            meta,
+            support,
+            switches,
+            may_inline,
+            inlined: Vec::new(),
+            notes: None,
+            parameters,
+            stable_arrays: HashMap::new(),
+        }
     }
 
     fn emitter<'e>(&'e mut self, f: &'e mut Function, block: Block) -> Emitter<'e, 'vm> {

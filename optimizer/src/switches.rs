@@ -1,4 +1,4 @@
-//! What steers the optimizer besides the transcript. All but the first are for finding miscompiles.
+//! What steers the optimizer besides the transcript. All but the first two are for finding miscompiles.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,8 @@ use crate::{Pass, Plant};
 pub struct Switches {
     /// The method's call sites keep changing their targets, so folding them would recompile it for ever.
     pub distrust_call_sites: bool,
+    /// Multiplies how much may be inlined.
+    pub inline_scale: Option<f32>,
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
     pub stress_exits: Option<u64>,

@@ -143,6 +143,7 @@ impl Options {
 
     pub(crate) fn settings(&self, method: &str) -> Settings {
         let switches = Switches {
+            inline_scale: None,
             distrust_call_sites: false,
             disabled: self.disable_pass.iter().filter_map(|name| name.parse().ok()).collect(),
             stress_exits: self.stress.contains(&Stress::Deopt).then_some(self.stress_seed.into()),

@@ -15,7 +15,7 @@ pub(crate) use objects::field_access;
 use std::collections::VecDeque;
 
 use hashbrown::HashMap;
-use lanner_ir::{Block, Builder, Cond, Edge, Frame, Function, Op, Resume, Type, Value};
+use lanner_ir::{Block, Builder, Cond, Edge, Frame, Function, Op, Position, Resume, Type, Value};
 use lanner_metadata::{Body, ClassId, Metadata, Method, MethodId};
 use lanner_profile::Site;
 
@@ -61,6 +61,7 @@ pub fn parse(meta: &mut Metadata, id: MethodId, osr_bci: Option<u32>) -> Parsed<
         (parser.node, parser.e.block, parser.frame) = (node, block, frame);
         parser.block()?;
     }
+    f.here = None;
     Ok(f)
 }
 
@@ -115,6 +116,7 @@ impl<'a> Parser<'a, '_> {
         let mut needs_poll = !flow.blocks[block].latches.is_empty();
         for (instruction, live) in flow.code(block).iter().zip(self.liveness.within(flow, block)) {
             (self.bci, self.live, self.state_before) = (instruction.bci, live, None);
+            self.e.f.here = Some(Position { method: self.id, bci: self.bci });
             self.stack_before.clone_from(&self.frame.stack);
             if std::mem::take(&mut needs_poll) {
                 let state = self.before();

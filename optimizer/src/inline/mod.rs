@@ -21,6 +21,7 @@ use lanner_metadata::MethodId;
 
 use self::policy::{Callee, Policy};
 use self::site::Site;
+use crate::notes::Verdict;
 use crate::{Context, simplify};
 
 const MAX_ROUNDS: usize = 64;
@@ -34,6 +35,14 @@ struct Candidate {
     types: Vec<RefType>,
     /// Relative to the function's hottest code.
     heat: f32,
+}
+
+impl Candidate {
+    fn note(&self, f: &Function, cx: &mut Context, callee: MethodId, verdict: Verdict) {
+        if let Some(notes) = &mut cx.notes {
+            notes.call(f, self.state, callee, verdict);
+        }
+    }
 }
 
 /// The method that a call is known to reach, with the call's first `arity` arguments.
@@ -90,13 +99,15 @@ enum Step {
 fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: Vec<Candidate>, is_last_chance: bool) -> bool {
     let mut steps = Vec::new();
     for mut candidate in all {
+        f.here = f.position(candidate.value);
         if let Some(step) = plan(f, cx, policy, &mut candidate, is_last_chance) {
             steps.push((candidate, step));
         }
     }
-    policy.choose(f, &mut steps);
+    policy.choose(f, cx.switches.inline_scale.unwrap_or(1.0), &mut steps);
     let changed = !steps.is_empty();
     for (candidate, step) in steps {
+        f.here = f.position(candidate.value);
         let site = Site::open(f, candidate.block, candidate.value);
         match step {
             Step::Intrinsic { start, end, result, slow_path } => {
@@ -106,6 +117,7 @@ fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: Vec<Candi
             }
             Step::Dispatch(cases) => cases.emit(f, cx, &site, candidate.call),
             Step::Inline(target, callee) => {
+                candidate.note(f, cx, target.method, Verdict::Inlined);
                 prepare(f, cx, site.block, candidate.call, &site.args, target);
                 splice::splice(f, &site, &callee.function, target.arity);
                 if !cx.inlined.contains(&target.method) {
@@ -114,6 +126,7 @@ fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: Vec<Candi
             }
         }
     }
+    f.here = None;
     changed
 }
 
@@ -126,7 +139,9 @@ fn plan(
 ) -> Option<Step> {
     if matches!(it.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
         let Some(method) = devirtualize::bind(f, cx, it, it.call.method) else {
-            return devirtualize::Cases::from_profile(f, cx, it).map(Step::Dispatch);
+            let cases = devirtualize::Cases::from_profile(f, cx, it);
+            it.note(f, cx, it.call.method, if cases.is_some() { Verdict::ByProfile } else { Verdict::UnknownTarget });
+            return cases.map(Step::Dispatch);
         };
         it.call = Call { method, dispatch: Dispatch::Direct, settled: false, ..it.call };
         f[it.value].op = Op::Call(it.call);
@@ -142,14 +157,18 @@ fn plan(
         let (method, args, types) = (target.method, &args[..target.arity], &it.types[..]);
         match (Expansion { e: &mut e, support, method, args, types, state, slow_path, is_last_chance }).expand() {
             Some(Outcome::Later) => return None,
-            Some(Outcome::Void) => return Some(Step::Intrinsic { start, end: e.block, result: None, slow_path }),
-            Some(Outcome::Value(it)) => {
-                return Some(Step::Intrinsic { start, end: e.block, result: Some(it), slow_path });
+            Some(outcome) => {
+                let (end, result) = (e.block, if let Outcome::Value(it) = outcome { Some(it) } else { None });
+                it.note(f, cx, method, Verdict::Intrinsic);
+                return Some(Step::Intrinsic { start, end, result, slow_path });
             }
             None => {}
         }
     }
-    policy.callee(f, cx, it, target.method).map(|callee| Step::Inline(target, callee))
+    let callee = policy.callee(f, cx, it, target.method);
+    // Until it is chosen.
+    it.note(f, cx, target.method, callee.as_ref().err().copied().unwrap_or(Verdict::OverBudget));
+    callee.ok().map(|callee| Step::Inline(target, callee))
 }
 
 /// Appends what the VM would do on the way to the target. Returns the state that makes the call again.

@@ -9,6 +9,7 @@ use lanner_metadata::{Inlining, MethodId};
 use lanner_profile::Reason;
 
 use super::{Candidate, Step};
+use crate::notes::Verdict;
 use crate::{Context, tidy};
 
 /// No larger than the call that it replaces.
@@ -47,34 +48,47 @@ pub struct Policy {
 
 impl Policy {
     /// The callee, if it may be inlined here and is worth it.
-    pub fn callee(&mut self, f: &Function, cx: &mut Context, it: &Candidate, id: MethodId) -> Option<Rc<Callee>> {
+    pub fn callee(
+        &mut self,
+        f: &Function,
+        cx: &mut Context,
+        it: &Candidate,
+        id: MethodId,
+    ) -> Result<Rc<Callee>, Verdict> {
         let method = cx.meta.method(id);
         let is_forced = method.inlining == Inlining::Forced;
         let frames: Vec<_> = f.frames(it.state).map(|parts| parts.frame).collect();
         let depth = frames.iter().filter(|it| cx.meta.method(it.method).inlining != Inlining::Forced).count();
         let recursion = frames.iter().filter(|it| it.method == id).count();
         let max_bytecode = if it.heat >= 0.03 { MAX_BYTECODE } else { TRIVIAL_BYTECODE };
-        let fits = is_forced || (depth <= MAX_DEPTH && recursion <= 1 && method.code_size <= max_bytecode);
         let can_initialize = !method.is_static
             || cx.meta.class(method.holder).is_initialized
             || cx.meta.may_speculate(frames[0].method, frames[0].bci, Reason::Uninitialized);
-        let is_allowed =
-            method.inlining != Inlining::Forbidden && method.code_size > 0 && frames.len() <= MAX_FORCED_DEPTH;
         // `CompileCommand=blackhole` makes an empty method an intrinsic, whose arguments must be computed.
         let is_blackhole = method.is_intrinsic && method.is_static && method.code_size == 1;
-        if !(is_allowed && fits && can_initialize) || is_blackhole {
-            return None;
-        }
+        let is_excluded = !(cx.may_inline)(&cx.meta.method_name(id));
+        first_objection(&[
+            (method.code_size == 0, Verdict::NoBytecode),
+            (method.inlining == Inlining::Forbidden || is_blackhole || is_excluded, Verdict::Forbidden),
+            (!can_initialize, Verdict::Uninitialized),
+            (frames.len() > MAX_FORCED_DEPTH || (!is_forced && depth > MAX_DEPTH), Verdict::TooDeep),
+            (!is_forced && recursion > 1, Verdict::Recursive),
+            (!is_forced && method.code_size > max_bytecode, Verdict::TooLarge),
+        ])?;
 
-        let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced)).clone()?;
+        let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced));
+        let callee = callee.clone().ok_or(Verdict::NoBytecode)?;
         let brings_context = f[it.value].args.iter().any(|&arg| matches!(f[arg].op, Op::New(_)));
-        let is_worthwhile = callee.size as f32 <= TRIVIAL_SIZE as f32 + MAX_CALLEE_SIZE * (2.0 * it.heat).min(1.0)
-            && (callee.work <= MAX_WORK || brings_context);
-        (is_forced || is_worthwhile).then_some(callee)
+        let max_size = TRIVIAL_SIZE as f32 + MAX_CALLEE_SIZE * (2.0 * it.heat).min(1.0);
+        first_objection(&[
+            (!is_forced && callee.size as f32 > max_size, Verdict::TooLarge),
+            (!is_forced && callee.work > MAX_WORK && !brings_context, Verdict::LongRunning),
+        ])?;
+        Ok(callee)
     }
 
     /// Drops the inlining that has to wait for a later round, or does not fit.
-    pub fn choose(&self, f: &Function, steps: &mut Vec<(Candidate, Step)>) {
+    pub fn choose(&self, f: &Function, scale: f32, steps: &mut Vec<(Candidate, Step)>) {
         let mut ranked = Vec::new();
         for (candidate, step) in steps.iter() {
             if let Step::Inline(_, callee) = step {
@@ -89,8 +103,11 @@ impl Policy {
         let mut best = None;
         ranked.retain(|&(reward, _, size)| {
             let fits = match reward {
-                f32::INFINITY => total + size <= HARD_BUDGET,
-                _ => total + size <= BUDGET && reward * ROUND_SPREAD >= *best.get_or_insert(reward),
+                f32::INFINITY => (total + size) as f32 <= scale * HARD_BUDGET as f32,
+                _ => {
+                    (total + size) as f32 <= scale * BUDGET as f32
+                        && reward * ROUND_SPREAD >= *best.get_or_insert(reward)
+                }
             };
             total += if fits { size } else { 0 };
             fits
@@ -100,10 +117,11 @@ impl Policy {
     }
 }
 
+fn first_objection(all: &[(bool, Verdict)]) -> Result<(), Verdict> {
+    all.iter().find(|it| it.0).map_or(Ok(()), |it| Err(it.1))
+}
+
 fn parse(cx: &mut Context, id: MethodId, is_forced: bool) -> Option<Rc<Callee>> {
-    if !(cx.may_inline)(&cx.meta.method_name(id)) {
-        return None;
-    }
     let mut function = lanner_frontend::parse(cx.meta, id, None).ok()?;
     tidy::run(&mut function);
     let cfg = Cfg::new(&function);

@@ -30,6 +30,7 @@ pub fn splice(f: &mut Function, site: &Site, callee: &Function, arity: usize) {
             if inst.ty == Type::State && callee.state(value).caller.is_none() {
                 args[0] = site.state();
             }
+            b.f.here = callee.position(value);
             copies.values[value] = Some(b.emit(inst.op, inst.ty, &args));
             // A call whose exception the callee never looks at now has the caller's frame to pass.
             if matches!(inst.op, Op::Call(Call { on_throw: OnThrow::Unwind, .. }))

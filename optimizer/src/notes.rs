@@ -1,0 +1,68 @@
+//! What the optimizer decided and why, for people. Nothing here changes code.
+
+use lanner_ir::{Function, Position, Value};
+use lanner_metadata::{ClassId, MethodId};
+
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// A call through several classes has one for each target.
+    pub calls: Vec<CallNote>,
+    pub removed_allocations: Vec<RemovedAllocation>,
+}
+
+#[derive(Clone, Debug)]
+pub struct CallNote {
+    /// The inlined calls that lead here, outermost first, and then this one.
+    pub path: Vec<Position>,
+    pub callee: MethodId,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Verdict {
+    #[strum(to_string = "inlined")]
+    Inlined,
+    #[strum(to_string = "replaced by an intrinsic")]
+    Intrinsic,
+    #[strum(to_string = "dispatched by the classes that the profile saw")]
+    ByProfile,
+    #[strum(to_string = "not inlined: its target is not known")]
+    UnknownTarget,
+    #[strum(to_string = "not inlined: it has no bytecode that Lanner compiles")]
+    NoBytecode,
+    #[strum(to_string = "not inlined: an annotation or option forbids it")]
+    Forbidden,
+    #[strum(to_string = "not inlined: its class is not initialized")]
+    Uninitialized,
+    #[strum(to_string = "not inlined: the nesting is too deep")]
+    TooDeep,
+    #[strum(to_string = "not inlined: it is recursive")]
+    Recursive,
+    #[strum(to_string = "not inlined: it is too large for how often it runs")]
+    TooLarge,
+    #[strum(to_string = "not inlined: it runs so long that the call costs nothing")]
+    LongRunning,
+    #[strum(to_string = "not inlined: the caller's budget is spent")]
+    OverBudget,
+}
+
+#[derive(Clone, Debug)]
+pub struct RemovedAllocation {
+    pub class: ClassId,
+    pub position: Option<Position>,
+    /// Otherwise it is still made on the paths where it escapes.
+    pub is_complete: bool,
+}
+
+impl Notes {
+    /// Replaces what was noted of the same call before.
+    pub(crate) fn call(&mut self, f: &Function, state: Value, callee: MethodId, verdict: Verdict) {
+        let mut path: Vec<_> =
+            f.frames(state).map(|it| Position { method: it.frame.method, bci: it.frame.bci }).collect();
+        path.reverse();
+        match self.calls.iter_mut().rfind(|it| it.callee == callee && it.path == path) {
+            Some(note) => note.verdict = verdict,
+            None => self.calls.push(CallNote { path, callee, verdict }),
+        }
+    }
+}
