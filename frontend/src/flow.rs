@@ -16,6 +16,8 @@ pub struct CodeBlock {
     pub handlers: Vec<usize>,
     /// The blocks that close a cycle by coming here. Every cycle has one such edge.
     pub latches: Vec<usize>,
+    /// How many edges come here. Exceptions count as several.
+    pub ways_in: usize,
 }
 
 pub struct Flow {
@@ -46,9 +48,13 @@ impl Flow {
             let successors = last.jumps().unwrap_or(vec![last.next]).into_iter().map(|bci| flow.block_at(bci));
             let handlers = body.handlers_at(bounds[0]).into_iter().map(|it| flow.block_at(it.target));
             let (successors, handlers) = (successors.collect::<Result<_, _>>()?, handlers.collect::<Result<_, _>>()?);
-            flow.blocks.push(CodeBlock { range: start..end, successors, handlers, latches: Vec::new() });
+            flow.blocks.push(CodeBlock { range: start..end, successors, handlers, latches: Vec::new(), ways_in: 0 });
         }
         flow.block_at(0)?;
+        for block in 0..flow.blocks.len() {
+            let CodeBlock { successors, handlers, .. } = &flow.blocks[block];
+            [&successors[..], handlers, handlers].concat().into_iter().for_each(|to| flow.blocks[to].ways_in += 1);
+        }
         flow.find_latches();
         Ok(flow)
     }

@@ -217,6 +217,8 @@ impl Config {
         Support {
             fused_multiply_add: self.fma != 0,
             rounding: self.sse >= 4,
+            // With a table the VM writes to the lock record, which all monitors share.
+            lock_elision: self.monitor_table == 0,
             math_routines: routines.map(Into::into).collect(),
         }
     }

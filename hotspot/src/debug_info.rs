@@ -1,19 +1,22 @@
 //! From an IR state, and where LLVM put its values, to the VM's frames and reference map.
 
-use lanner_ir::{Const, Function, Resume, Type, Value};
+use lanner_ir::{Const, Function, Op, Resume, Type, Value, Virtual};
 use lanner_metadata::{Constant, Symbols};
-use lanner_protocol::{DebugFrame, DebugInfo, DebugValue, Location, Reference, ValueKind};
+use lanner_protocol::{
+    DebugField, DebugFrame, DebugInfo, DebugObject, DebugValue, Location, Reference, Slot, ValueKind,
+};
 
 use crate::object_file::Record;
 use crate::{Error, Result};
 
-/// A state's frames, with the locations that only LLVM knows still open.
+/// A state's frames, with the locations that only LLVM knows still open: a stack slot here is an index in `operands`.
 #[derive(Default)]
 pub struct StateShape {
     /// Outermost first.
     frames: Vec<DebugFrame>,
-    /// Frame, value, and index in `operands`.
-    holes: Vec<(usize, usize, usize)>,
+    objects: Vec<DebugObject>,
+    /// The IR's number of each object.
+    numbers: Vec<u32>,
     /// What the "deopt" bundle must list. If any frame holds a monitor, the lock record follows them.
     pub operands: Vec<Value>,
 }
@@ -22,8 +25,8 @@ impl StateShape {
     pub fn new(f: &Function, state: Value) -> StateShape {
         let mut shape = StateShape::default();
         for parts in f.frames(state).collect::<Vec<_>>().into_iter().rev() {
-            let values = parts.locals.iter().chain(parts.stack).chain(parts.locks).enumerate();
-            let values = values.map(|(index, &value)| shape.describe(f, index, value)).collect();
+            let values = parts.locals.iter().chain(parts.stack).chain(parts.locks);
+            let values = values.map(|&value| shape.describe(f, value)).collect();
             let frame = parts.frame;
             shape.frames.push(DebugFrame {
                 method: frame.method,
@@ -39,7 +42,7 @@ impl StateShape {
         shape
     }
 
-    fn describe(&mut self, f: &Function, index: usize, value: Value) -> DebugValue {
+    fn describe(&mut self, f: &Function, value: Value) -> DebugValue {
         let kind = match f[value].ty {
             Type::Int => ValueKind::Int,
             Type::Long => ValueKind::Long,
@@ -53,14 +56,26 @@ impl StateShape {
             Some(Const::Java(Constant::Float(bits))) => Location::Bits((bits as i32).into()),
             Some(Const::Java(Constant::Double(bits))) => Location::Bits(bits as i64),
             Some(_) => Location::Bits(f.as_integer(value).unwrap_or(0)),
-            None => {
-                let operand = self.operands.iter().position(|&it| it == value).unwrap_or(self.operands.len());
-                self.operands.extend((operand == self.operands.len()).then_some(value));
-                self.holes.push((self.frames.len(), index, operand));
-                Location::Bits(0)
-            }
+            None => match f[value].op {
+                Op::Virtual(object) => Location::Virtual(self.describe_object(f, object, &f[value].args)),
+                _ => Location::Stack(Slot(place_in(&mut self.operands, value) as u32)),
+            },
         };
         DebugValue { kind, location }
+    }
+
+    fn describe_object(&mut self, f: &Function, object: Virtual, args: &[Value]) -> u32 {
+        let index = place_in(&mut self.numbers, object.number);
+        if index == self.objects.len() {
+            let number = |value| f.as_integer(value).unwrap_or(0) as u32;
+            let length = args.first().map_or(0, |&it| number(it));
+            self.objects.push(DebugObject { class: object.class, length, is_box: object.is_box, fields: Vec::new() });
+            for pair in args.get(1..).unwrap_or_default().chunks(2) {
+                let field = DebugField { place: number(pair[0]), value: self.describe(f, pair[1]) };
+                self.objects[index].fields.push(field);
+            }
+        }
+        index as u32
     }
 
     pub fn holds_monitor(&self) -> bool {
@@ -82,7 +97,7 @@ impl StateShape {
         if record.state.len() != self.operands.len() + usize::from(self.holds_monitor()) {
             return Err(broken("a state changed its length"));
         }
-        let mut info = DebugInfo { frames: self.frames.clone(), references: Vec::new() };
+        let mut info = DebugInfo { frames: self.frames.clone(), objects: self.objects.clone(), references: Vec::new() };
         let mut keep = |location, base| {
             match (location, base) {
                 // Null, or a raw address that is computed from it.
@@ -96,8 +111,10 @@ impl StateShape {
             Ok(())
         };
         record.references.iter().try_for_each(|&(base, derived)| keep(derived, base))?;
-        for &(frame, index, operand) in &self.holes {
-            let (value, location) = (&mut info.frames[frame].values[index], record.state[operand]);
+        let fields = info.objects.iter_mut().flat_map(|it| &mut it.fields).map(|it| &mut it.value);
+        for value in info.frames.iter_mut().flat_map(|it| &mut it.values).chain(fields) {
+            let Location::Stack(Slot(operand)) = value.location else { continue };
+            let location = record.state[operand as usize];
             value.location = location;
             // LLVM does not list as live what only the state needs.
             if value.kind == ValueKind::Reference {
@@ -113,4 +130,12 @@ impl StateShape {
         }
         Ok(info)
     }
+}
+
+/// Appends the item if it is new.
+fn place_in<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
+    all.iter().position(|it| *it == item).unwrap_or_else(|| {
+        all.push(item);
+        all.len() - 1
+    })
 }

@@ -16,7 +16,7 @@ pub use function::{
 };
 pub use op::{
     Access, Atomic, Barrier, Binary, Call, Cond, Const, Dispatch, Exit, Fence, FieldRef, Frame, Mutability, OnThrow,
-    Op, Order, Place, Resume, Type, Unary,
+    Op, Order, Place, Resume, Type, Unary, Virtual,
 };
 pub use primitive::Primitive;
 pub use ref_type::RefType;

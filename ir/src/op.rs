@@ -166,6 +166,17 @@ pub struct Frame {
     pub stack: u32,
 }
 
+/// An object that was never allocated, and that the VM makes if the interpreter needs it. Only states, and others of
+/// its kind, hold one. Operands: an array's length or 0, then pairs of an offset or index and what is not zero there.
+/// With no operands it stands for the one of the same number in the same state, which closes a cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Virtual {
+    pub class: ClassId,
+    pub number: u32,
+    /// It came from `valueOf`, so the VM looks in the cache first.
+    pub is_box: bool,
+}
+
 /// A way out to the interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Exit {
@@ -197,6 +208,9 @@ pub enum Op {
     Compare(Cond),
     Select,
     State(Frame),
+    Virtual(Virtual),
+    /// Does nothing, but says that its state holds here, so that an allocation can be moved behind it.
+    Anchor,
     /// Leaves for the interpreter unless its condition holds.
     Guard(Exit),
     /// Lets the VM stop this thread.
@@ -204,6 +218,7 @@ pub enum Op {
     Load(Access),
     Store(Access),
     Atomic(Atomic, Access),
+    /// May name the one object that it is for.
     Fence(Fence),
     ArrayLength,
     /// False for null.
@@ -264,6 +279,15 @@ impl Const {
     /// An `Int` or `Long` from the low bits of `value`.
     pub fn integer(ty: Type, value: i64) -> Const {
         Const::Java(if ty == Type::Long { Constant::Long(value) } else { Constant::Int(value as i32) })
+    }
+
+    pub fn zero(ty: Type) -> Const {
+        match ty {
+            Type::Float => Const::Java(Constant::Float(0)),
+            Type::Double => Const::Java(Constant::Double(0)),
+            Type::Ref => Const::NULL,
+            _ => Const::integer(ty, 0),
+        }
     }
 
     pub fn object(object: ObjectId) -> Const {

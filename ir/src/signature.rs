@@ -34,9 +34,10 @@ impl Op {
             | Op::ArrayLength
             | Op::InstanceOf(_)
             | Op::HasClass(_) => Effects::PINNED,
-            Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select | Op::State(_) => Effects::PURE,
+            Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select => Effects::PURE,
+            Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
-            Op::Guard(_) | Op::Caught => Effects::EXITS,
+            Op::Guard(_) | Op::Caught | Op::Anchor => Effects::EXITS,
             Op::Poll => Effects { safepoint: true, ..Effects::EXITS },
             Op::New(_) => Effects { safepoint: true, ..Effects::READS },
             // An impossible size must still throw.
@@ -45,6 +46,11 @@ impl Op {
             Op::Lock | Op::Call(_) => Effects::CALLS,
             Op::Primitive(primitive) => primitive.signature().2,
         }
+    }
+
+    /// It only tells the interpreter about values, and becomes no code.
+    pub fn is_description(&self) -> bool {
+        matches!(self, Op::State(_) | Op::Virtual(_))
     }
 
     /// Whether it can take operands of these types and give `result`. A state is always the last operand.
@@ -69,7 +75,11 @@ impl Op {
                     && operands[slots + 1..].iter().all(|ty| *ty == Ref)
             }
             Op::Guard(_) => is(&[Bool, State], Void),
-            Op::Poll => is(&[State], Void),
+            Op::Poll | Op::Anchor => is(&[State], Void),
+            Op::Virtual(_) => {
+                let is_field = |pair: &[Type]| matches!(pair, [Int, value] if is_java(value));
+                result == Ref && (operands.is_empty() || operands[0] == Int && operands[1..].chunks(2).all(is_field))
+            }
             Op::Load(access) => access.accepts(operands, 0) && result == Type::of(access.kind),
             Op::Store(access) => access.accepts(operands, 1) && result == Void,
             Op::Atomic(Atomic::CompareAndSet, access) => access.accepts(operands, 2) && result == Bool,
@@ -77,7 +87,7 @@ impl Op {
                 access.accepts(operands, if op == Atomic::CompareAndExchange { 2 } else { 1 })
                     && result == Type::of(access.kind)
             }
-            Op::Fence(_) => is(&[], Void),
+            Op::Fence(_) => is(&[], Void) || is(&[Ref], Void),
             Op::ArrayLength => is(&[Ref], Int),
             Op::InstanceOf(_) | Op::HasClass(_) => is(&[Ref], Bool),
             Op::Initialized(_) => is(&[], Bool),

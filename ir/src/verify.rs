@@ -9,6 +9,8 @@
 //!    that an `invoke` unwinds to, and nowhere else.
 //! 7. A call's state is in that call, and so is every caller's. No other state is.
 //! 8. Monitors balance: every path to a place holds as many as its state lists, and none is held on the way out.
+//!    A virtual object's monitor is listed but not held.
+//! 9. Only states and virtual objects use a virtual object.
 
 use cranelift_entity::SecondaryMap;
 
@@ -79,6 +81,10 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    fn is_virtual(&self, value: Value) -> bool {
+        matches!(self.f[value].op, Op::Virtual(_))
+    }
+
     fn types(&self, values: &[Value]) -> Vec<Type> {
         values.iter().map(|&value| self.f[value].ty).collect()
     }
@@ -93,6 +99,8 @@ impl Verifier<'_> {
             let types = self.types(&inst.args);
             require!(inst.op.accepts(&types, inst.ty), "{value}: {:?} cannot take {types:?} to {}", inst.op, inst.ty);
             require!((inst.op == Op::Caught) == (is_pad && position == 1), "{value}: caught is misplaced or missing");
+            let uses_virtual = inst.args.iter().any(|&it| self.is_virtual(it));
+            require!(!uses_virtual || inst.op.is_description(), "{value} uses an object that does not exist");
             let state = if inst.ty == Type::State { f.state(value).caller } else { f.state_of(value) };
             if let Some(state) = state {
                 let in_call = f.state(state).frame.resume == Resume::InCall;
@@ -105,7 +113,7 @@ impl Verifier<'_> {
     /// `held` has the count at the start of each block that an earlier one leads to.
     fn monitors(&self, block: Block, held: &mut SecondaryMap<Block, Option<usize>>) -> Result<(), String> {
         let (f, data) = (self.f, &self.f[block]);
-        let listed = |state| f.frames(state).map(|parts| parts.locks.len()).sum::<usize>();
+        let listed = |state| f.frames(state).flat_map(|parts| parts.locks).filter(|&&it| !self.is_virtual(it)).count();
         // An on-stack replacement starts with monitors, which its first state shows.
         let mut count = held[block].unwrap_or_else(|| {
             let insts = self.cfg.order.iter().flat_map(|&it| &f[it].insts);
@@ -148,6 +156,7 @@ impl Verifier<'_> {
     fn terminator(&self, block: Block) -> Result<(), String> {
         let (f, end) = (self.f, &self.f[block].end);
         end.uses().try_for_each(|value| self.available(value, block, usize::MAX))?;
+        require!(!end.uses().any(|it| self.is_virtual(it)), "it passes on an object that does not exist");
         let shape = (&self.types(&end.args)[..], end.edges.len());
         let fits = match &end.flow {
             Flow::Open => false,

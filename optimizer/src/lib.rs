@@ -1,6 +1,8 @@
 //! The inliner, and the passes that need Java's rules. LLVM does the rest.
 
 mod barriers;
+mod duplicate;
+mod escape;
 mod exits;
 mod inline;
 mod loads;
@@ -8,6 +10,7 @@ mod loops;
 mod memory;
 pub mod notes;
 mod plants;
+mod shape;
 mod simplify;
 mod stress;
 mod switches;
@@ -38,6 +41,10 @@ pub struct Context<'a, 'vm> {
     parameters: Vec<RefType>,
     /// Constant arrays whose elements never change once set, and through how many dimensions that holds.
     stable_arrays: HashMap<ObjectId, usize>,
+    inliner: inline::Memory,
+    /// The inliner has not run since its work last changed.
+    may_inline_more: bool,
+    virtual_objects: u32,
 }
 
 impl<'a, 'vm> Context<'a, 'vm> {
@@ -64,7 +71,16 @@ impl<'a, 'vm> Context<'a, 'vm> {
             notes: None,
             parameters,
             stable_arrays: HashMap::new(),
+            inliner: inline::Memory::default(),
+            may_inline_more: true,
+            virtual_objects: 0,
         }
+    }
+
+    /// A number that no virtual object has.
+    fn next_virtual(&mut self) -> u32 {
+        self.virtual_objects += 1;
+        self.virtual_objects
     }
 
     fn emitter<'e>(&'e mut self, f: &'e mut Function, block: Block) -> Emitter<'e, 'vm> {
@@ -79,6 +95,8 @@ impl<'a, 'vm> Context<'a, 'vm> {
 pub enum Pass {
     Simplify,
     Inline,
+    Escape,
+    DropAnchors,
     Hoist,
     RangeChecks,
     Polls,
@@ -88,9 +106,15 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 9] = [
+pub const PIPELINE: [Pass; 14] = [
     Pass::Simplify,
     Pass::Inline,
+    // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
+    Pass::Escape,
+    Pass::Inline,
+    Pass::Escape,
+    Pass::DropAnchors,
+    Pass::Simplify,
     // Makes the lengths and limits that range checks need invariant.
     Pass::Hoist,
     // Drops the guards that hoisting added and dominating checks make needless.
@@ -111,6 +135,8 @@ impl Pass {
         match self {
             Pass::Simplify => drop(simplify::run(f, cx)),
             Pass::Inline => inline::run(f, cx),
+            Pass::Escape => escape::run(f, cx),
+            Pass::DropAnchors => escape::drop_anchors(f),
             Pass::Hoist => loops::hoist::run(f, cx),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
             Pass::Polls => loops::polls::run(f),

@@ -38,6 +38,7 @@ impl Clobber {
         match op {
             Op::Store(Access { place: Place::Heap | Place::Anywhere, .. }) | Op::Atomic(..) => Some(Clobber::All),
             Op::Store(access) => Some(Alias::of(access).map_or(Clobber::AllButFinal, Clobber::One)),
+            _ if crate::escape::boxes::boxed_in(op, symbols).is_some() => None,
             Op::Call(call) if symbols.method(call.method).name == "<init>" => Some(Clobber::All),
             // A method handle may stand for a constructor.
             Op::Call(call) if symbols.method(call.method).name == "linkToSpecial" => Some(Clobber::All),

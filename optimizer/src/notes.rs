@@ -55,6 +55,12 @@ pub struct RemovedAllocation {
 }
 
 impl Notes {
+    /// An allocation that one round moved may be removed by the next.
+    pub(crate) fn allocation(&mut self, new: RemovedAllocation) {
+        self.removed_allocations.retain(|it| it.is_complete || (it.class, it.position) != (new.class, new.position));
+        self.removed_allocations.push(new);
+    }
+
     /// Replaces what was noted of the same call before.
     pub(crate) fn call(&mut self, f: &Function, state: Value, callee: MethodId, verdict: Verdict) {
         let mut path: Vec<_> =

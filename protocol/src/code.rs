@@ -83,6 +83,25 @@ pub struct DebugInfo {
     pub references: Vec<Reference>,
     /// Outermost first.
     pub frames: Vec<DebugFrame>,
+    pub objects: Vec<DebugObject>,
+}
+
+/// An object for the VM to make when it hands the frames to the interpreter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DebugObject {
+    pub class: ClassId,
+    /// For an array.
+    pub length: u32,
+    pub is_box: bool,
+    /// Those that are left out are zero.
+    pub fields: Vec<DebugField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DebugField {
+    /// A field's offset or an element's index.
+    pub place: u32,
+    pub value: DebugValue,
 }
 
 /// A stack slot that the collector must update.
@@ -136,4 +155,6 @@ pub enum Location {
     /// A primitive's bits, or null.
     Bits(i64),
     Object(ObjectId),
+    /// By its place among the site's objects. If it owns a monitor, that has not been taken.
+    Virtual(u32),
 }

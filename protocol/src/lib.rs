@@ -7,8 +7,8 @@ mod code;
 mod frame;
 
 pub use code::{
-    Address, Code, DataConstant, DebugFrame, DebugInfo, DebugValue, Location, Reference, Relocation, Site, SiteKind,
-    Slot, Stub, ValueKind,
+    Address, Code, DataConstant, DebugField, DebugFrame, DebugInfo, DebugObject, DebugValue, Location, Reference,
+    Relocation, Site, SiteKind, Slot, Stub, ValueKind,
 };
 pub use frame::{receive, send};
 use lanner_metadata::{Question, Reply, Request, Symbols};

@@ -17,6 +17,8 @@ use crate::Emitter;
 pub struct Support {
     pub fused_multiply_add: bool,
     pub rounding: bool,
+    /// The VM can take a virtual object's monitor when it makes the object.
+    pub lock_elision: bool,
     /// The names of the `Math` methods for which the VM has the interpreter's routine.
     pub math_routines: Vec<String>,
 }

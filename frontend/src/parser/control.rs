@@ -121,7 +121,8 @@ impl Parser<'_, '_> {
         let stores = self.flow.instructions.iter().filter(|it| it.code == Bytecode::PutField);
         let mut links = stores.map(|it| self.body.link(it.bci));
         if links.any(|link| matches!(link, Some(Linked::Field(field)) if field.is_final || field.is_stable)) {
-            self.e.emit(Op::Fence(Fence::Publish), Type::Void, &[]);
+            let this = (!self.is_osr).then(|| self.e.f[self.e.f.entry].params[0]);
+            self.e.emit(Op::Fence(Fence::Publish), Type::Void, this.as_slice());
         }
     }
 

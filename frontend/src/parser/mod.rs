@@ -42,6 +42,7 @@ pub fn parse(meta: &mut Metadata, id: MethodId, osr_bci: Option<u32>) -> Parsed<
         body: &body,
         flow: &flow,
         liveness: &liveness,
+        is_osr: osr_bci.is_some(),
         outer_loops: Vec::new(),
         nodes: HashMap::new(),
         pending: VecDeque::new(),
@@ -96,6 +97,7 @@ struct Parser<'a, 'vm> {
     body: &'a Body,
     flow: &'a Flow,
     liveness: &'a Liveness,
+    is_osr: bool,
     /// The headers of the loops around an on-stack replacement's entry, outermost first.
     outer_loops: Vec<usize>,
     nodes: HashMap<Node, Block>,
@@ -113,21 +115,34 @@ struct Parser<'a, 'vm> {
 impl<'a> Parser<'a, '_> {
     fn block(&mut self) -> Parsed {
         let (flow, block) = (self.flow, self.node.block);
-        let mut needs_poll = !flow.blocks[block].latches.is_empty();
+        let mut marker = match &flow.blocks[block] {
+            it if !it.latches.is_empty() => Some(Op::Poll),
+            it => (it.ways_in != 1).then_some(Op::Anchor),
+        };
         for (instruction, live) in flow.code(block).iter().zip(self.liveness.within(flow, block)) {
-            (self.bci, self.live, self.state_before) = (instruction.bci, live, None);
-            self.e.f.here = Some(Position { method: self.id, bci: self.bci });
-            self.stack_before.clone_from(&self.frame.stack);
-            if std::mem::take(&mut needs_poll) {
-                let state = self.before();
-                self.e.emit(Op::Poll, Type::Void, &[state]);
-            }
+            self.arrive(instruction.bci, live, marker);
+            let (start, count) = (self.e.block, self.e.f[self.e.block].insts.len());
             self.step(instruction)?;
-            if self.e.f[self.e.block].end.flow != lanner_ir::Flow::Open {
+            let f = &*self.e.f;
+            if f[self.e.block].end.flow != lanner_ir::Flow::Open {
                 return Ok(());
             }
+            marker = f[start].insts[count..].iter().any(|&it| f[it].op.effects().observable).then_some(Op::Anchor);
         }
-        self.goto(flow.code(block)[flow.code(block).len() - 1].next)
+        let next = flow.code(block)[flow.code(block).len() - 1].next;
+        self.arrive(next, self.liveness.at_entry(flow.block_at(next)?).clone(), marker);
+        self.goto(next)
+    }
+
+    /// Starts a bytecode, with a poll or an anchor if one is due.
+    fn arrive(&mut self, bci: u32, live: Live, marker: Option<Op>) {
+        (self.bci, self.live, self.state_before) = (bci, live, None);
+        self.e.f.here = Some(Position { method: self.id, bci });
+        self.stack_before.clone_from(&self.frame.stack);
+        if let Some(op) = marker {
+            let state = self.before();
+            self.e.emit(op, Type::Void, &[state]);
+        }
     }
 
     fn goto(&mut self, bci: u32) -> Parsed {

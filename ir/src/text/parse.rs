@@ -114,6 +114,10 @@ impl<'a> Tokens<'_, 'a> {
             }),
             "guard" => Op::Guard(self.exit()?),
             "poll" => Op::Poll,
+            "anchor" => Op::Anchor,
+            "virtual" => {
+                Op::Virtual(crate::Virtual { class: self.class()?, number: self.word()?, is_box: self.eat("box") })
+            }
             "load" => Op::Load(self.access()?),
             "store" => Op::Store(self.access()?),
             "atomic" => Op::Atomic(self.word()?, self.access()?),

@@ -76,6 +76,7 @@ impl Printer<'_> {
                 Some(format!("{}.{}", class(method.holder)?, method.name))
             }
             Op::State(frame) => self.symbols.methods.get(frame.method.0 as usize).map(|it| it.name.clone()),
+            Op::Virtual(it) => class(it.class),
             Op::InstanceOf(id) | Op::HasClass(id) | Op::Initialized(id) | Op::New(id) | Op::NewArray(id) => class(id),
             _ => None,
         }
@@ -133,6 +134,8 @@ fn operation(op: Op) -> String {
         Op::State(it) => format!("state<m{} {} {} {} {}>", it.method.0, it.bci, it.resume, it.locals, it.stack),
         Op::Guard(it) => format!("guard<{}>", exit(it)),
         Op::Poll => "poll".into(),
+        Op::Anchor => "anchor".into(),
+        Op::Virtual(it) => format!("virtual<c{} {}{}>", it.class.0, it.number, if it.is_box { " box" } else { "" }),
         Op::Load(it) => format!("load<{}>", access(it)),
         Op::Store(it) => format!("store<{}>", access(it)),
         Op::Atomic(op, it) => format!("atomic<{op} {}>", access(it)),

@@ -100,7 +100,7 @@ impl<'ctx> Codegen<'ctx, '_> {
     fn instruction(&mut self, runtime: &mut dyn Runtime<'ctx>, value: Value) -> Lowered<'ctx> {
         let inst = &self.f[value];
         match inst.op {
-            Op::State(_) => Ok(None),
+            Op::State(_) | Op::Virtual(_) | Op::Anchor => Ok(None),
             Op::Guard(exit) => self.guard(runtime, exit, inst.args[0], inst.args[1]).map(|()| None),
             Op::Unary(_)
             | Op::Binary(_)

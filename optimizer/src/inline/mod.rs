@@ -21,12 +21,14 @@ use lanner_metadata::MethodId;
 
 use self::policy::{Callee, Policy};
 use self::site::Site;
+use crate::escape::boxes;
 use crate::notes::Verdict;
 use crate::{Context, simplify};
 
 const MAX_ROUNDS: usize = 64;
 
 /// A call, and what is known where it stands.
+#[derive(Clone)]
 struct Candidate {
     block: Block,
     value: Value,
@@ -38,6 +40,10 @@ struct Candidate {
 }
 
 impl Candidate {
+    fn makes_box(&self, cx: &Context) -> bool {
+        boxes::boxed_in(&Op::Call(self.call), cx.meta).is_some()
+    }
+
     fn note(&self, f: &Function, cx: &mut Context, callee: MethodId, verdict: Verdict) {
         if let Some(notes) = &mut cx.notes {
             notes.call(f, self.state, callee, verdict);
@@ -54,15 +60,45 @@ struct Target {
     needs_null_check: bool,
 }
 
+/// What one run of the pass leaves for the next.
+#[derive(Default)]
+pub struct Memory {
+    policy: Policy,
+    has_run: bool,
+}
+
+/// How long the inliner has waited to learn more.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Patience {
+    Waits,
+    /// Intrinsics make do with what is known.
+    LastChance,
+    /// The boxes that are left are needed.
+    Boxes,
+}
+
 pub fn run(f: &mut Function, cx: &mut Context) {
-    let mut policy = Policy::default();
-    let mut is_last_chance = false;
+    if !std::mem::take(&mut cx.may_inline_more) {
+        return;
+    }
+    let Memory { mut policy, has_run } = std::mem::take(&mut cx.inliner);
+    let (mut patience, mut candidates) = (Patience::Waits, find_candidates(f, cx));
     for _ in 0..MAX_ROUNDS {
-        let candidates = find_candidates(f, cx);
-        if !round(f, cx, &mut policy, candidates, is_last_chance) && std::mem::replace(&mut is_last_chance, true) {
-            return;
+        if round(f, cx, &mut policy, &mut candidates, patience) {
+            candidates = find_candidates(f, cx);
+        } else if patience == Patience::Waits {
+            patience = Patience::LastChance;
+        } else if patience == Patience::Boxes || !candidates.iter().any(|it| it.makes_box(cx)) {
+            break;
+        } else if has_run {
+            boxes::remove(f, cx);
+            (patience, candidates) = (Patience::Boxes, find_candidates(f, cx));
+        } else {
+            cx.may_inline_more = true;
+            break;
         }
     }
+    cx.inliner = Memory { policy, has_run: true };
 }
 
 /// Latest first, so that replacing one leaves the others in their blocks.
@@ -96,12 +132,12 @@ enum Step {
 }
 
 /// Returns whether anything changed.
-fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: Vec<Candidate>, is_last_chance: bool) -> bool {
+fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: &mut [Candidate], patience: Patience) -> bool {
     let mut steps = Vec::new();
-    for mut candidate in all {
+    for candidate in all {
         f.here = f.position(candidate.value);
-        if let Some(step) = plan(f, cx, policy, &mut candidate, is_last_chance) {
-            steps.push((candidate, step));
+        if let Some(step) = plan(f, cx, policy, candidate, patience) {
+            steps.push((candidate.clone(), step));
         }
     }
     policy.choose(f, cx.switches.inline_scale.unwrap_or(1.0), &mut steps);
@@ -135,7 +171,7 @@ fn plan(
     cx: &mut Context,
     policy: &mut Policy,
     it: &mut Candidate,
-    is_last_chance: bool,
+    patience: Patience,
 ) -> Option<Step> {
     if matches!(it.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
         let Some(method) = devirtualize::bind(f, cx, it, it.call.method) else {
@@ -146,13 +182,14 @@ fn plan(
         it.call = Call { method, dispatch: Dispatch::Direct, settled: false, ..it.call };
         f[it.value].op = Op::Call(it.call);
     }
-    if it.call.settled {
+    if it.call.settled || (patience < Patience::Boxes && it.makes_box(cx)) {
         return None;
     }
     let target = handles::target(f, cx, it)?;
     if cx.meta.method(target.method).is_intrinsic {
         let (start, slow_path, args) = (f.add_block(), f.add_block(), f[it.value].args.clone());
         let state = prepare(f, cx, start, it.call, &args, target);
+        let is_last_chance = patience > Patience::Waits;
         let (support, mut e) = (cx.support, cx.emitter(f, start));
         let (method, args, types) = (target.method, &args[..target.arity], &it.types[..]);
         match (Expansion { e: &mut e, support, method, args, types, state, slow_path, is_last_chance }).expand() {

@@ -133,7 +133,7 @@ fn parse(cx: &mut Context, id: MethodId, is_forced: bool) -> Option<Rc<Callee>> 
 
 fn block_size(f: &Function, block: lanner_ir::Block) -> u32 {
     let size = |op: Op| match op {
-        Op::State(_) | Op::Compare(_) | Op::Fence(_) => 0,
+        Op::State(_) | Op::Virtual(_) | Op::Anchor | Op::Compare(_) | Op::Fence(_) => 0,
         Op::Call(_) | Op::Poll => 6,
         Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock => 8,
         _ => 1,

@@ -8,10 +8,11 @@ pub mod progress;
 pub mod range_checks;
 
 use cranelift_entity::SecondaryMap;
-use lanner_ir::analysis::{Cfg, Dominators, EdgeRef, Loop, Loops, frequencies};
-use lanner_ir::{Block, Builder, Edge, Function, Op, Terminator, Type, Value};
+use hashbrown::HashMap;
+use lanner_ir::analysis::{Cfg, Dominators, Loop, Loops, frequencies};
+use lanner_ir::{Block, Builder, Edge, Function, Op, Value};
 
-use crate::tidy;
+use crate::{shape, tidy};
 
 /// A block that runs in fewer of a loop's iterations than this is not worth a speculation.
 const WORTHWHILE_SHARE: f32 = 0.05;
@@ -26,13 +27,8 @@ struct Nest {
 
 impl Nest {
     fn new(f: &mut Function) -> Nest {
+        shape::regular_loops(f);
         let cfg = Cfg::new(f);
-        for each in Loops::new(f, &cfg, &Dominators::new(f, &cfg)).all {
-            funnel(f, each.header, &each.entries);
-            funnel(f, each.header, &each.back_edges);
-        }
-        let cfg = Cfg::new(f);
-        tidy::remove_trivial_params(f, &cfg);
         let dominators = Dominators::new(f, &cfg);
         let loops = Loops::new(f, &cfg, &dominators);
         Nest { frequency: frequencies(f, &cfg, &loops), cfg, dominators, loops }
@@ -46,14 +42,6 @@ impl Nest {
         }
         View { nest: self, each, preheader: each.entries[0].from, latch: each.back_edges[0].from, varies }
     }
-}
-
-/// Sends the edges through one new block.
-fn funnel(f: &mut Function, header: Block, edges: &[EdgeRef]) {
-    let through = f.add_block();
-    let args: Vec<_> = f[header].params.clone().into_iter().map(|it| f.add_param(through, f[it].ty)).collect();
-    f[through].end = Terminator::jump(header, &args);
-    edges.iter().for_each(|edge| edge.of_mut(f).target = through);
 }
 
 struct View<'n> {
@@ -86,22 +74,22 @@ impl View<'_> {
         frequency[self.each.header] >= 2.5 * frequency[self.preheader] && !self.each.blocks.iter().any(calls)
     }
 
-    /// The poll that starts each iteration, if its state holds only parameters and invariants.
+    /// The poll that starts each iteration. Its state holds only parameters and invariants, since nothing precedes it.
     fn poll(&self, f: &Function) -> Option<Value> {
-        let header = &f[self.each.header];
-        let &poll = header.insts.iter().find(|&&it| f[it].ty != Type::State).filter(|&&it| f[it].op == Op::Poll)?;
-        f[f[poll].args[0]].args.iter().all(|it| self.is_invariant(*it) || header.params.contains(it)).then_some(poll)
+        let first = f[self.each.header].insts.iter().find(|&&it| !f[it].op.is_description());
+        first.copied().filter(|&it| f[it].op == Op::Poll)
     }
 
     /// Appends to `block`, which jumps to the header, the state in which it does so.
     fn state_leaving(&self, f: &mut Function, poll: Value, block: Block) -> Value {
-        let mut state = f[f[poll].args[0]].clone();
-        for arg in &mut state.args {
-            if let Some(index) = f[self.each.header].params.iter().position(|param| param == arg) {
-                *arg = way_in(f, block).args[index];
-            }
+        let header = f[self.each.header].clone();
+        let mut copies: HashMap<_, _> = header.params.into_iter().zip(way_in(f, block).args.clone()).collect();
+        for value in header.insts.into_iter().take_while(|&it| it != poll) {
+            let mut inst = f[value].clone();
+            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+            copies.insert(value, Builder::at_end(f, block).emit(inst.op, inst.ty, &inst.args));
         }
-        Builder::at_end(f, block).emit(state.op, state.ty, &state.args)
+        copies.get(&f[poll].args[0]).copied().unwrap_or(f[poll].args[0])
     }
 }
 

@@ -111,7 +111,7 @@ impl Simplifier<'_, '_, '_> {
 }
 
 /// Sign extension keeps unsigned order, so one width serves both types.
-fn holds(cond: Cond, a: i64, b: i64) -> bool {
+pub fn holds(cond: Cond, a: i64, b: i64) -> bool {
     match cond {
         Cond::Eq => a == b,
         Cond::Lt => a < b,

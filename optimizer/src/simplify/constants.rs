@@ -1,13 +1,24 @@
-//! Loads from constant objects that can never give another value.
+//! Loads from constant objects and new boxes, which can never give another value.
 
-use lanner_ir::{Const, Mutability, Op, Order, Place, Value};
-use lanner_metadata::Constant;
+use lanner_ir::{Const, Mutability, Op, Order, Place, Type, Unary, Value};
+use lanner_metadata::{Constant, Kind};
 
 use super::Simplifier;
+use crate::escape::boxes::boxed_in;
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_load(&mut self, value: Value) -> Option<Value> {
         let Op::Load(access) = self.f[value].op else { return None };
+        let holder = &self.f[self.f[value].args[0]];
+        if matches!(access.place, Place::Field(it) if boxed_in(&holder.op, self.cx.meta) == Some(it.holder)) {
+            // Bytecode may pass any int as a short or char.
+            let boxed = holder.args[0];
+            return Some(match access.kind {
+                Kind::Short => self.emit(Op::Unary(Unary::ToShort), Type::Int, &[boxed]),
+                Kind::Char => self.emit(Op::Unary(Unary::ToChar), Type::Int, &[boxed]),
+                _ => boxed,
+            });
+        }
         let object = self.f.as_object(self.f[value].args[0])?;
         let meta = &mut *self.cx.meta;
         let (constant, may_be_zero, stable_dimensions) = match access.place {

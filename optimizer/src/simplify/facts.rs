@@ -9,6 +9,7 @@ use lanner_ir::{Binary, Block, Cond, Const, Edge, Flow, Function, Op, Place, Pri
 use lanner_metadata::{ClassId, Metadata};
 
 use crate::Context;
+use crate::escape::boxes::boxed_in;
 
 /// How many values to follow to find the type of a loop's parameter.
 const MAX_WEB: usize = 32;
@@ -192,6 +193,7 @@ fn defined_type(f: &Function, meta: &Metadata, value: Value) -> RefType {
         Op::New(class) | Op::NewArray(class) => RefType::exactly(class),
         Op::Const(_) => f.as_object(value).map(|it| RefType::exactly(meta.object(it).class)).unwrap_or_default(),
         Op::Load(lanner_ir::Access { place: Place::Field(field), .. }) => declared(meta, field.class),
+        Op::Call(call) if boxed_in(&f[value].op, meta).is_some() => RefType::exactly(meta.method(call.method).holder),
         Op::Call(call) => declared(meta, meta.method(call.method).result_class),
         Op::Caught | Op::Primitive(Primitive::ClassOf | Primitive::CurrentThread | Primitive::CurrentCarrierThread) => {
             RefType::NON_NULL

@@ -10,6 +10,7 @@
 mod arithmetic;
 mod constants;
 mod facts;
+mod threading;
 mod types;
 
 use hashbrown::HashMap;
@@ -22,7 +23,7 @@ use crate::loads::Loads;
 use crate::{Context, Pass, tidy};
 
 /// Each round is complete but for what flows around loops, or follows from a removed edge.
-const MAX_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 5;
 
 /// What is known of each call's arguments where it stands.
 pub type ArgumentTypes = HashMap<Value, Vec<RefType>>;
@@ -32,7 +33,7 @@ pub fn run(f: &mut Function, cx: &mut Context) -> ArgumentTypes {
     tidy::run(f);
     // The inliner calls this too.
     let rounds = if cx.switches.disabled.contains(&Pass::Simplify) { 0 } else { MAX_ROUNDS };
-    for _ in 0..rounds {
+    for round in 1..=rounds {
         let cfg = Cfg::new(f);
         let dominators = Dominators::new(f, &cfg);
         let loops = Loops::new(f, &cfg, &dominators);
@@ -52,7 +53,10 @@ pub fn run(f: &mut Function, cx: &mut Context) -> ArgumentTypes {
         arguments = found;
         f.rename(&renames);
         tidy::run(f);
-        if !removed_edge {
+        // Only the walk knows the arguments' types, so it has the last word.
+        if round < rounds && threading::run(f) {
+            tidy::run(f);
+        } else if !removed_edge {
             break;
         }
     }

@@ -7,11 +7,14 @@ import jdk.vm.ci.code.DebugInfo;
 import jdk.vm.ci.code.Location;
 import jdk.vm.ci.code.StackLockValue;
 import jdk.vm.ci.code.StackSlot;
+import jdk.vm.ci.code.VirtualObject;
 import jdk.vm.ci.hotspot.HotSpotReferenceMap;
 import jdk.vm.ci.meta.JavaConstant;
 import jdk.vm.ci.meta.JavaKind;
 import jdk.vm.ci.meta.JavaValue;
 import jdk.vm.ci.meta.PlatformKind;
+import jdk.vm.ci.meta.ResolvedJavaField;
+import jdk.vm.ci.meta.ResolvedJavaType;
 import jdk.vm.ci.meta.Value;
 import jdk.vm.ci.meta.ValueKind;
 
@@ -32,9 +35,12 @@ final class DebugInfos {
     private static final Width WORD = new Width(AMD64Kind.QWORD);
     private static final int XMM_SIZE = 16;
     private static final int VECTOR_SIZE = (int) Math.max(XMM_SIZE, VmNames.get("MaxVectorSize"));
-    private static final Wire.DebugInfo EMPTY = new Wire.DebugInfo(new Wire.Reference[0], new Wire.DebugFrame[0]);
+    private static final Wire.DebugInfo EMPTY =
+            new Wire.DebugInfo(new Wire.Reference[0], new Wire.DebugFrame[0], new Wire.DebugObject[0]);
 
     private final SymbolTable symbols;
+    /** Those of the site in hand. */
+    private VirtualObject[] objects;
 
     DebugInfos(SymbolTable symbols) {
         this.symbols = symbols;
@@ -58,6 +64,12 @@ final class DebugInfos {
     }
 
     private DebugInfo translate(Wire.DebugInfo debug, int registerSize) {
+        objects = new VirtualObject[debug.objects().length];
+        for (int i = 0; i < objects.length; i++) {
+            Wire.DebugObject object = debug.objects()[i];
+            objects[i] = VirtualObject.get(symbols.type(object.type()), i, object.isBox());
+        }
+        for (int i = 0; i < objects.length; i++) fill(objects[i], debug.objects()[i]);
         BytecodeFrame innermost = null;
         for (Wire.DebugFrame frame : debug.frames()) innermost = frame(innermost, frame);
 
@@ -71,9 +83,31 @@ final class DebugInfos {
             bases[i] = reference.base() == null ? null : Location.stack(reference.base());
             sizes[i] = Long.BYTES;
         }
-        DebugInfo info = new DebugInfo(innermost);
+        DebugInfo info = new DebugInfo(innermost, objects.length == 0 ? null : objects);
         info.setReferenceMap(new HotSpotReferenceMap(slots, bases, sizes, registerSize));
         return info;
+    }
+
+    /** The VM wants every field, in its own order. */
+    private void fill(VirtualObject object, Wire.DebugObject contents) {
+        ResolvedJavaType element = object.getType().getComponentType();
+        ResolvedJavaField[] fields = element == null ? object.getType().getInstanceFields(true) : null;
+        JavaValue[] values = new JavaValue[element == null ? fields.length : contents.length()];
+        JavaKind[] kinds = new JavaKind[values.length];
+        int unplaced = contents.fields().length;
+        for (int i = 0; i < values.length; i++) {
+            kinds[i] = (element == null ? fields[i].getJavaKind() : element.getJavaKind()).getStackKind();
+            values[i] = JavaConstant.defaultForKind(kinds[i]);
+            for (Wire.DebugField field : contents.fields()) {
+                if (field.place() == (element == null ? fields[i].getOffset() : i)
+                        && kind(field.value().kind()) == kinds[i]) {
+                    values[i] = value(kinds[i], field.value().location());
+                    unplaced--;
+                }
+            }
+        }
+        if (unplaced != 0) throw new IllegalArgumentException("no such field in " + object.getType().getName());
+        object.setValues(values, kinds);
     }
 
     private BytecodeFrame frame(BytecodeFrame caller, Wire.DebugFrame frame) {
@@ -83,7 +117,7 @@ final class DebugInfos {
             JavaKind kind = kind(frame.values()[i].kind());
             values[i] = value(kind, frame.values()[i].location());
             if (i < kinds.length) kinds[i] = kind;
-            else values[i] = new StackLockValue(values[i], slot(frame.lockSlot()), false);
+            else values[i] = new StackLockValue(values[i], slot(frame.lockSlot()), values[i] instanceof VirtualObject);
         }
         return new BytecodeFrame(
                 caller, symbols.method(frame.method()), frame.bci(), frame.rethrow(), frame.duringCall(),
@@ -98,6 +132,7 @@ final class DebugInfos {
             return AMD64.xmmRegistersAVX512.get(it.value()).asValue(WORD);
         }
         if (location instanceof Wire.Location.Object it) return Vm.wrap(symbols.object(it.value()));
+        if (location instanceof Wire.Location.Virtual it) return objects[it.value()];
         long bits = ((Wire.Location.Bits) location).value();
         return kind == JavaKind.Object ? JavaConstant.NULL_POINTER : JavaConstant.forPrimitive(kind, bits);
     }

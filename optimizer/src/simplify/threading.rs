@@ -1,0 +1,94 @@
+//! Keeps apart the paths that meet only to be told apart again, as an inlined test or a result that may be null does.
+//! What each path knew then still holds behind the second test.
+//!
+//! ```text
+//! b1: jump b3(null)     b2: jump b3(v1)             b1: jump b4     b2: jump b3(v1)
+//! b3(v2): branch (eq v2, null), b4, b5       =>     b3(v2): branch (eq v2, null), b4, b5
+//! ```
+
+use lanner_ir::analysis::{Cfg, EdgeRef};
+use lanner_ir::{Block, Builder, Cond, Const, Edge, Flow, Function, Op, Type, Unary, Value};
+
+use crate::duplicate;
+
+/// Instructions, states aside, in a block that is copied.
+const MAX_SIZE: usize = 8;
+const MAX_COPIES: usize = 4;
+
+/// Returns whether anything changed. Folding the copied tests is left to the caller.
+pub fn run(f: &mut Function) -> bool {
+    let cfg = Cfg::new(f);
+    if cfg.order.iter().fold(false, |changed, &block| flatten_diamond(f, &cfg, block).is_some() || changed) {
+        return true;
+    }
+    let (mut edges, mut chosen) = (Vec::new(), Vec::new());
+    for &block in &cfg.order {
+        let ways_in = cfg.predecessors(block);
+        // A copy's own edges are not in the analysis.
+        let is_plain = |edge: &EdgeRef| !cfg.is_retreating(edge.from, block) && !chosen.contains(&edge.from);
+        if !f[block].params.is_empty() && ways_in.len() > 1 && ways_in.iter().all(is_plain) && is_cheap(f, block) {
+            let deciding: Vec<_> = ways_in.iter().copied().filter(|edge| decides(f, edge.of(f))).collect();
+            if (1..=MAX_COPIES).contains(&deciding.len()) {
+                edges.extend(deciding.into_iter().take(ways_in.len() - 1));
+                chosen.push(block);
+            }
+        }
+    }
+    if !edges.is_empty() {
+        duplicate::for_edges(f, &cfg, &edges);
+    }
+    !edges.is_empty()
+}
+
+/// A branch that only chooses between 0 and 1 becomes its condition.
+fn flatten_diamond(f: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
+    let end = Some(&f[block].end).filter(|it| it.flow == Flow::Branch)?;
+    let [yes, no] = [0, 1].map(|index| {
+        let (edge, arm) = (&end.edges[index], &f[end.edges[index].target]);
+        let is_empty = arm.params.is_empty() && arm.insts.is_empty() && arm.end.flow == Flow::Jump;
+        if is_empty && cfg.predecessors(edge.target).len() == 1 { arm.end.edges[0].clone() } else { edge.clone() }
+    });
+    let mut differing = (0..yes.args.len()).filter(|&it| yes.target == no.target && yes.args[it] != no.args[it]);
+    let index = differing.next().filter(|_| differing.next().is_none())?;
+    let (mut condition, ty) = (end.args[0], f[yes.args[index]].ty);
+    let values = (f.as_integer(yes.args[index])?, f.as_integer(no.args[index])?);
+    let mut b = Builder::at_end(f, block);
+    match values {
+        (1, 0) => {}
+        (0, 1) => condition = b.unary(Unary::Not, condition),
+        _ => return None,
+    }
+    let mut args = yes.args;
+    args[index] = b.convert(condition, ty);
+    b.jump(yes.target, &args);
+    Some(())
+}
+
+fn is_cheap(f: &Function, block: Block) -> bool {
+    let work = || f[block].insts.iter().map(|&it| f[it].op).filter(|op| !op.is_description() && *op != Op::Anchor);
+    work().count() <= MAX_SIZE && work().all(|op| !op.effects().safepoint && !op.effects().observable)
+}
+
+/// Whether the edge's arguments decide its target's branch, or make one of its guards fail.
+fn decides(f: &Function, edge: &Edge) -> bool {
+    let target = &f[edge.target];
+    let incoming = |value| target.params.iter().position(|&it| it == value).map(|index| edge.args[index]);
+    let outcome = |condition: Value| {
+        let (Op::Compare(cond), &[left, right]) = (f[condition].op, &f[condition].args[..]) else { return None };
+        let (left, constant) = (incoming(left)?, f.as_const(right)?);
+        match (f[left].op, f[left].ty) {
+            (Op::New(_) | Op::NewArray(_), _) => Some(cond == Cond::Ne),
+            (Op::Const(it), Type::Ref) => Some((it == constant) == (cond == Cond::Eq)),
+            _ => Some(super::arithmetic::holds(cond, f.as_integer(left)?, f.as_integer(right)?)),
+        }
+    };
+    let fails = |&it: &Value| matches!(f[it].op, Op::Guard(_)) && outcome(f[it].args[0]) == Some(false);
+    target.insts.iter().any(fails)
+        || match target.end.flow {
+            Flow::Branch => outcome(target.end.args[0]).is_some(),
+            Flow::Switch(_) => {
+                incoming(target.end.args[0]).is_some_and(|it| matches!(f[it].op, Op::Const(Const::Java(_))))
+            }
+            _ => false,
+        }
+}
