@@ -2,8 +2,10 @@
 //! from run to run, but for a heap base that is not zero.
 
 use lanner_frontend::intrinsics::Support;
+use lanner_ir::Routine;
 use lanner_metadata::Kind;
 use serde::{Deserialize, Serialize};
+use strum::IntoEnumIterator;
 
 /// Each entry is `field: how = "the VM's name"`. A `value` must exist, an `optional` defaults to 0, and a `present`
 /// is 1 if the value is not 0.
@@ -23,6 +25,10 @@ macro_rules! config {
 
             pub(crate) fn named(&self, field: &str) -> Option<i64> {
                 match field { $(stringify!($field) => Some(self.$field),)* _ => None }
+            }
+
+            pub(crate) fn vm_name(field: &str) -> Option<&'static str> {
+                match field { $(stringify!($field) => Some($name),)* _ => None }
             }
         }
     };
@@ -72,6 +78,8 @@ config! {
     avx: value = "UseAVX",
     sse: value = "UseSSE",
     fma: value = "UseFMA",
+    bit_gather: optional = "UseBMI2Instructions",
+    wide_sort: optional = data!("supports_avx512_simd_sort"),
     page_size: value = data!("vm_page_size"),
     max_stack_offset: value = data!("_max_oop_map_stack_offset"),
     tlab_reserve_words: value = data!("ThreadLocalAllocBuffer_alignment_reserve"),
@@ -107,6 +115,11 @@ config! {
     class_list_length: value = "Array<Klass*>::_length",
     class_list_data: value = "Array<Klass*>::_data[0]",
     fully_initialized: value = "InstanceKlass::fully_initialized",
+    class_super: value = "Klass::_super",
+    class_access: value = "Klass::_access_flags",
+    is_cloneable: value = "KlassFlags::_misc_is_cloneable_fast",
+    is_hidden: value = "KlassFlags::_misc_is_hidden_class",
+    layout_slow_bit: value = "Klass::_lh_instance_slow_path_bit",
     has_finalizer: value = "KlassFlags::_misc_has_finalizer",
     layout_header_shift: value = "Klass::_lh_header_size_shift",
     layout_type_shift: value = "Klass::_lh_element_type_shift",
@@ -137,6 +150,8 @@ config! {
     reserved_stack_activation: value = "JavaThread::_stack_overflow_state._reserved_stack_activation",
     current_thread: value = "JavaThread::_vthread",
     carrier_thread: value = "JavaThread::_threadObj",
+    scoped_value_cache: value = "JavaThread::_scopedValueCache",
+    in_unsafe_access: value = "JavaThread::_doing_unsafe_access",
     compiler_word: value = "JavaThread::_jvmci_reserved0",
     owner_id: value = "JavaThread::_monitor_owner_id",
     released_monitor: value = "JavaThread::_unlocked_inflated_monitor",
@@ -181,6 +196,38 @@ config! {
     log: present = data!("dlog"),
     log10: present = data!("dlog10"),
     pow: present = data!("dpow"),
+
+    // Named as their routines are.
+    copy_memory: present = "StubRoutines::_unsafe_arraycopy",
+    set_memory: present = "StubRoutines::_unsafe_setmemory",
+    sort: present = "StubRoutines::_array_sort",
+    partition: present = "StubRoutines::_array_partition",
+    crc32: present = "StubRoutines::_updateBytesCRC32",
+    crc32c: present = "StubRoutines::_updateBytesCRC32C",
+    adler32: present = "StubRoutines::_updateBytesAdler32",
+    multiply: present = "StubRoutines::_multiplyToLen",
+    square: present = "StubRoutines::_squareToLen",
+    multiply_add: present = "StubRoutines::_mulAdd",
+    montgomery_multiply: present = "StubRoutines::_montgomeryMultiply",
+    montgomery_square: present = "StubRoutines::_montgomerySquare",
+    aes_encrypt: present = "StubRoutines::_aescrypt_encryptBlock",
+    aes_decrypt: present = "StubRoutines::_aescrypt_decryptBlock",
+    cbc_encrypt: present = "StubRoutines::_cipherBlockChaining_encryptAESCrypt",
+    cbc_decrypt: present = "StubRoutines::_cipherBlockChaining_decryptAESCrypt",
+    counter_mode: present = "StubRoutines::_counterMode_AESCrypt",
+    galois_mode: present = "StubRoutines::_galoisCounterMode_AESCrypt",
+    ghash: present = "StubRoutines::_ghash_processBlocks",
+    cha_cha20: present = "StubRoutines::_chacha20Block",
+    md5: present = "StubRoutines::_md5_implCompress",
+    sha1: present = "StubRoutines::_sha1_implCompress",
+    sha256: present = "StubRoutines::_sha256_implCompress",
+    sha512: present = "StubRoutines::_sha512_implCompress",
+    md5_blocks: present = "StubRoutines::_md5_implCompressMB",
+    sha1_blocks: present = "StubRoutines::_sha1_implCompressMB",
+    sha256_blocks: present = "StubRoutines::_sha256_implCompressMB",
+    sha512_blocks: present = "StubRoutines::_sha512_implCompressMB",
+    base64_encode: present = "StubRoutines::_base64_encodeBlock",
+    base64_decode: present = "StubRoutines::_base64_decodeBlock",
 }
 
 pub(crate) const MATH_ROUTINES: [&str; 9] = ["sin", "cos", "tan", "tanh", "cbrt", "exp", "log", "log10", "pow"];
@@ -220,6 +267,11 @@ impl Config {
             // With a table the VM writes to the lock record, which all monitors share.
             lock_elision: self.monitor_table == 0,
             math_routines: routines.map(Into::into).collect(),
+            bit_gather: self.bit_gather != 0,
+            wide_sort: self.wide_sort != 0,
+            // Those that are no field are Lanner's own.
+            routines: Routine::iter().filter(|it| self.named(&it.to_string()) != Some(0)).collect(),
+            array_bases: [self.byte_base, self.short_base, self.int_base, self.long_base].map(|it| it as u32),
         }
     }
 

@@ -82,7 +82,7 @@ impl Backend {
         let stage = |name: &str| tracing::debug_span!("llvm", stage = name).entered();
 
         let span = stage("lower");
-        let module = parse_module(&context, &self.helpers.early)?;
+        let module = parse_module(&context, &self.helpers.early(lower::helpers(&unit.function)))?;
         let mut runtime = lower::HotSpot::new(&self.config, unit);
         lanner_llvm_backend::lower(&context, &module, &unit.function, &mut runtime)?;
         observe(Stage::Lowered, &module);
@@ -97,7 +97,8 @@ impl Backend {
 
         let span = stage("statepoints");
         run_passes(&module, "rewrite-statepoints-for-gc", &self.machine)?;
-        let late = parse_module(&context, &self.helpers.late)?;
+        let declared = module.get_functions().map(|it| it.get_name().to_string_lossy().into_owned()).collect();
+        let late = parse_module(&context, &self.helpers.late(declared))?;
         module.link_in_module(late).map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
         run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;
         observe(Stage::Final, &module);

@@ -6,6 +6,7 @@ mod function;
 mod op;
 mod primitive;
 mod ref_type;
+mod routine;
 mod signature;
 pub mod text;
 mod verify;
@@ -20,5 +21,6 @@ pub use op::{
 };
 pub use primitive::Primitive;
 pub use ref_type::RefType;
+pub use routine::Routine;
 pub use signature::Effects;
 pub use verify::{VerifyError, verify};

@@ -4,7 +4,7 @@ use lanner_metadata::{ClassId, Constant, Kind, MethodId, ObjectId};
 use lanner_profile::Reason;
 use serde::{Deserialize, Serialize};
 
-use crate::Primitive;
+use crate::{Primitive, Routine};
 
 /// Declares an enum whose variants are words of the text form.
 macro_rules! words {
@@ -142,6 +142,8 @@ pub enum Place {
     Field(FieldRef),
     /// Operands: the array, and an `Int` or `Long` index in bounds. `Byte` also covers arrays of booleans.
     Element,
+    /// Operands: an array with elements of this kind, and a byte offset among them.
+    Within(Kind),
     /// Operands: an object and a byte offset. May alias anything.
     Heap,
     /// As `Heap`, but the object may be null, and the access may fault.
@@ -237,6 +239,10 @@ pub enum Op {
     /// The exception. First in the block that an `invoke` unwinds to.
     Caught,
     Primitive(Primitive),
+    Routine(Routine),
+    /// How many elements come before the first that is `Cond` to a value, or to its like in another array. Operands:
+    /// an array and a byte offset, the value or another such pair, and how many elements to look at.
+    Scan(Kind, Cond),
 }
 
 impl Type {
@@ -331,7 +337,7 @@ impl Cond {
 }
 
 impl Access {
-    pub fn plain(place: Place, kind: Kind) -> Access {
+    pub const fn plain(place: Place, kind: Kind) -> Access {
         Access { place, kind, order: Order::Plain, barrier: Barrier::Usual }
     }
 }

@@ -24,6 +24,12 @@ words! {
         TryNewArrayOf,
         /// (an array, a length): a new array of the same class, or null if that needs the VM.
         TryNewArrayLike,
+        /// A shallow copy of an object that is no array, or null if that needs the VM.
+        TryClone,
+        /// As `Class`'s methods.
+        Superclass,
+        IsAssignableFrom,
+        IsHidden,
         /// (source, byte offset, destination, byte offset, elements), offsets counted from the first element.
         Copy8,
         Copy16,
@@ -33,6 +39,7 @@ words! {
         TryCopy,
         CurrentThread,
         CurrentCarrierThread,
+        ScopedValueCache,
         NanoTime,
         CurrentTimeMillis,
         SpinWait,
@@ -42,6 +49,12 @@ words! {
         OsrBits,
         OsrReference,
         OsrEnd,
+        /// (the inverted checksum, a byte).
+        Crc32Step,
+        Compress32,
+        Compress64,
+        Expand32,
+        Expand64,
         Fma32,
         Fma64,
         Sin,
@@ -62,7 +75,12 @@ impl Primitive {
         use Primitive::*;
         use Type::*;
         match self {
-            ClassOf => (&[Ref], Ref, Effects::PINNED),
+            ClassOf | Superclass => (&[Ref], Ref, Effects::PINNED),
+            IsAssignableFrom => (&[Ref, Ref], Bool, Effects::PINNED),
+            IsHidden => (&[Ref], Bool, Effects::PINNED),
+            TryClone => (&[Ref], Ref, Effects::READS),
+            Crc32Step | Compress32 | Expand32 => (&[Int, Int], Int, Effects::PURE),
+            Compress64 | Expand64 => (&[Long, Long], Long, Effects::PURE),
             SameClass | IsInstance | CanStore => (&[Ref, Ref], Bool, Effects::PINNED),
             IsBooleanArray | IsArray | IsReferenceArray | HasFinalizer => (&[Ref], Bool, Effects::PINNED),
             RegisterFinalizer => (&[Ref, State], Void, Effects::CALLS),
@@ -70,7 +88,7 @@ impl Primitive {
             TryNewArrayOf | TryNewArrayLike => (&[Ref, Int], Ref, Effects::READS),
             Copy8 | Copy16 | Copy32 | Copy64 => (&[Ref, Long, Ref, Long, Long], Void, Effects::WRITES),
             TryCopy => (&[Ref, Int, Ref, Int, Int], Bool, Effects::WRITES),
-            CurrentThread | CurrentCarrierThread => (&[], Ref, Effects::READS),
+            CurrentThread | CurrentCarrierThread | ScopedValueCache => (&[], Ref, Effects::READS),
             NanoTime | CurrentTimeMillis => (&[], Long, Effects::WRITES),
             SpinWait => (&[], Void, Effects::WRITES),
             StressRoll => (&[], Bool, Effects::READS),

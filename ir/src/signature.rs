@@ -45,6 +45,8 @@ impl Op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Unlock => Effects::WRITES,
             Op::Lock | Op::Call(_) => Effects::CALLS,
             Op::Primitive(primitive) => primitive.signature().2,
+            Op::Routine(routine) => routine.effects(),
+            Op::Scan(..) => Effects::READS,
         }
     }
 
@@ -102,6 +104,11 @@ impl Op {
                     && (is_java(&result) || result == Void)
             }
             Op::Caught => is(&[], Ref),
+            Op::Routine(routine) => is(&routine.operands(), routine.shape().1),
+            Op::Scan(kind, _) => {
+                matches!(Type::of(kind), Int | Long)
+                    && (is(&[Ref, Long, Type::of(kind), Int], Int) || is(&[Ref, Long, Ref, Long, Int], Int))
+            }
             Op::Primitive(primitive) => is(primitive.signature().0, primitive.signature().1),
         }
     }
@@ -153,7 +160,7 @@ impl Access {
         let address_fits = match self.place {
             Place::Field(_) => address == [Type::Ref],
             Place::Element => matches!(address, [Type::Ref, Type::Int | Type::Long]),
-            Place::Heap | Place::Anywhere => address == [Type::Ref, Type::Long],
+            Place::Within(_) | Place::Heap | Place::Anywhere => address == [Type::Ref, Type::Long],
         };
         address_fits && stored.len() == values && stored.iter().all(|&ty| ty == Type::of(self.kind))
     }

@@ -176,6 +176,10 @@ impl<'a> Metadata<'a> {
         self.ask_constant(Question::Mirror(class))
     }
 
+    pub fn jdk_class(&mut self, name: &str) -> Option<ClassId> {
+        self.ask_class(Question::JdkClass(name.into()))
+    }
+
     pub fn array_of(&mut self, class: ClassId) -> Option<ClassId> {
         self.ask_class(Question::ArrayOf(class))
     }

@@ -65,6 +65,8 @@ pub enum Question {
     MemberTarget(ObjectId),
     Mirror(ClassId),
     ArrayOf(ClassId),
+    /// The boot loader's class of this name, if it is loaded.
+    JdkClass(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

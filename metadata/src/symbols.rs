@@ -30,6 +30,18 @@ pub enum Kind {
     Reference,
 }
 
+impl Kind {
+    /// The logarithm of a primitive's size in bytes.
+    pub fn shift(self) -> u32 {
+        match self {
+            Kind::Boolean | Kind::Byte => 0,
+            Kind::Char | Kind::Short => 1,
+            Kind::Int | Kind::Float => 2,
+            Kind::Long | Kind::Double | Kind::Reference => 3,
+        }
+    }
+}
+
 /// Floats are kept as bits, so that constants compare and hash exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {

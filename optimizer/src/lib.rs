@@ -98,6 +98,7 @@ pub enum Pass {
     Escape,
     DropAnchors,
     Hoist,
+    Skip,
     RangeChecks,
     Polls,
     Barriers,
@@ -106,7 +107,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 14] = [
+pub const PIPELINE: [Pass; 15] = [
     Pass::Simplify,
     Pass::Inline,
     // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
@@ -119,6 +120,8 @@ pub const PIPELINE: [Pass; 14] = [
     Pass::Hoist,
     // Drops the guards that hoisting added and dominating checks make needless.
     Pass::Simplify,
+    // Needs the bounds checks in their loops.
+    Pass::Skip,
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
     Pass::RangeChecks,
     Pass::Polls,
@@ -138,6 +141,7 @@ impl Pass {
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
             Pass::Hoist => loops::hoist::run(f, cx),
+            Pass::Skip => loops::skip::run(f, cx.support),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
             Pass::Polls => loops::polls::run(f),
             Pass::Barriers => barriers::run(f),

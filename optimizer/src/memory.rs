@@ -1,6 +1,6 @@
 //! Which loads an instruction may invalidate.
 
-use lanner_ir::{Access, Fence, Mutability, Op, Order, Place};
+use lanner_ir::{Access, Fence, Mutability, Op, Order, Place, Primitive, Routine};
 use lanner_metadata::{ClassId, Kind, Symbols};
 
 /// Two accesses of different alias classes never overlap.
@@ -20,7 +20,7 @@ impl Alias {
                 Some(Alias::Field { holder: it.holder, offset: it.offset, is_final: it.mutability.is_final() })
             }
             Place::Element => Some(Alias::Element(access.kind)),
-            Place::Heap | Place::Anywhere => None,
+            Place::Within(_) | Place::Heap | Place::Anywhere => None,
         }
     }
 }
@@ -28,6 +28,7 @@ impl Alias {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Clobber {
     One(Alias),
+    Elements,
     /// Also stands for an acquire, after which other threads' stores must be seen.
     AllButFinal,
     All,
@@ -37,6 +38,13 @@ impl Clobber {
     pub fn of(op: &Op, symbols: &Symbols) -> Option<Clobber> {
         match op {
             Op::Store(Access { place: Place::Heap | Place::Anywhere, .. }) | Op::Atomic(..) => Some(Clobber::All),
+            Op::Store(Access { place: Place::Within(kind), order: Order::Plain, .. }) => {
+                Some(Clobber::One(Alias::Element(*kind)))
+            }
+            Op::Primitive(
+                Primitive::Copy8 | Primitive::Copy16 | Primitive::Copy32 | Primitive::Copy64 | Primitive::TryCopy,
+            )
+            | Op::Routine(Routine::Widen | Routine::Narrow) => Some(Clobber::Elements),
             Op::Store(access) => Some(Alias::of(access).map_or(Clobber::AllButFinal, Clobber::One)),
             _ if crate::escape::boxes::boxed_in(op, symbols).is_some() => None,
             Op::Call(call) if symbols.method(call.method).name == "<init>" => Some(Clobber::All),
@@ -56,6 +64,7 @@ impl Clobber {
                 (holder, offset) == (h, o)
             }
             (Clobber::One(written), _) => written == alias,
+            (Clobber::Elements, _) => matches!(alias, Alias::Element(_)),
             (Clobber::AllButFinal, Alias::Field { is_final, .. }) => !is_final,
             _ => true,
         }

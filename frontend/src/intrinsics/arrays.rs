@@ -75,14 +75,9 @@ impl Expansion<'_, '_, '_> {
     }
 
     fn copy(&mut self, kind: Kind, [source, from, destination, to, count]: [Value; 5]) {
-        let (copy, shift) = match kind {
-            Kind::Boolean | Kind::Byte => (Primitive::Copy8, 0),
-            Kind::Char | Kind::Short => (Primitive::Copy16, 1),
-            Kind::Int | Kind::Float => (Primitive::Copy32, 2),
-            _ => (Primitive::Copy64, 3),
-        };
+        let copy = [Primitive::Copy8, Primitive::Copy16, Primitive::Copy32, Primitive::Copy64][kind.shift() as usize];
         let e = &mut *self.e;
-        let shift = e.int(shift);
+        let shift = e.int(kind.shift() as i32);
         let [from, to, count] = [from, to, count].map(|it| e.convert(it, Type::Long));
         let [from, to] = [from, to].map(|it| e.binary(Binary::Shl, it, shift));
         e.primitive(copy, &[source, from, destination, to, count]);
@@ -90,7 +85,14 @@ impl Expansion<'_, '_, '_> {
 
     fn clone_array(&mut self) -> Option<Outcome> {
         if self.types[0].element(self.e.meta).is_none() {
-            return self.wait();
+            let may_be_array = self.types[0].class.is_none_or(|it| self.e.meta.ancestors(it).count() == 1);
+            if may_be_array && !self.is_last_chance {
+                return self.wait();
+            }
+            let copy = self.e.primitive(Primitive::TryClone, self.args);
+            let is_copied = self.e.compare_zero(Cond::Ne, copy);
+            self.slow_unless(is_copied);
+            return Some(Outcome::Value(copy));
         }
         let array = self.args[0];
         let (zero, length) = (self.e.int(0), self.e.length(array));

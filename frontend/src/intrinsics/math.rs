@@ -32,6 +32,10 @@ impl Expansion<'_, '_, '_> {
             "bitCount" => Unary::BitCount,
             "numberOfLeadingZeros" => Unary::LeadingZeros,
             "numberOfTrailingZeros" => Unary::TrailingZeros,
+            "compress" | "expand" if self.support.bit_gather => {
+                let bits = if e.f[args[0]].ty == Type::Int { 32 } else { 64 };
+                return Some(e.primitive(format!("{name}{bits}").parse().ok()?, args));
+            }
             "reverse" => return Some(e.unary(Unary::ReverseBits, args[0])),
             "reverseBytes" => return Some(e.unary(Unary::ReverseBytes, args[0])),
             "divideUnsigned" | "remainderUnsigned" => {

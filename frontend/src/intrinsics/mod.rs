@@ -1,12 +1,18 @@
 //! JDK methods that are replaced by IR, because they are native or their bytecode hides what they do.
 
 mod arrays;
+mod big_integers;
+mod checksums;
+mod crypto;
 mod math;
 mod objects;
+mod routines;
+mod sort;
+mod strings;
 mod system;
 mod unsafe_access;
 
-use lanner_ir::{Block, Edge, RefType, Unary, Value};
+use lanner_ir::{Block, Edge, RefType, Routine, Unary, Value};
 use lanner_metadata::MethodId;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +27,14 @@ pub struct Support {
     pub lock_elision: bool,
     /// The names of the `Math` methods for which the VM has the interpreter's routine.
     pub math_routines: Vec<String>,
+    /// The processor compresses and expands bits.
+    pub bit_gather: bool,
+    /// `Sort` and `Partition` also take longs and doubles.
+    pub wide_sort: bool,
+    /// A runtime with any of these also has `Op::Scan`.
+    pub routines: Vec<Routine>,
+    /// Where the elements of a primitive array start, by the logarithm of their size.
+    pub array_bases: [u32; 4],
 }
 
 /// A call to replace. The expansion starts at the emitter's block, and leaves it where the result is ready.
@@ -59,9 +73,16 @@ impl Expansion<'_, '_, '_> {
             "java.lang.Integer" | "java.lang.Long" => self.integer(name).map(Outcome::Value),
             "java.lang.Float" | "java.lang.Double" => self.float(name).map(Outcome::Value),
             "jdk.internal.misc.Unsafe" => self.unsafe_access(name),
-            class => {
-                (self.object(class, name)).or_else(|| self.array(class, name)).or_else(|| self.system(class, name))
+            "java.math.BigInteger" => self.big_integer(name),
+            "java.util.DualPivotQuicksort" => self.sort(name),
+            class @ ("java.util.zip.CRC32" | "java.util.zip.CRC32C" | "java.util.zip.Adler32") => {
+                self.checksum(class, name)
             }
+            class if class.contains("provider.") || class.starts_with("java.util.Base64") => self.crypto(class, name),
+            class => (self.object(class, name))
+                .or_else(|| self.array(class, name))
+                .or_else(|| self.system(class, name))
+                .or_else(|| self.string(class, name, &method.descriptor)),
         }
     }
 

@@ -23,6 +23,16 @@ impl Expansion<'_, '_, '_> {
                 let is_instance = self.e.primitive(Primitive::IsInstance, args);
                 self.e.convert(is_instance, Type::Int)
             }
+            ("java.lang.Class", "getSuperclass") => self.e.primitive(Primitive::Superclass, args),
+            ("java.lang.Class", "isHidden") => {
+                let is_hidden = self.e.primitive(Primitive::IsHidden, args);
+                self.e.convert(is_hidden, Type::Int)
+            }
+            ("java.lang.Class", "isAssignableFrom") => {
+                self.e.check_not_null(args[1], self.state);
+                let is_assignable = self.e.primitive(Primitive::IsAssignableFrom, args);
+                self.e.convert(is_assignable, Type::Int)
+            }
             // Its bytecode's profile is shared by every caller.
             ("java.lang.Class", "cast") if self.e.may_speculate(Reason::ClassCast, self.state) => {
                 let is_null = self.e.compare_zero(Cond::Eq, args[1]);

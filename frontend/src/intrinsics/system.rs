@@ -9,6 +9,7 @@ impl Expansion<'_, '_, '_> {
         let primitive = match (class, name) {
             ("java.lang.Thread", "currentThread") => Primitive::CurrentThread,
             ("java.lang.Thread", "currentCarrierThread") => Primitive::CurrentCarrierThread,
+            ("java.lang.Thread", "scopedValueCache") => Primitive::ScopedValueCache,
             ("java.lang.Thread", "onSpinWait") => Primitive::SpinWait,
             ("java.lang.System", "nanoTime") => Primitive::NanoTime,
             ("java.lang.System", "currentTimeMillis") => Primitive::CurrentTimeMillis,

@@ -1,6 +1,6 @@
 //! `jdk.internal.misc.Unsafe`'s loads, stores, atomics and fences.
 
-use lanner_ir::{Access, Atomic, Barrier, Cond, Fence, Op, Order, Place, Type};
+use lanner_ir::{Access, Atomic, Barrier, Cond, Fence, Op, Order, Place, Routine, Type};
 use lanner_metadata::Kind;
 
 use super::{Expansion, Outcome};
@@ -38,6 +38,8 @@ impl Expansion<'_, '_, '_> {
     pub(super) fn unsafe_access(&mut self, name: &str) -> Option<Outcome> {
         let fence = match name {
             "allocateInstance" => return self.allocate_instance(),
+            "copyMemory0" => return self.routine(Routine::CopyMemory, &[&self.args[1..]]),
+            "setMemory0" => return self.routine(Routine::SetMemory, &[&self.args[1..]]),
             "loadFence" => Fence::Acquire,
             "storeFence" => Fence::Release,
             "storeStoreFence" => Fence::Publish,

@@ -131,3 +131,37 @@ allocate:
 fail:
   ret ref null
 }
+
+; The copy is young, so it needs no barriers. Whole words are copied, so no field is torn.
+late ref @vm.try_clone(ref %original) | memory(argmem: read, inaccessiblemem: readwrite) willreturn {
+entry:
+  %class = call ptr @class(ref %original)
+  %layout = call i32 @class_int(ptr %class, i64 ${class_layout})
+  %cloneable = call i1 @has_flag(ptr %class, i8 ${is_cloneable})
+  %special = and i32 %layout, ${layout_slow_bit}
+  %ordinary = icmp eq i32 %special, 0
+  %instance = icmp sgt i32 %layout, 0
+  %simple = and i1 %ordinary, %instance
+  %allowed = and i1 %simple, %cloneable
+  br i1 %allowed, label %take, label %fail
+take:
+  %size = zext i32 %layout to i64
+  %copy = call ref @bump(i64 %size)
+  %full = icmp eq ref %copy, null
+  br i1 %full, label %fail, label %loop, !prof !0
+loop:
+  %offset = phi i64 [0, %take], [%next, %loop]
+  %from = getelementptr i8, ref %original, i64 %offset
+  %to = getelementptr i8, ref %copy, i64 %offset
+  %word = load i64, ref %from
+  store i64 %word, ref %to
+  %next = add i64 %offset, 8
+  %more = icmp ult i64 %next, %size
+  br i1 %more, label %loop, label %done
+done:
+  %narrow = call i32 @narrow_class(ref %original)
+  call void @set_header(ref %copy, i32 %narrow)
+  ret ref %copy
+fail:
+  ret ref null
+}

@@ -1,7 +1,6 @@
 ; Object headers and class records. What never changes is an invariant load; the statepoint pass drops that mark.
 
 @"value.CompilerToVM::Data::Universe_narrow_klass_base" = external hidden constant i64
-!2 = !{i32 0, i32 -2147483648}
 
 early i32 @narrow_class(ref %object) {
   br i1 ${compact_headers}, label %compact, label %separate
@@ -139,11 +138,7 @@ no:
 }
 
 ; For a supertype that is not known when compiling.
-early i1 @instance_of(ref %object, ptr %super) {
-  %null = icmp eq ref %object, null
-  br i1 %null, label %no, label %display
-display:
-  %class = call ptr @class(ref %object)
+early i1 @is_subtype(ptr %class, ptr %super) {
   %offset = call i32 @class_int(ptr %super, i64 ${class_check_offset})
   %secondary = icmp eq i32 %offset, ${class_secondary_marker}
   br i1 %secondary, label %search, label %primary
@@ -155,13 +150,28 @@ primary:
 search:
   %found = call i1 @has_secondary(ptr %class, ptr %super)
   ret i1 %found
+}
+
+early i1 @instance_of(ref %object, ptr %super) {
+  %null = icmp eq ref %object, null
+  br i1 %null, label %no, label %test
+test:
+  %class = call ptr @class(ref %object)
+  %result = call i1 @is_subtype(ptr %class, ptr %super)
+  ret i1 %result
 no:
   ret i1 false
 }
 
-early i1 @vm.is_instance(ref %mirror, ref %object) {
+; Null for a primitive.
+early ptr @mirrored(ref %mirror) {
   %at = getelementptr inbounds i8, ref %mirror, i64 ${mirror_class}
   %class = load ptr, ref %at, !invariant.load !1
+  ret ptr %class
+}
+
+early i1 @vm.is_instance(ref %mirror, ref %object) {
+  %class = call ptr @mirrored(ref %mirror)
   %primitive = icmp eq ptr %class, null
   br i1 %primitive, label %no, label %test, !prof !0
 test:
@@ -223,13 +233,77 @@ early i1 @vm.is_boolean_array(ref %array) {
   ret i1 %result
 }
 
-early i1 @vm.has_finalizer(ref %object) {
-  %class = call ptr @class(ref %object)
+early i1 @has_flag(ptr %class, i8 %mask) {
   %at = getelementptr i8, ptr %class, i64 ${class_flags}
   %flags = load i8, ptr %at, !invariant.load !1
-  %flag = and i8 %flags, ${has_finalizer}
+  %flag = and i8 %flags, %mask
   %result = icmp ne i8 %flag, 0
   ret i1 %result
+}
+
+early i1 @vm.has_finalizer(ref %object) {
+  %class = call ptr @class(ref %object)
+  %result = call i1 @has_flag(ptr %class, i8 ${has_finalizer})
+  ret i1 %result
+}
+
+early i1 @vm.is_hidden(ref %mirror) {
+  %class = call ptr @mirrored(ref %mirror)
+  %primitive = icmp eq ptr %class, null
+  br i1 %primitive, label %no, label %test, !prof !0
+test:
+  %result = call i1 @has_flag(ptr %class, i8 ${is_hidden})
+  ret i1 %result
+no:
+  ret i1 false
+}
+
+early i1 @vm.is_assignable_from(ref %wanted, ref %given) {
+  %super = call ptr @mirrored(ref %wanted)
+  %class = call ptr @mirrored(ref %given)
+  %super.primitive = icmp eq ptr %super, null
+  %class.primitive = icmp eq ptr %class, null
+  %primitive = or i1 %super.primitive, %class.primitive
+  br i1 %primitive, label %compare, label %test
+test:
+  %result = call i1 @is_subtype(ptr %class, ptr %super)
+  ret i1 %result
+compare:
+  %same = icmp eq ref %wanted, %given
+  ret i1 %same
+}
+
+; The VM makes an array's superclass its element's superclass's array, so those go up to `Object`. 512 is the access
+; flag of an interface.
+late ref @vm.superclass(ref %mirror) | memory(none) willreturn {
+entry:
+  %first = call ptr @mirrored(ref %mirror)
+  %primitive = icmp eq ptr %first, null
+  br i1 %primitive, label %none, label %kind
+kind:
+  %layout = call i32 @class_int(ptr %first, i64 ${class_layout})
+  %array = icmp slt i32 %layout, 0
+  %access.at = getelementptr i8, ptr %first, i64 ${class_access}
+  %access = load i16, ptr %access.at
+  %flag = and i16 %access, 512
+  %interface = icmp ne i16 %flag, 0
+  br i1 %array, label %up, label %instance
+instance:
+  br i1 %interface, label %none, label %up
+up:
+  %class = phi ptr [%first, %kind], [%first, %instance], [%super, %above]
+  %super = call ptr @class_pointer(ptr %class, i64 ${class_super})
+  %root = icmp eq ptr %super, null
+  br i1 %root, label %none, label %above
+above:
+  %super.layout = call i32 @class_int(ptr %super, i64 ${class_layout})
+  %still = icmp slt i32 %super.layout, 0
+  br i1 %still, label %up, label %found
+found:
+  %result = call ref @mirror(ptr %super)
+  ret ref %result
+none:
+  ret ref null
 }
 
 late i1 @initialized(ptr %class) | willreturn {

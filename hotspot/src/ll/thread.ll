@@ -52,6 +52,20 @@ early ref @vm.current_carrier_thread() {
   ret ref %object
 }
 
+late ref @vm.scoped_value_cache() | memory(inaccessiblemem: read) willreturn {
+  %at = call ptr @thread(i64 ${scoped_value_cache})
+  %handle = load ptr, ptr %at
+  %object = load ref, ptr %handle
+  ret ref %object
+}
+
+; While this is set, the VM survives a fault in its own routines, and throws later.
+late void @set_unsafe_access(i8 %state) | willreturn {
+  %at = call ptr @thread(i64 ${in_unsafe_access})
+  store volatile i8 %state, ptr %at
+  ret void
+}
+
 late i64 @vm.nano_time() | willreturn {
   %time = call i64 @"call.os::javaTimeNanos"()
   ret i64 %time

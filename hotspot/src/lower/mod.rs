@@ -3,14 +3,17 @@
 mod objects;
 mod sites;
 
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::{BasicValueEnum, PointerValue};
-use lanner_ir::{Exit, Op, Place, Primitive, Type, Value};
+use lanner_ir::analysis::Cfg;
+use lanner_ir::{Access, Exit, Function, Inst, Op, Place, Primitive, Type, Value};
 use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime};
 use lanner_metadata::{Kind, ObjectId};
 
+use crate::helpers::scan_name;
 use crate::site::{SiteKind, Sites};
 use crate::x86_64::convention;
 use crate::{Config, Unit};
@@ -35,6 +38,38 @@ impl<'a> HotSpot<'_, 'a> {
     pub fn finish(self) -> Sites {
         self.sites
     }
+}
+
+/// All that lowering the function may call.
+pub fn helpers(f: &Function) -> Vec<String> {
+    let insts = Cfg::new(f).order.into_iter().flat_map(|block| &f[block].insts);
+    let names: BTreeSet<_> = insts.flat_map(|&it| helpers_for(&f[it])).chain(["object".into()]).collect();
+    names.into_iter().collect()
+}
+
+/// Where one does the whole job, it is first.
+fn helpers_for(inst: &Inst) -> Vec<String> {
+    let names: &[&str] = match inst.op {
+        Op::Poll => &["poll_is_clear"],
+        Op::Lock => &["try_lock"],
+        Op::Unlock => &["unlock"],
+        Op::New(_) => &["try_new"],
+        Op::NewArray(_) => &["try_new_array"],
+        Op::InstanceOf(_) => &["instance_of_leaf", "instance_of_primary", "instance_of_secondary"],
+        Op::HasClass(_) => &["has_class"],
+        Op::Initialized(_) => &["initialized"],
+        Op::ArrayLength => &["array_length"],
+        Op::Caught => &["caught", "personality"],
+        Op::Load(Access { kind: Kind::Reference, .. }) => &["load", "load.ordered", "load.keep_alive"],
+        Op::Store(Access { kind: Kind::Reference, .. }) => &["write", "store", "store.volatile", "store.release"],
+        Op::Atomic(atomic, _) => return vec![format!("atomic.{atomic}")],
+        Op::Fence(fence) => return vec![format!("fence.{fence}")],
+        Op::Primitive(primitive) => return vec![format!("vm.{primitive}")],
+        Op::Routine(routine) => return vec![format!("vm.{routine}")],
+        Op::Scan(kind, cond) => return vec![scan_name(kind, cond, inst.args.len() == 5)],
+        _ => &[],
+    };
+    names.iter().map(|&it| it.into()).collect()
 }
 
 impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
@@ -71,7 +106,7 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             function.add_attribute(AttributeLoc::Param(position as u32), flag("nonnull"));
         }
 
-        let blocks = lanner_ir::analysis::Cfg::new(f).order;
+        let blocks = Cfg::new(f).order;
         for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
             match f[value].op {
                 Op::Load(it) | Op::Store(it) | Op::Atomic(_, it) => {
@@ -132,12 +167,8 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::InstanceOf(class) => self.instance_of(cg, class, args[0]),
             Op::HasClass(class) => cg.helper("has_class", &[args[0], objects::narrow_class(cg, class)]),
             Op::Initialized(class) => cg.helper("initialized", &[objects::class_pointer(cg, class)?]),
-            Op::ArrayLength => cg.helper("array_length", &args),
-            Op::Unlock => cg.helper("unlock", &args),
-            Op::Caught => cg.helper("caught", &[]),
-            Op::Fence(fence) => cg.helper(&format!("fence.{fence}"), &[]),
-            Op::Primitive(primitive) => cg.helper(&format!("vm.{primitive}"), &args),
-            op => Err(Error::Unsupported(format!("{op:?}"))),
+            Op::Fence(_) => cg.helper(&helpers_for(inst)[0], &[]),
+            op => cg.helper(helpers_for(inst).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?, &args),
         }
     }
 

@@ -94,6 +94,7 @@ impl<'a> Tokens<'_, 'a> {
                 class: if self.peek_id('c') { Some(self.class()?) } else { None },
             }),
             "element" => Place::Element,
+            "within" => Place::Within(self.word()?),
             "heap" => Place::Heap,
             "anywhere" => Place::Anywhere,
             other => return Err(format!("`{other}` is not a place")),
@@ -113,6 +114,7 @@ impl<'a> Tokens<'_, 'a> {
                 stack: self.word::<u16>()?.into(),
             }),
             "guard" => Op::Guard(self.exit()?),
+            "scan" => Op::Scan(self.word()?, self.word()?),
             "poll" => Op::Poll,
             "anchor" => Op::Anchor,
             "virtual" => {
@@ -142,6 +144,7 @@ impl<'a> Tokens<'_, 'a> {
                 .or_else(|_| name.parse().map(Op::Binary))
                 .or_else(|_| name.parse().map(Op::Compare))
                 .or_else(|_| name.parse().map(Op::Primitive))
+                .or_else(|_| name.parse().map(Op::Routine))
                 .map_err(|_| format!("`{name}` is not an operation"))?,
         })
     }

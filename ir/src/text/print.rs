@@ -114,6 +114,7 @@ fn access(access: Access) -> String {
             format!("field c{} {} {}{class}", field.holder.0, field.offset, field.mutability)
         }
         Place::Element => "element".into(),
+        Place::Within(kind) => format!("within {kind}"),
         Place::Heap => "heap".into(),
         Place::Anywhere => "anywhere".into(),
     });
@@ -130,6 +131,8 @@ fn operation(op: Op) -> String {
         Op::Binary(it) => it.to_string(),
         Op::Compare(it) => it.to_string(),
         Op::Primitive(it) => it.to_string(),
+        Op::Routine(it) => it.to_string(),
+        Op::Scan(kind, cond) => format!("scan<{kind} {cond}>"),
         Op::Select => "select".into(),
         Op::State(it) => format!("state<m{} {} {} {} {}>", it.method.0, it.bci, it.resume, it.locals, it.stack),
         Op::Guard(it) => format!("guard<{}>", exit(it)),

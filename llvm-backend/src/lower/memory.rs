@@ -46,6 +46,7 @@ impl<'ctx> Codegen<'ctx, '_> {
                     }
                     b.build_in_bounds_gep(byte.array_type(size), first, &[index], "")?
                 }
+                Place::Within(_) => b.build_in_bounds_gep(byte, object, &[args[1].into_int_value()], "")?,
                 Place::Heap | Place::Anywhere => b.build_gep(byte, object, &[args[1].into_int_value()], "")?,
             })
         }
@@ -56,6 +57,7 @@ impl<'ctx> Codegen<'ctx, '_> {
         let name = match access.place {
             Place::Field(field) => format!("c{}+{}", field.holder.0, field.offset),
             Place::Element => format!("{}[]", access.kind),
+            Place::Within(kind) => format!("{kind}[]"),
             Place::Heap | Place::Anywhere => return Ok(()),
         };
         let (context, zero) = (self.context, self.long(0).into());
@@ -105,7 +107,7 @@ impl<'ctx> Codegen<'ctx, '_> {
     }
 
     fn finish_access(&self, inst: InstructionValue<'ctx>, access: Access, size: u32) -> Result<()> {
-        let is_raw = matches!(access.place, Place::Heap | Place::Anywhere);
+        let is_raw = matches!(access.place, Place::Within(_) | Place::Heap | Place::Anywhere);
         inst.set_alignment(if is_raw && access.order == Order::Plain { 1 } else { size }).map_err(llvm_error)?;
         // After a fault the VM steps over the instruction, and its decoder knows only simple ones.
         inst.set_volatile(access.place == Place::Anywhere).map_err(llvm_error)?;

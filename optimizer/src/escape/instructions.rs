@@ -107,7 +107,7 @@ impl Walk<'_, '_, '_> {
                     self.f.as_integer(args[1]).filter(|it| (0..object.length.unwrap_or(0).into()).contains(it))?;
                 (kind == access.kind || (kind, access.kind) == (Kind::Boolean, Kind::Byte)).then_some(index as u32)
             }
-            Place::Heap | Place::Anywhere => None,
+            Place::Within(_) | Place::Heap | Place::Anywhere => None,
         }
     }
 

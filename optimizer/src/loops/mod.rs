@@ -6,6 +6,7 @@ mod linear;
 pub mod polls;
 pub mod progress;
 pub mod range_checks;
+pub mod skip;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;

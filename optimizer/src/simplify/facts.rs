@@ -114,7 +114,7 @@ impl<'d> Facts<'d> {
                 let element = instance_of(meta, array.and_then(|it| meta.class(it).element_class));
                 self.types.insert(value, vec![(block, element)]);
             }
-            Op::Primitive(Primitive::TryNewArrayLike) => {
+            Op::Primitive(Primitive::TryNewArrayLike | Primitive::TryClone) => {
                 let like = RefType { non_null: false, ..self.type_at(f, meta, block, inst.args[0]) };
                 self.types.insert(value, vec![(block, like)]);
             }

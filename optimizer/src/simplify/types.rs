@@ -1,6 +1,6 @@
 //! Null and type tests, decided or made cheaper by what is known of their operands.
 
-use lanner_ir::{Cond, Const, Exit, Op, Primitive, RefType, Type, Value};
+use lanner_ir::{Cond, Const, Exit, Op, Place, Primitive, RefType, Type, Value};
 use lanner_metadata::{ClassId, Kind};
 use lanner_profile::Reason;
 
@@ -16,6 +16,23 @@ impl Simplifier<'_, '_, '_> {
             Op::Compare(cond) => {
                 let is_same = self.fold_identity(object, inst.args[1])?;
                 return Some(if cond == Cond::Eq { is_same } else { self.not(is_same) });
+            }
+            Op::Load(access) | Op::Store(access)
+                if matches!(access.place, Place::Heap | Place::Anywhere) && known.non_null =>
+            {
+                let place = match element {
+                    Some(Kind::Boolean) => Place::Within(Kind::Byte),
+                    Some(kind) if kind != Kind::Reference && access.kind != Kind::Reference => Place::Within(kind),
+                    _ => Place::Heap,
+                };
+                if let Op::Load(access) | Op::Store(access) = &mut self.f[value].op {
+                    access.place = place;
+                }
+                return None;
+            }
+            Op::Primitive(Primitive::IsAssignableFrom) => {
+                let (class, of) = (self.mirrored(inst.args[1])?, self.mirrored(object)?);
+                self.cx.meta.is_subtype(class, of)?
             }
             Op::InstanceOf(class) => return self.fold_instance_of(object, known, class),
             Op::HasClass(class) => match known.class? {

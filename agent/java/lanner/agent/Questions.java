@@ -5,6 +5,7 @@ import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
 import jdk.vm.ci.meta.Assumptions;
 import jdk.vm.ci.meta.Assumptions.AssumptionResult;
 import jdk.vm.ci.meta.JavaConstant;
+import jdk.vm.ci.meta.JavaType;
 import jdk.vm.ci.meta.ResolvedJavaField;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaType;
@@ -73,6 +74,11 @@ final class Questions {
         }
         if (question instanceof Wire.Question.ArrayOf it) {
             return new Wire.Answer.Class(symbols.classId(symbols.type(it.value()).getArrayClass()));
+        }
+        if (question instanceof Wire.Question.JdkClass it) {
+            String descriptor = new StringBuilder("L").append(it.value().replace('.', '/')).append(';').toString();
+            JavaType type = Vm.RUNTIME.lookupType(descriptor, Vm.type(Object.class), false);
+            return type instanceof ResolvedJavaType loaded ? new Wire.Answer.Class(symbols.classId(loaded)) : UNKNOWN;
         }
         return UNKNOWN;
     }

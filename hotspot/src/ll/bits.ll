@@ -1,0 +1,34 @@
+; Arithmetic that needs the processor or the VM's tables.
+
+@"value.StubRoutines::_crc_table_adr" = external hidden constant ptr
+
+early i32 @vm.crc32_step(i32 %crc, i32 %byte) {
+  %mixed = xor i32 %crc, %byte
+  %index = and i32 %mixed, 255
+  %table = load ptr, ptr @"value.StubRoutines::_crc_table_adr"
+  %at = getelementptr i32, ptr %table, i32 %index
+  %entry = load i32, ptr %at, !invariant.load !1
+  %rest = lshr i32 %crc, 8
+  %next = xor i32 %entry, %rest
+  ret i32 %next
+}
+
+early i32 @vm.compress32(i32 %value, i32 %mask) {
+  %result = call i32 @llvm.x86.bmi.pext.32(i32 %value, i32 %mask)
+  ret i32 %result
+}
+
+early i64 @vm.compress64(i64 %value, i64 %mask) {
+  %result = call i64 @llvm.x86.bmi.pext.64(i64 %value, i64 %mask)
+  ret i64 %result
+}
+
+early i32 @vm.expand32(i32 %value, i32 %mask) {
+  %result = call i32 @llvm.x86.bmi.pdep.32(i32 %value, i32 %mask)
+  ret i32 %result
+}
+
+early i64 @vm.expand64(i64 %value, i64 %mask) {
+  %result = call i64 @llvm.x86.bmi.pdep.64(i64 %value, i64 %mask)
+  ret i64 %result
+}
