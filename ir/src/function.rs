@@ -162,6 +162,11 @@ impl Function {
         self.values.len()
     }
 
+    /// Those made since `value_count` was this.
+    pub fn created_since(&self, count: usize) -> &[Inst] {
+        &self.values.values().as_slice()[count..]
+    }
+
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }

@@ -43,6 +43,11 @@ words! {
         NanoTime,
         CurrentTimeMillis,
         SpinWait,
+        /// The value must be computed, though nothing comes of it.
+        KeepInteger,
+        KeepFloat,
+        KeepDouble,
+        KeepReference,
         /// True nearly always.
         StressRoll,
         /// (buffer, word): what the interpreter left for an on-stack replacement.
@@ -91,6 +96,10 @@ impl Primitive {
             CurrentThread | CurrentCarrierThread | ScopedValueCache => (&[], Ref, Effects::READS),
             NanoTime | CurrentTimeMillis => (&[], Long, Effects::WRITES),
             SpinWait => (&[], Void, Effects::WRITES),
+            KeepInteger => (&[Long], Void, Effects::EXITS),
+            KeepFloat => (&[Float], Void, Effects::EXITS),
+            KeepDouble => (&[Double], Void, Effects::EXITS),
+            KeepReference => (&[Ref], Void, Effects::EXITS),
             StressRoll => (&[], Bool, Effects::READS),
             OsrBits => (&[Long, Int], Long, Effects::READS),
             OsrReference => (&[Long, Int], Ref, Effects::READS),

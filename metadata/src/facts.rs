@@ -180,6 +180,11 @@ impl<'a> Metadata<'a> {
         self.ask_class(Question::JdkClass(name.into()))
     }
 
+    /// By its simple name.
+    pub fn preallocated_exception(&mut self, class: &str) -> Option<Constant> {
+        self.ask_constant(Question::PreallocatedException(class.into()))
+    }
+
     pub fn array_of(&mut self, class: ClassId) -> Option<ClassId> {
         self.ask_class(Question::ArrayOf(class))
     }

@@ -67,6 +67,8 @@ pub enum Question {
     ArrayOf(ClassId),
     /// The boot loader's class of this name, if it is loaded.
     JdkClass(String),
+    /// The exception, with no message or stack trace, that the VM allows for a check that keeps failing.
+    PreallocatedException(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

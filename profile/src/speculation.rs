@@ -44,6 +44,8 @@ pub enum Reason {
     SharedExit,
     /// Taken at random, to test the way back to the interpreter.
     Stress,
+    /// A check that has failed once does not fail again.
+    ThrowsAgain,
 }
 
 /// A reason at one bytecode of one method. A speculation that failed is never made again.

@@ -74,7 +74,8 @@ impl Expansion<'_, '_, '_> {
         Some(Outcome::Void)
     }
 
-    fn copy(&mut self, kind: Kind, [source, from, destination, to, count]: [Value; 5]) {
+    /// Arrays of bytes and of chars have their first element at the same offset.
+    pub(super) fn copy(&mut self, kind: Kind, [source, from, destination, to, count]: [Value; 5]) {
         let copy = [Primitive::Copy8, Primitive::Copy16, Primitive::Copy32, Primitive::Copy64][kind.shift() as usize];
         let e = &mut *self.e;
         let shift = e.int(kind.shift() as i32);

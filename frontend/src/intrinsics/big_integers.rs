@@ -22,7 +22,8 @@ impl Expansion<'_, '_, '_> {
             }
             _ => return None,
         };
-        let expand = |arg: Value| if self.e.f[arg].ty == Type::Ref { self.start(arg, Kind::Int).to_vec() } else { vec![arg] };
+        let expand =
+            |arg: Value| if self.e.f[arg].ty == Type::Ref { self.start(arg, Kind::Int).to_vec() } else { vec![arg] };
         let operands: Vec<_> = args.into_iter().flat_map(expand).collect();
         let outcome = self.routine(routine, &[&operands])?;
         Some(result.map_or(outcome, Outcome::Value))

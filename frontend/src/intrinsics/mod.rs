@@ -67,6 +67,10 @@ impl Expansion<'_, '_, '_> {
         if !method.is_intrinsic {
             return None;
         }
+        // `CompileCommand=blackhole` makes an empty method an intrinsic.
+        if method.is_static && method.code_size == 1 && !self.e.meta.class(method.holder).name.starts_with("java.") {
+            return Some(self.blackhole());
+        }
         let name = method.name.as_str();
         match self.e.meta.class(method.holder).name.clone().as_str() {
             "java.lang.Math" | "java.lang.StrictMath" => self.math(name).map(Outcome::Value),

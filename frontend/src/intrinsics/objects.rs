@@ -1,6 +1,6 @@
 //! Classes, identity and references.
 
-use lanner_ir::{Access, Barrier, Binary, Cond, Op, Primitive, Type};
+use lanner_ir::{Access, Barrier, Binary, Cond, Const, Op, Order, Primitive, Type};
 use lanner_profile::Reason;
 
 use super::{Expansion, Outcome};
@@ -42,13 +42,21 @@ impl Expansion<'_, '_, '_> {
                 args[1]
             }
             ("java.lang.ref.Reference" | "java.lang.ref.PhantomReference", "refersTo0") => {
-                let holder = self.e.meta.method(self.method).holder;
-                let field = self.e.meta.find_field(holder, "referent")?;
+                let field = self.e.meta.find_field(self.holder(), "referent")?;
                 // Only compared, so it need not be kept alive.
                 let access = Access { barrier: Barrier::Usual, ..field_access(self.e.meta, &field) };
                 let referent = self.e.emit(Op::Load(access), Type::Ref, &args[..1]);
                 let is_same = self.e.compare(Cond::Eq, referent, args[1]);
                 self.e.convert(is_same, Type::Int)
+            }
+            ("java.lang.ref.Reference" | "java.lang.ref.PhantomReference", "clear0") => {
+                let field = self.e.meta.find_field(self.holder(), "referent")?;
+                // Marking need not hear of the old referent, and null dirties no card.
+                let access =
+                    Access { order: Order::Plain, barrier: Barrier::Elided, ..field_access(self.e.meta, &field) };
+                let null = self.e.f.constant(Const::NULL);
+                self.e.emit(Op::Store(access), Type::Void, &[args[0], null]);
+                return Some(Outcome::Void);
             }
             ("java.lang.invoke.MethodHandleImpl", "profileBoolean") => args[0],
             ("java.lang.invoke.MethodHandleImpl", "isCompileConstant") => match self.e.f.as_const(args[0]) {

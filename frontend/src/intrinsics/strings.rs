@@ -26,6 +26,14 @@ impl Expansion<'_, '_, '_> {
                 self.e.emit(Op::Store(CHAR_IN_BYTES), Type::Void, &[array, offset, value]);
                 return Some(Outcome::Void);
             }
+            ("StringUTF16", "getChars") => {
+                let count = self.e.binary(Binary::Sub, args[2], args[1]);
+                self.require(Cond::Le, args[1], args[2]);
+                self.range((args[0], Kind::Byte), args[1], count, 1);
+                self.range((args[3], Kind::Char), args[4], count, 1);
+                self.copy(Kind::Char, [args[0], args[1], args[3], args[4], count]);
+                return Some(Outcome::Void);
+            }
             ("StringCoding", "countPositives") => {
                 let (bytes, zero) = (self.range((args[0], Kind::Byte), args[1], args[2], 0), self.e.int(0));
                 self.scan(Kind::Byte, Cond::Lt, bytes, &[zero], args[2])

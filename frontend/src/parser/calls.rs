@@ -32,7 +32,7 @@ impl Parser<'_, '_> {
         let mut args = self.pop_many(count)?;
         if !matches!(how, Invocation::Static | Invocation::Dynamic) {
             let (receiver, state) = (*args.first().ok_or(self.malformed())?, self.before());
-            self.e.check_not_null(receiver, state);
+            self.check_not_null(receiver)?;
             // A dispatched call checks this itself.
             if let (Some(interface), Dispatch::Direct) = (receiver_check, dispatch) {
                 let implements = self.e.emit(Op::InstanceOf(interface), Type::Bool, &[receiver]);

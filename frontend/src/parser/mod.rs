@@ -5,6 +5,7 @@
 //! merge nothing.
 
 mod calls;
+mod checks;
 mod control;
 mod entry;
 mod objects;
@@ -121,13 +122,13 @@ impl<'a> Parser<'a, '_> {
         };
         for (instruction, live) in flow.code(block).iter().zip(self.liveness.within(flow, block)) {
             self.arrive(instruction.bci, live, marker);
-            let (start, count) = (self.e.block, self.e.f[self.e.block].insts.len());
+            let count = self.e.f.value_count();
             self.step(instruction)?;
             let f = &*self.e.f;
             if f[self.e.block].end.flow != lanner_ir::Flow::Open {
                 return Ok(());
             }
-            marker = f[start].insts[count..].iter().any(|&it| f[it].op.effects().observable).then_some(Op::Anchor);
+            marker = f.created_since(count).iter().any(|it| it.op.effects().observable).then_some(Op::Anchor);
         }
         let next = flow.code(block)[flow.code(block).len() - 1].next;
         self.arrive(next, self.liveness.at_entry(flow.block_at(next)?).clone(), marker);
@@ -227,9 +228,8 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn pop_non_null(&mut self) -> Parsed<Value> {
-        let (object, state) = (self.pop()?, self.before());
-        self.e.check_not_null(object, state);
-        Ok(object)
+        let object = self.pop()?;
+        self.check_not_null(object).map(|()| object)
     }
 
     fn compare_directly(&mut self, cond: Cond, it: Comparison) -> Value {

@@ -60,10 +60,10 @@ impl Parser<'_, '_> {
     }
 
     fn pop_element(&mut self) -> Parsed<[Value; 2]> {
-        let (index, array, state) = (self.pop()?, self.pop_non_null()?, self.before());
+        let (index, array) = (self.pop()?, self.pop_non_null()?);
         let length = self.e.length(array);
         let is_inside = self.e.compare(Cond::Below, index, length);
-        self.e.check(is_inside, Reason::BoundsCheck, state);
+        self.check(is_inside, Reason::BoundsCheck)?;
         Ok([array, index])
     }
 
@@ -76,8 +76,8 @@ impl Parser<'_, '_> {
         let mut value = self.pop().map(|value| self.narrow(value, kind))?;
         let [array, index] = self.pop_element()?;
         if kind == Kind::Reference {
-            let (fits, state) = (self.e.primitive(Primitive::CanStore, &[array, value]), self.before());
-            self.e.check(fits, Reason::ArrayStore, state);
+            let fits = self.e.primitive(Primitive::CanStore, &[array, value]);
+            self.check(fits, Reason::ArrayStore)?;
         } else if kind == Kind::Byte {
             let is_boolean = self.e.primitive(Primitive::IsBooleanArray, &[array]);
             let bit = self.narrow(value, Kind::Boolean);
@@ -122,11 +122,11 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn check_cast(&mut self, class: ClassId) -> Parsed<Value> {
-        let (object, state) = (self.pop()?, self.before());
+        let object = self.pop()?;
         let is_instance = self.test_type(object, class);
         let is_null = self.e.compare_zero(Cond::Eq, object);
         let passes = self.e.binary(Binary::Or, is_null, is_instance);
-        self.e.check(passes, Reason::ClassCast, state);
+        self.check(passes, Reason::ClassCast)?;
         Ok(object)
     }
 

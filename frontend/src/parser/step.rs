@@ -97,8 +97,8 @@ impl Parser<'_, '_> {
     fn binary(&mut self, op: Binary) -> Parsed<Value> {
         let (right, left) = (self.pop()?, self.pop()?);
         if matches!(op, Binary::Div | Binary::Rem) && !self.e.f[left].ty.is_float() {
-            let state = self.before();
-            self.e.check_zero(Cond::Ne, right, Reason::DivisionByZero, state);
+            let is_divisor = self.e.compare_zero(Cond::Ne, right);
+            self.check(is_divisor, Reason::DivisionByZero)?;
         }
         Ok(self.e.binary(op, left, right))
     }

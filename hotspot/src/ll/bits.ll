@@ -1,4 +1,4 @@
-; Arithmetic that needs the processor or the VM's tables.
+; Arithmetic that needs the processor or the VM's tables, and sinks for values.
 
 @"value.StubRoutines::_crc_table_adr" = external hidden constant ptr
 
@@ -31,4 +31,24 @@ early i32 @vm.expand32(i32 %value, i32 %mask) {
 early i64 @vm.expand64(i64 %value, i64 %mask) {
   %result = call i64 @llvm.x86.bmi.pdep.64(i64 %value, i64 %mask)
   ret i64 %result
+}
+
+late void @vm.keep_integer(i64 %value) | memory(inaccessiblemem: readwrite) willreturn {
+  call void asm sideeffect "", "r"(i64 %value)
+  ret void
+}
+
+late void @vm.keep_float(float %value) | memory(inaccessiblemem: readwrite) willreturn {
+  call void asm sideeffect "", "x"(float %value)
+  ret void
+}
+
+late void @vm.keep_double(double %value) | memory(inaccessiblemem: readwrite) willreturn {
+  call void asm sideeffect "", "x"(double %value)
+  ret void
+}
+
+late void @vm.keep_reference(ref %value) | memory(inaccessiblemem: readwrite) willreturn {
+  call void asm sideeffect "", "r"(ref %value)
+  ret void
 }

@@ -64,12 +64,10 @@ impl Policy {
         let can_initialize = !method.is_static
             || cx.meta.class(method.holder).is_initialized
             || cx.meta.may_speculate(frames[0].method, frames[0].bci, Reason::Uninitialized);
-        // `CompileCommand=blackhole` makes an empty method an intrinsic, whose arguments must be computed.
-        let is_blackhole = method.is_intrinsic && method.is_static && method.code_size == 1;
         let is_excluded = !(cx.may_inline)(&cx.meta.method_name(id));
         first_objection(&[
             (method.code_size == 0, Verdict::NoBytecode),
-            (method.inlining == Inlining::Forbidden || is_blackhole || is_excluded, Verdict::Forbidden),
+            (method.inlining == Inlining::Forbidden || is_excluded, Verdict::Forbidden),
             (!can_initialize, Verdict::Uninitialized),
             (frames.len() > MAX_FORCED_DEPTH || (!is_forced && depth > MAX_DEPTH), Verdict::TooDeep),
             (!is_forced && recursion > 1, Verdict::Recursive),

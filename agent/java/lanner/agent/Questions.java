@@ -75,6 +75,10 @@ final class Questions {
         if (question instanceof Wire.Question.ArrayOf it) {
             return new Wire.Answer.Class(symbols.classId(symbols.type(it.value()).getArrayClass()));
         }
+        if (question instanceof Wire.Question.PreallocatedException it) {
+            Object exception = PreallocatedExceptions.named(it.value());
+            return exception == null ? UNKNOWN : new Wire.Answer.Constant(Constants.reference(exception, symbols));
+        }
         if (question instanceof Wire.Question.JdkClass it) {
             String descriptor = new StringBuilder("L").append(it.value().replace('.', '/')).append(';').toString();
             JavaType type = Vm.RUNTIME.lookupType(descriptor, Vm.type(Object.class), false);
