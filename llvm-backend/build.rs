@@ -19,9 +19,9 @@ fn main() {
     };
     let found = tools.iter().find_map(|tool| {
         ask(tool, &["--version"]).filter(|version| version.starts_with("22."))?;
-        Some((ask(tool, &["--libdir"])?, ask(tool, &["--link-shared", "--libs"])?))
+        Some((ask(tool, &["--libdir"])?, ask(tool, &["--link-shared", "--libs"])?, ask(tool, &["--targets-built"])?))
     });
-    let Some((folder, libraries)) = found else {
+    let Some((folder, libraries, back_ends)) = found else {
         eprintln!(
             "Lanner needs LLVM 22 with its shared library, and found none: install it (scripts/setup does; \
              Debian's package is llvm-22-dev), or set {PREFIX} to the folder that holds its bin/llvm-config"
@@ -32,4 +32,19 @@ fn main() {
     for library in libraries.split_whitespace().filter_map(|flag| flag.strip_prefix("-l")) {
         println!("cargo::rustc-link-lib=dylib={library}");
     }
+    let file = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it")).join("back_ends.rs");
+    std::fs::write(file, registry(&back_ends)).expect("Cargo's output folder is writable");
+}
+
+/// LLVM's own function for this is inline C, and names the back ends of the build that it came with.
+fn registry(back_ends: &str) -> String {
+    let names: Vec<_> = back_ends.split_whitespace().collect();
+    let parts = ["TargetInfo", "Target", "TargetMC", "AsmPrinter"];
+    let functions = || names.iter().flat_map(|name| parts.map(|part| format!("LLVMInitialize{name}{part}()")));
+    let declarations = functions().map(|it| format!("safe fn {it};")).collect::<Vec<_>>().concat();
+    let calls = functions().collect::<Vec<_>>().join(";");
+    format!(
+        "/// As LLVM names them.\npub const BACK_ENDS: &[&str] = &{names:?};\n\
+         fn register_back_ends() {{ unsafe extern \"C\" {{ {declarations} }} {calls} }}"
+    )
 }

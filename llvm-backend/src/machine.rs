@@ -15,6 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
+include!(concat!(env!("OUT_DIR"), "/back_ends.rs"));
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Machine {
     pub triple: String,
@@ -34,11 +36,16 @@ impl Machine {
     }
 
     pub fn create(&self) -> Result<TargetMachine> {
-        Target::initialize_x86(&Default::default());
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        ONCE.call_once(register_back_ends);
+        // Where there are shared libraries, the code may go into one.
+        let is_hosted = ["linux", "bsd", "apple", "windows"].iter().any(|it| self.triple.contains(it));
+        let relocation = if is_hosted { RelocMode::PIC } else { RelocMode::Default };
+        let model = if self.triple.starts_with("x86_64") { CodeModel::Small } else { CodeModel::Default };
         let triple = TargetTriple::create(&self.triple);
         let target = Target::from_triple(&triple).map_err(|error| Error::Llvm(error.to_string()))?;
         let level = OptimizationLevel::Default;
-        (target.create_target_machine(&triple, &self.cpu, &self.features, level, RelocMode::PIC, CodeModel::Small))
+        (target.create_target_machine(&triple, &self.cpu, &self.features, level, relocation, model))
             .ok_or_else(|| Error::Llvm(format!("it has no target machine for {}", self.triple)))
     }
 }

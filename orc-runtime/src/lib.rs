@@ -1,4 +1,4 @@
-//! Machine code emission through ORC.
+//! Machine code through ORC: emitted as an object, or linked into this process.
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};
@@ -23,17 +23,9 @@ pub struct Emitter {
 
 impl Emitter {
     pub fn new(machine: &Machine) -> Result<Emitter> {
-        let target = std::mem::ManuallyDrop::new(machine.create()?);
-        let object = Box::<RefCell<Vec<u8>>>::default();
-        let mut jit = null_mut();
-        // SAFETY: each builder takes over what it is given, starting with the target machine, which is not dropped
-        // here. `object` lives as long as the JIT that points to it.
+        let (jit, object) = (create_jit(machine)?, Box::<RefCell<Vec<u8>>>::default());
+        // SAFETY: the JIT is live, and `object` lives as long as it does.
         unsafe {
-            let builder = lljit::LLVMOrcCreateLLJITBuilder();
-            let target = orc2::LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(target.as_mut_ptr());
-            lljit::LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, target);
-            lljit::LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, linking_layer, null_mut());
-            check(lljit::LLVMOrcCreateLLJIT(&mut jit, builder))?;
             orc2::LLVMOrcExecutionSessionSetErrorReporter(
                 lljit::LLVMOrcLLJITGetExecutionSession(jit),
                 ignore,
@@ -51,16 +43,11 @@ impl Emitter {
 
     /// Compiles the module, which must define `symbol`, to a relocatable object.
     pub fn emit(&self, module: Module<'_>, symbol: &CStr) -> Result<Vec<u8>> {
-        let module = std::mem::ManuallyDrop::new(module).as_mut_ptr();
         // SAFETY: ORC takes over the module, and has destroyed it by the time its tracker is removed, so within the
         // life of its context. With no compile threads, it works on this thread alone, and the thread-safe context
         // is only a lock.
         let outcome = unsafe {
-            // LLJIT accepts only its own layout, which has no non-integral pointers.
-            LLVMSetDataLayout(module, lljit::LLVMOrcLLJITGetDataLayoutStr(self.jit));
-            let lock = orc2::LLVMOrcCreateNewThreadSafeContext();
-            let module = orc2::LLVMOrcCreateNewThreadSafeModule(module, lock);
-            orc2::LLVMOrcDisposeThreadSafeContext(lock);
+            let module = hand_over(self.jit, module);
             let tracker = orc2::LLVMOrcJITDylibCreateResourceTracker(lljit::LLVMOrcLLJITGetMainJITDylib(self.jit));
             let outcome = check(lljit::LLVMOrcLLJITAddLLVMIRModuleWithRT(self.jit, tracker, module))
                 .and_then(|()| check(lljit::LLVMOrcLLJITLookup(self.jit, &mut 0, symbol.as_ptr())));
@@ -82,6 +69,53 @@ impl Drop for Emitter {
     fn drop(&mut self) {
         // SAFETY: the JIT is live, and nothing uses it afterwards.
         drop(unsafe { check(lljit::LLVMOrcDisposeLLJIT(self.jit)) });
+    }
+}
+
+/// Compiles the module for this process and links it there, with the C library. Gives `work` the address of `symbol`.
+pub fn with_linked<T>(
+    machine: &Machine,
+    module: Module<'_>,
+    symbol: &CStr,
+    work: impl FnOnce(usize) -> T,
+) -> Result<T> {
+    let (jit, mut address) = (create_jit(machine)?, 0);
+    // SAFETY: the JIT takes over the module, and is disposed of here, so within the life of the module's context.
+    unsafe {
+        let library = lljit::LLVMOrcLLJITGetMainJITDylib(jit);
+        let result = check(lljit::LLVMOrcLLJITAddLLVMIRModule(jit, library, hand_over(jit, module)))
+            .and_then(|()| check(lljit::LLVMOrcLLJITLookup(jit, &mut address, symbol.as_ptr())))
+            .map(|()| work(address as usize));
+        check(lljit::LLVMOrcDisposeLLJIT(jit)).and(result)
+    }
+}
+
+/// Fails for a target that ORC does not support.
+fn create_jit(machine: &Machine) -> Result<lljit::LLVMOrcLLJITRef> {
+    let (target, mut jit) = (std::mem::ManuallyDrop::new(machine.create()?), null_mut());
+    // SAFETY: each builder takes over what it is given, starting with the target machine, which is not dropped here.
+    unsafe {
+        let builder = lljit::LLVMOrcCreateLLJITBuilder();
+        let target = orc2::LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(target.as_mut_ptr());
+        lljit::LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(builder, target);
+        lljit::LLVMOrcLLJITBuilderSetObjectLinkingLayerCreator(builder, linking_layer, null_mut());
+        check(lljit::LLVMOrcCreateLLJIT(&mut jit, builder))?;
+    }
+    Ok(jit)
+}
+
+/// # Safety
+/// `jit` is live, and destroys the result before the module's context ends.
+unsafe fn hand_over(jit: lljit::LLVMOrcLLJITRef, module: Module<'_>) -> orc2::LLVMOrcThreadSafeModuleRef {
+    let module = std::mem::ManuallyDrop::new(module).as_mut_ptr();
+    // SAFETY: the module is ours to give, and the thread-safe module keeps its own share of the lock.
+    unsafe {
+        // LLJIT accepts only its own layout, which has no non-integral pointers.
+        LLVMSetDataLayout(module, lljit::LLVMOrcLLJITGetDataLayoutStr(jit));
+        let lock = orc2::LLVMOrcCreateNewThreadSafeContext();
+        let module = orc2::LLVMOrcCreateNewThreadSafeModule(module, lock);
+        orc2::LLVMOrcDisposeThreadSafeContext(lock);
+        module
     }
 }
 
