@@ -10,7 +10,7 @@ mod pipeline;
 pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 use inkwell::builder::BuilderError;
 pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
-pub use machine::{Diagnostics, Machine, parse_module, set_options};
+pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
 pub use pipeline::{Pipeline, run_passes};
 
 #[derive(Debug, thiserror::Error)]

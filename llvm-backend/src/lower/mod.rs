@@ -52,6 +52,8 @@ pub struct Codegen<'ctx, 'a> {
     pub f: &'a Function,
     /// Where the call being lowered goes when it throws, if to a handler.
     pub unwind: Option<BasicBlock<'ctx>>,
+    /// Of references. The collector manages space 1; a runtime without one may choose another as it begins.
+    pub space: u16,
     values: HashMap<Value, BasicValueEnum<'ctx>>,
     blocks: HashMap<Block, (BasicBlock<'ctx>, Vec<PhiValue<'ctx>>)>,
     exits: HashMap<(Exit, Value), BasicBlock<'ctx>>,
@@ -64,7 +66,8 @@ pub fn lower<'ctx>(
     runtime: &mut dyn Runtime<'ctx>,
 ) -> Result<()> {
     let (values, blocks, exits) = Default::default();
-    let mut cg = Codegen { context, module, builder: context.create_builder(), f, unwind: None, values, blocks, exits };
+    let builder = context.create_builder();
+    let mut cg = Codegen { context, module, builder, f, unwind: None, space: 1, values, blocks, exits };
     let params = runtime.begin(&mut cg)?;
     cg.values.extend(f[f.entry].params.iter().copied().zip(params));
     cg.blocks.insert(f.entry, (cg.block(), Vec::new()));
@@ -152,9 +155,8 @@ impl<'ctx> Codegen<'ctx, '_> {
         self.context.i64_type().const_int(value as u64, true)
     }
 
-    /// Address space 1 is what the collector manages.
     pub fn reference_type(&self) -> PointerType<'ctx> {
-        self.context.ptr_type(AddressSpace::from(1))
+        self.context.ptr_type(AddressSpace::from(self.space))
     }
 
     pub fn ty(&self, ty: Type) -> BasicTypeEnum<'ctx> {
