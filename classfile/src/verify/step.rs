@@ -138,7 +138,7 @@ impl Verifier<'_> {
                 f.replace(Unbuilt(it.bci as u16), Unusable);
                 f.push(Unbuilt(it.bci as u16))
             }
-            (ANEWARRAY, Reference(dimensions @ ..u8::MAX, letter)) => {
+            (ANEWARRAY, Reference(dimensions, letter)) if dimensions < u8::MAX => {
                 f.apply(&[Int], Some(Reference(dimensions + 1, letter)))
             }
             (MULTIANEWARRAY, class @ Reference(dimensions, _)) if (1..=dimensions).contains(&it.count) => {
