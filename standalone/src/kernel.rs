@@ -1,0 +1,205 @@
+//! From a method to the optimized IR of all that it calls.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use lanner_classfile::{Classes, java_type, split_method};
+use lanner_frontend::Unparsable;
+use lanner_ir::analysis::Cfg;
+use lanner_ir::{Function, Op, Position, Value};
+use lanner_metadata::{ClassId, MethodId, Symbols};
+use lanner_optimizer::{Context, Pass, Switches};
+
+use crate::check::{self, Obstacle};
+use crate::exceptions::{self, FIRST_OTHER, STANDARD};
+use crate::shape::{PRIMITIVES, Primitive, Shape};
+use crate::statics::Statics;
+use crate::{Error, Result, Target};
+
+const MAX_FUNCTIONS: usize = 2000;
+const MAX_INSTRUCTIONS: usize = 200_000;
+
+pub struct Kernel {
+    pub(crate) classes: Classes,
+    pub(crate) target: Target,
+    pub(crate) root: MethodId,
+    /// The name of the C function.
+    pub symbol: String,
+    pub(crate) parameters: Vec<Shape>,
+    pub(crate) result: Option<Shape>,
+    pub(crate) functions: BTreeMap<MethodId, Function>,
+    pub(crate) recursive: BTreeSet<MethodId>,
+    pub(crate) statics: Statics,
+    /// A number for each class that a reference can have: an exception's is its status code, and others' are negative.
+    pub(crate) tags: BTreeMap<ClassId, i32>,
+}
+
+/// In reverse postorder.
+pub fn instructions(f: &Function) -> impl Iterator<Item = Value> {
+    Cfg::new(f).order.into_iter().flat_map(|block| &f[block].insts).copied()
+}
+
+/// The text IR of any method, whether or not it could be a kernel.
+pub fn optimized_ir(mut classes: Classes, method: MethodId, target: &Target) -> Result<String> {
+    classes.is_intrinsic = target.intrinsics();
+    let name = classes.symbols().method_name(method);
+    let f = optimize(&mut classes, &mut Statics::new(method), method, target, true)?;
+    let f = f.map_err(|why| Error::Refused(format!("{name} has no IR: {}", check::why_unparsable(why))))?;
+    Ok(format!("; {}\n{}", name.escape_debug(), lanner_ir::text::print(&f, classes.symbols())))
+}
+
+/// Starts again for as long as that shows more static fields whose values can be worked out.
+fn optimize(
+    classes: &mut Classes,
+    statics: &mut Statics,
+    method: MethodId,
+    target: &Target,
+    inlines: bool,
+) -> Result<std::result::Result<Function, Unparsable>> {
+    // Nothing polls or collects, and a guard must keep the reason that names its exception.
+    let switches = Switches { disabled: vec![Pass::Polls, Pass::Barriers, Pass::ShareExits], ..Switches::default() };
+    let (support, may_inline) = (target.support(), |_: &str| inlines);
+    loop {
+        let mut meta = classes.compilation(method);
+        let mut f = match lanner_frontend::parse(&mut meta, method, None) {
+            Ok(f) => f,
+            Err(why) => return Ok(Err(why)),
+        };
+        lanner_ir::verify(&f).map_err(|error| Error::Bug(format!("after parsing: {error}")))?;
+        let mut cx = Context::new(&mut meta, &support, &switches, &may_inline);
+        lanner_optimizer::optimize(&mut f, &mut cx, |_, _, _| ()).map_err(|error| Error::Bug(error.to_string()))?;
+        if !statics.resolve(classes, &f) {
+            return Ok(Ok(f));
+        }
+    }
+}
+
+impl Kernel {
+    pub fn new(mut classes: Classes, root: MethodId, target: Target) -> Result<Kernel> {
+        (classes.is_intrinsic, classes.drops_messages) = (target.intrinsics(), true);
+        let (symbol, statics) = (c_name(classes.symbols(), root), Statics::new(root));
+        let (parameters, result, functions, recursive, tags) = Default::default();
+        let mut it = Kernel { classes, target, root, symbol, parameters, result, functions, recursive, statics, tags };
+        it.read_signature()?;
+        it.collect()?;
+        it.number_classes()?;
+        Ok(it)
+    }
+
+    pub fn name(&self) -> String {
+        check::short_name(self.classes.symbols(), self.root)
+    }
+
+    fn read_signature(&mut self) -> Result<()> {
+        let method = self.classes.symbols().method(self.root).clone();
+        let refuse = |why: String| {
+            let (name, start) = (self.name(), self.classes.describe(self.root, 0));
+            let start = if method.code_size > 0 { format!(" (it starts with {start})") } else { String::new() };
+            Error::Refused(format!("{name} needs the JVM, since {why}{start}; only --emit ir works for it"))
+        };
+        if !method.is_static {
+            return Err(refuse("it is not static".into()));
+        }
+        let shape = |descriptor: &str, role: &str| {
+            let why = format!("it {role} {}, which is no primitive or array of primitives", java_type(descriptor));
+            Shape::parse(descriptor).ok_or_else(|| refuse(why))
+        };
+        let (parameters, result) = split_method(&method.descriptor).unwrap_or_default();
+        let parameters = parameters.into_iter().map(|it| shape(it, "takes")).collect::<Result<_>>()?;
+        (self.parameters, self.result) = (parameters, (result != "V").then(|| shape(result, "returns")).transpose()?);
+        Ok(())
+    }
+
+    /// Nearest callees first, so that an error is as close to the user's code as can be.
+    fn collect(&mut self) -> Result<()> {
+        let (mut pending, mut size) = (VecDeque::from([(self.root, Vec::new())]), 0);
+        let mut callees = BTreeMap::<MethodId, Vec<MethodId>>::new();
+        while let Some((method, callers)) = pending.pop_front() {
+            if self.functions.contains_key(&method) {
+                continue;
+            }
+            // Without inlining, a caller's handler sees what a callee's checks throw, and errors name their caller.
+            let f = match self.function(method, true)? {
+                Ok(f) => f,
+                Err(_) => self.function(method, false)?.map_err(|it| it.explain(self, &callers))?,
+            };
+            for value in instructions(&f) {
+                size += 1;
+                if let (Op::Call(call), Some(state)) = (f[value].op, f.state_of(value))
+                    && check::builtin(self.classes.symbols(), call.method).is_none()
+                {
+                    let here = f.frames(state).map(|it| Position { method: it.frame.method, bci: it.frame.bci });
+                    pending.push_back((call.method, here.chain(callers.iter().copied()).collect()));
+                    callees.entry(method).or_default().push(call.method);
+                }
+            }
+            self.functions.insert(method, f);
+            if self.functions.len() > MAX_FUNCTIONS || size > MAX_INSTRUCTIONS {
+                let limits = format!("{MAX_FUNCTIONS} methods and {MAX_INSTRUCTIONS} instructions");
+                return Err(Error::Refused(format!("{} is over the limit of {limits} in one kernel", self.name())));
+            }
+        }
+        for (&method, direct) in &callees {
+            let (mut seen, mut work) = (BTreeSet::new(), direct.clone());
+            while let Some(next) = work.pop() {
+                work.extend(callees.get(&next).filter(|_| seen.insert(next)).into_iter().flatten());
+            }
+            self.recursive.extend(seen.get(&method));
+        }
+        Ok(())
+    }
+
+    fn function(&mut self, method: MethodId, inlines: bool) -> Result<std::result::Result<Function, Obstacle>> {
+        Ok(match optimize(&mut self.classes, &mut self.statics, method, &self.target, inlines)? {
+            Ok(f) => check::function(&mut self.classes, &self.statics, method, &f).map(|()| f),
+            Err(why) => Err(Obstacle::unparsable(self.classes.symbols(), method, why)),
+        })
+    }
+
+    fn number_classes(&mut self) -> Result<()> {
+        for code in 1..=STANDARD.len() as i32 {
+            self.tags.insert(self.classes.class(&exceptions::class_name(code))?, code);
+        }
+        for it in &PRIMITIVES {
+            self.tags.insert(self.classes.class(&format!("[{}", it.letter))?, it.array_tag());
+        }
+        for (name, tag) in ["java/lang/String", "java/lang/Class"].into_iter().zip(1..) {
+            self.tags.insert(self.classes.class(name)?, -(PRIMITIVES.len() as i32) - tag);
+        }
+        let all = self.functions.values().flat_map(|f| instructions(f).map(|value| f[value].op));
+        let mut others: Vec<_> =
+            all.filter_map(|op| if let Op::New(class) = op { Some(class) } else { None }).collect();
+        others.retain(|it| !self.tags.contains_key(it));
+        // By name, so that the codes do not depend on the target.
+        others.sort_by_key(|&it| &self.classes.symbols().class(it).name);
+        others.dedup();
+        self.tags.extend(others.into_iter().zip(FIRST_OTHER..));
+        Ok(())
+    }
+
+    /// The status codes in order, each with its class's name.
+    pub(crate) fn exceptions(&self) -> BTreeMap<i32, &str> {
+        let name = |class| self.classes.symbols().class(class).name.as_str();
+        self.tags.iter().filter(|it| *it.1 > 0).map(|(&class, &code)| (code, name(class))).collect()
+    }
+
+    pub(crate) fn element(&self, array: ClassId) -> &'static Primitive {
+        self.classes.symbols().class(array).element.and_then(Primitive::of).expect("other arrays were refused")
+    }
+}
+
+/// `Class_method`, without the package.
+fn c_name(symbols: &Symbols, method: MethodId) -> String {
+    let method = symbols.method(method);
+    let class = symbols.class(method.holder).name.rsplit('.').next().unwrap_or_default();
+    identifier(&format!("{class}_{}", method.name))
+}
+
+pub fn identifier(name: &str) -> String {
+    let each = |(index, it): (usize, char)| match it {
+        'a'..='z' | 'A'..='Z' | '_' => it.to_string(),
+        '0'..='9' if index > 0 => it.to_string(),
+        '$' | '.' => "_".into(),
+        _ => format!("_u{:04x}", u32::from(it)),
+    };
+    name.char_indices().map(each).collect()
+}
