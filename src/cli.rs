@@ -78,6 +78,9 @@ pub enum Command {
         command: Vec<OsString>,
     },
 
+    #[command(flatten)]
+    Kernel(crate::kernel::Command),
+
     /// Internal: compile for the JVM whose agent started this process
     #[command(hide = true)]
     CompileFor {

@@ -8,6 +8,7 @@ mod failure;
 mod flags;
 mod jdk;
 mod jvm_options;
+mod kernel;
 mod launcher;
 mod obstacle;
 mod outputs;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
+        Command::Kernel(command) => return kernel::run(command),
         Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
         Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
     };
