@@ -93,9 +93,9 @@ fn parse_all(classes: &mut Classes, class: &str) -> usize {
 }
 
 #[test]
-fn every_class_in_the_java_packages_verifies() {
+fn every_class_of_the_jdk_verifies() {
     let mut path = ClassPath::open(&JDK, JDK.as_os_str()).unwrap();
-    let names: Vec<_> = path.names().into_iter().filter(|it| it.0.starts_with("java/")).collect();
+    let names: Vec<_> = path.names().into_iter().filter(|it| !it.0.ends_with("module-info")).collect();
     assert!(names.len() > 5000);
     names.iter().for_each(|(name, _)| assert!(path.load(name).unwrap().is_some()));
 }

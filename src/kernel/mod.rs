@@ -72,7 +72,7 @@ fn compile(args: &Compile) -> Result<ExitCode, Failure> {
     let (mut classes, triple) = (open(&args.source)?, target.triple().to_owned());
     let method = classes.find_method(&args.method).map_err(failure)?;
     let form = match args.emit {
-        Emit::Ir => return finish(optimized_ir(classes, method, &target).map_err(failure)?.as_bytes(), 0),
+        Emit::Ir => return finish(optimized_ir(&mut classes, method, &target).map_err(failure)?.as_bytes(), 0),
         Emit::Header => None,
         Emit::Llvm => Some(Form::Llvm),
         Emit::Asm => Some(Form::Assembly),

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use lanner_classfile::{Classes, java_type, split_method};
 use lanner_frontend::Unparsable;
-use lanner_ir::analysis::Cfg;
-use lanner_ir::{Function, Op, Position, Value};
+use lanner_ir::analysis::{Cfg, Dominators, Loops};
+use lanner_ir::{Flow, Function, Op, Position, Value};
 use lanner_metadata::{ClassId, MethodId, Symbols};
 use lanner_optimizer::{Context, Pass, Switches};
 
@@ -39,10 +39,10 @@ pub fn instructions(f: &Function) -> impl Iterator<Item = Value> {
 }
 
 /// The text IR of any method, whether or not it could be a kernel.
-pub fn optimized_ir(mut classes: Classes, method: MethodId, target: &Target) -> Result<String> {
+pub fn optimized_ir(classes: &mut Classes, method: MethodId, target: &Target) -> Result<String> {
     classes.is_intrinsic = target.intrinsics();
     let name = classes.symbols().method_name(method);
-    let f = optimize(&mut classes, &mut Statics::new(method), method, target, true)?;
+    let f = optimize(classes, &mut Statics::new(method), method, target, true)?;
     let f = f.map_err(|why| Error::Refused(format!("{name} has no IR: {}", check::why_unparsable(why))))?;
     Ok(format!("; {}\n{}", name.escape_debug(), lanner_ir::text::print(&f, classes.symbols())))
 }
@@ -68,7 +68,24 @@ fn optimize(
         let mut cx = Context::new(&mut meta, &support, &switches, &may_inline);
         lanner_optimizer::optimize(&mut f, &mut cx, |_, _, _| ()).map_err(|error| Error::Bug(error.to_string()))?;
         if !statics.resolve(classes, &f) {
+            expect_long_loops(&mut f);
             return Ok(Ok(f));
+        }
+    }
+}
+
+/// Without a profile every branch is even, and LLVM does not vectorize a loop that it expects to run twice.
+fn expect_long_loops(f: &mut Function) {
+    const LEAVES: f32 = 0.002;
+    let cfg = Cfg::new(f);
+    for each in Loops::new(f, &cfg, &Dominators::new(f, &cfg)).all {
+        for &block in &each.blocks {
+            let end = &mut f[block].end;
+            if end.flow == Flow::Branch && end.edges.iter().any(|it| !each.contains(it.target)) {
+                for edge in &mut end.edges {
+                    edge.probability = if each.contains(edge.target) { 1.0 - LEAVES } else { LEAVES };
+                }
+            }
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use lanner_standalone::{ClassPath, Classes, Target, optimized_ir};
+
 use crate::common::{command, jdk_tool, lanner, run, scratch};
 use crate::{classes, compile, exec, on};
 
@@ -56,6 +58,29 @@ fn a_method_that_needs_the_jvm_names_the_bytecode_and_line_and_still_has_ir() {
         compile(&["--emit", "obj", &name]).assert_status(2).assert_says(message).assert_prints("");
         lanner_ir::text::parse(&compile(&["--emit", "ir", &name]).assert_success().stdout).unwrap();
     }
+}
+
+/// `IR_SAMPLE=1` takes every class.
+#[test]
+fn a_sample_of_the_jdk_s_methods_has_ir() {
+    let path = || ClassPath::open(crate::jdk(), classes().as_os_str()).unwrap();
+    let mut names: Vec<_> = path().names().into_iter().map(|it| it.0).filter(|it| it.starts_with("java/")).collect();
+    names.sort();
+    let (target, mut count) = (Target::new(None, None).unwrap(), 0);
+    for name in names.iter().step_by(std::env::var("IR_SAMPLE").map_or(150, |it| it.parse().unwrap())) {
+        let mut classes = Classes::new(path());
+        let class = classes.class(name).unwrap();
+        for method in classes.methods_of(class) {
+            if classes.symbols().method(method).code_size > 0 {
+                let name = classes.symbols().method_name(method);
+                let text = optimized_ir(&mut classes, method, &target).unwrap_or_else(|it| panic!("{name}: {it}"));
+                lanner_ir::text::parse(&text).unwrap_or_else(|it| panic!("{name}: {it}"));
+                count += 1;
+            }
+        }
+    }
+    println!("{count} methods");
+    assert!(count > 100);
 }
 
 #[test]
