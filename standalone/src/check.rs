@@ -1,9 +1,10 @@
 //! Whether a function can do without the JVM, and if not, which bytecode is in the way.
 
-use lanner_classfile::{Classes, DROPPED};
+use hashbrown::HashSet;
+use lanner_classfile::{Classes, DROPPED, split_method};
 use lanner_frontend::Unparsable;
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Dispatch, Exit, Flow, Function, Op, Place, Position, Primitive, Value};
+use lanner_ir::{Block, Dispatch, Exit, Flow, Function, Op, Place, Position, Primitive, Type, Value};
 use lanner_metadata::{Kind, MethodId, Symbols};
 
 use crate::exceptions::{self, OUT_OF_MEMORY};
@@ -38,16 +39,10 @@ pub fn short_name(symbols: &Symbols, method: MethodId) -> String {
     format!("{}.{}", symbols.class(method.holder).name, method.name)
 }
 
-pub fn why_unparsable(why: Unparsable) -> String {
-    if why == Unparsable::NoBytecode { "it is native or abstract".into() } else { why.to_string() }
-}
-
 impl Obstacle {
     pub fn unparsable(symbols: &Symbols, method: MethodId, why: Unparsable) -> Obstacle {
-        Obstacle {
-            at: None,
-            why: format!("{} cannot be compiled: {}", short_name(symbols, method), why_unparsable(why)),
-        }
+        let why = if why == Unparsable::NoBytecode { "it is native".into() } else { why.to_string() };
+        Obstacle { at: None, why: format!("{} cannot be compiled: {}", short_name(symbols, method), why) }
     }
 
     /// `callers` are innermost first. The place to name is the last one in the user's own code.
@@ -69,7 +64,7 @@ impl Obstacle {
 }
 
 pub fn function(classes: &mut Classes, statics: &Statics, method: MethodId, f: &Function) -> Result<(), Obstacle> {
-    let mut checker = Checker { classes, statics, f };
+    let mut checker = Checker { classes, statics, method, f };
     let of_state = |state| Position { method: f.state(state).frame.method, bci: f.state(state).frame.bci };
     for block in Cfg::new(f).order {
         for &value in &f[block].insts {
@@ -87,6 +82,7 @@ pub fn function(classes: &mut Classes, statics: &Statics, method: MethodId, f: &
 struct Checker<'a> {
     classes: &'a mut Classes,
     statics: &'a Statics,
+    method: MethodId,
     f: &'a Function,
 }
 
@@ -95,6 +91,10 @@ impl Checker<'_> {
         let (inst, symbols) = (&self.f[value], self.classes.symbols());
         let require = |holds: bool, why: &str| if holds { Ok(()) } else { Err(why.to_owned()) };
         match inst.op {
+            Op::Compare(_) if self.f[inst.args[0]].ty == Type::Ref => require(
+                !inst.args.iter().all(|&it| self.may_be_exception(it)),
+                "an exception in a kernel is only its class, so two cannot be told apart",
+            ),
             Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select | Op::State(_) | Op::Poll | Op::Fence(_) => {
                 Ok(())
             }
@@ -129,6 +129,27 @@ impl Checker<'_> {
             Op::Lock | Op::Unlock => Err("a kernel has no monitors, so nothing in it can be synchronized".into()),
             _ => Err(NO_OBJECTS.into()),
         }
+    }
+
+    fn may_be_exception(&self, reference: Value) -> bool {
+        let (f, cfg, symbols) = (self.f, Cfg::new(self.f), self.classes.symbols());
+        let signature = |method| split_method(&symbols.method(method).descriptor).unwrap_or_default();
+        let (mut work, mut seen) = (vec![reference], HashSet::new());
+        while let Some(value) = work.pop() {
+            let place = |&block: &Block| Some((block, f[block].params.iter().position(|&it| it == value)?));
+            match (f[value].op, cfg.order.iter().find_map(place)) {
+                _ if !seen.insert(value) => {}
+                (Op::Const(_) | Op::NewArray(_), _) => {}
+                (Op::Select, _) => work.extend(&f[value].args[1..]),
+                (Op::Call(call), _) if signature(call.method).1.starts_with('[') => {}
+                (_, Some((block, n))) if block != f.entry => {
+                    work.extend(cfg.predecessors(block).iter().map(|edge| edge.of(f).args[n]));
+                }
+                (_, Some((_, n))) if signature(self.method).0[n].starts_with('[') => {}
+                _ => return true,
+            }
+        }
+        false
     }
 
     fn exit(&mut self, exit: Exit, state: Value) -> Result<(), String> {

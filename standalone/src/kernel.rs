@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use lanner_classfile::{Classes, java_type, split_method};
 use lanner_frontend::Unparsable;
 use lanner_ir::analysis::{Cfg, Dominators, Loops};
-use lanner_ir::{Flow, Function, Op, Position, Value};
-use lanner_metadata::{ClassId, MethodId, Symbols};
+use lanner_ir::{Builder, Call, Const, Dispatch, Flow, Frame, Function, OnThrow, Op, Position, Resume, Type, Value};
+use lanner_metadata::{ClassId, Method, MethodId, Symbols};
 use lanner_optimizer::{Context, Pass, Switches};
 
 use crate::check::{self, Obstacle};
@@ -40,10 +40,10 @@ pub fn instructions(f: &Function) -> impl Iterator<Item = Value> {
 
 /// The text IR of any method, whether or not it could be a kernel.
 pub fn optimized_ir(classes: &mut Classes, method: MethodId, target: &Target) -> Result<String> {
-    classes.is_intrinsic = target.intrinsics();
+    classes.set_intrinsics(target.intrinsics());
     let name = classes.symbols().method_name(method);
     let f = optimize(classes, &mut Statics::new(method), method, target, true)?;
-    let f = f.map_err(|why| Error::Refused(format!("{name} has no IR: {}", check::why_unparsable(why))))?;
+    let f = f.map_err(|why| Error::Refused(format!("{name} has no IR: {why}")))?;
     Ok(format!("; {}\n{}", name.escape_debug(), lanner_ir::text::print(&f, classes.symbols())))
 }
 
@@ -61,6 +61,11 @@ fn optimize(
     loop {
         let mut meta = classes.compilation(method);
         let mut f = match lanner_frontend::parse(&mut meta, method, None) {
+            Err(Unparsable::NoBytecode) => call_of(meta.method(method), method),
+            // Its bytecode needs `BigDecimal`.
+            _ if meta.method(method).is_intrinsic && meta.method(method).name == "fma" => {
+                call_of(meta.method(method), method)
+            }
             Ok(f) => f,
             Err(why) => return Ok(Err(why)),
         };
@@ -72,6 +77,21 @@ fn optimize(
             return Ok(Ok(f));
         }
     }
+}
+
+/// Stands for a native or abstract method. Where that is an intrinsic, the inliner expands it.
+fn call_of(it: &Method, method: MethodId) -> Function {
+    let (mut f, signature) = (Function::default(), it.signature());
+    let (entry, dead) = (f.entry, f.constant(Const::Dead));
+    let mut args: Vec<_> = signature.parameters.iter().map(|&kind| f.add_param(entry, Type::of(kind))).collect();
+    let mut b = Builder::at_end(&mut f, entry);
+    let frame = Frame { method, bci: 0, resume: Resume::InCall, locals: 0, stack: 0 };
+    args.push(b.emit(Op::State(frame), Type::State, &[dead]));
+    let dispatch = if it.is_static { Dispatch::Static } else { Dispatch::Virtual };
+    let call = Call { method, dispatch, on_throw: OnThrow::Unwind, has_appendix: false, settled: false };
+    let result = b.emit(Op::Call(call), signature.result.map_or(Type::Void, Type::of), &args);
+    b.end(Flow::Return, signature.result.map(|_| result).as_slice(), Vec::new());
+    f
 }
 
 /// Without a profile every branch is even, and LLVM does not vectorize a loop that it expects to run twice.
@@ -92,7 +112,8 @@ fn expect_long_loops(f: &mut Function) {
 
 impl Kernel {
     pub fn new(mut classes: Classes, root: MethodId, target: Target) -> Result<Kernel> {
-        (classes.is_intrinsic, classes.drops_messages) = (target.intrinsics(), true);
+        classes.set_intrinsics(target.intrinsics());
+        classes.drops_messages = true;
         let (symbol, statics) = (c_name(classes.symbols(), root), Statics::new(root));
         let (parameters, result, functions, recursive, tags) = Default::default();
         let mut it = Kernel { classes, target, root, symbol, parameters, result, functions, recursive, statics, tags };
@@ -166,6 +187,10 @@ impl Kernel {
     }
 
     fn function(&mut self, method: MethodId, inlines: bool) -> Result<std::result::Result<Function, Obstacle>> {
+        let it = self.classes.symbols().method(method);
+        if it.code_size == 0 && !it.is_intrinsic {
+            return Ok(Err(Obstacle::unparsable(self.classes.symbols(), method, Unparsable::NoBytecode)));
+        }
         Ok(match optimize(&mut self.classes, &mut self.statics, method, &self.target, inlines)? {
             Ok(f) => check::function(&mut self.classes, &self.statics, method, &f).map(|()| f),
             Err(why) => Err(Obstacle::unparsable(self.classes.symbols(), method, why)),

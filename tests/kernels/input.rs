@@ -51,6 +51,8 @@ fn a_method_that_needs_the_jvm_names_the_bytecode_and_line_and_still_has_ir() {
         ("counts", "line 27): a kernel can only read static fields, and only final ones"),
         ("seeded", "the initializer of k.Refused cannot get past `new java.util.Random`"),
         ("catches", "`idiv` at bytecode 2 of k.Refused.catches (Refused.java, line 36): a kernel cannot catch"),
+        ("identity", "two cannot be told apart"),
+        ("foreign", "it is native"),
         ("text", "it takes java.lang.String"),
         ("instance", "it is not static"),
     ] {
@@ -63,7 +65,7 @@ fn a_method_that_needs_the_jvm_names_the_bytecode_and_line_and_still_has_ir() {
 /// `IR_SAMPLE=1` takes every class.
 #[test]
 fn a_sample_of_the_jdk_s_methods_has_ir() {
-    let path = || ClassPath::open(crate::jdk(), classes().as_os_str()).unwrap();
+    let path = || ClassPath::open(crate::jdk(), crate::jdk().join("bin").as_os_str()).unwrap();
     let mut names: Vec<_> = path().names().into_iter().map(|it| it.0).filter(|it| it.starts_with("java/")).collect();
     names.sort();
     let (target, mut count) = (Target::new(None, None).unwrap(), 0);
@@ -71,12 +73,10 @@ fn a_sample_of_the_jdk_s_methods_has_ir() {
         let mut classes = Classes::new(path());
         let class = classes.class(name).unwrap();
         for method in classes.methods_of(class) {
-            if classes.symbols().method(method).code_size > 0 {
-                let name = classes.symbols().method_name(method);
-                let text = optimized_ir(&mut classes, method, &target).unwrap_or_else(|it| panic!("{name}: {it}"));
-                lanner_ir::text::parse(&text).unwrap_or_else(|it| panic!("{name}: {it}"));
-                count += 1;
-            }
+            let name = classes.symbols().method_name(method);
+            let text = optimized_ir(&mut classes, method, &target).unwrap_or_else(|it| panic!("{name}: {it}"));
+            lanner_ir::text::parse(&text).unwrap_or_else(|it| panic!("{name}: {it}"));
+            count += 1;
         }
     }
     println!("{count} methods");

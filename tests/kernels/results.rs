@@ -49,6 +49,12 @@ fn math_gives_the_results_of_strict_math() {
 }
 
 #[test]
+fn an_intrinsic_can_be_the_kernel() {
+    exec(&["java.lang.Math.fma(DDD)", "0.1", "10", "-1"]).assert_prints("5.551115123125783E-17\n");
+    exec(&["java.lang.Float.intBitsToFloat", "1"]).assert_prints("1.4E-45\n");
+}
+
+#[test]
 fn endless_recursion_overflows_the_stack() {
     exec(&["k.Refused.endless", "0"]).assert_status(1).assert_says("java.lang.StackOverflowError");
 }

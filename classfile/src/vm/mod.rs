@@ -40,8 +40,7 @@ pub struct Classes {
     path: ClassPath,
     /// Whether bodies leave out the messages of exceptions.
     pub drops_messages: bool,
-    /// Given a JDK class's name and a method's: whether the front end may replace it.
-    pub is_intrinsic: fn(&str, &str) -> bool,
+    is_intrinsic: fn(&str, &str) -> bool,
     /// The values of static fields, by class and offset, as far as someone has worked them out.
     pub statics: HashMap<(ClassId, u32), Constant>,
     symbols: Symbols,
@@ -73,6 +72,15 @@ impl Classes {
             methods,
             objects,
             unlinked,
+        }
+    }
+
+    /// Given a JDK class's name and a method's, `test` says whether the front end may replace the method.
+    pub fn set_intrinsics(&mut self, test: fn(&str, &str) -> bool) {
+        self.is_intrinsic = test;
+        for method in &mut self.symbols.methods {
+            let holder = method.holder.0 as usize;
+            method.is_intrinsic = self.loaded[holder].is_jdk && test(&self.symbols.classes[holder].name, &method.name);
         }
     }
 

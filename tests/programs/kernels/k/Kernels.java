@@ -203,6 +203,7 @@ public final class Kernels {
             byte[] scratch = new byte[n + round];
             for (int i = 0; i < n; i++) next[i] = old[(i + 1) % n] * 31 + i + scratch[i]++ + scratch[i / 2];
             old = round % 3 == 1 ? old : next;
+            if (old == next) next[0]++;
         }
         return old[0];
     }

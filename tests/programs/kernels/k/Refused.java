@@ -51,6 +51,13 @@ public final class Refused {
         return endless(n + 1) ^ endless(n + 2);
     }
 
+    static boolean identity(int n) {
+        Exception a = new Exception();
+        return a == (n > 0 ? a : new Exception());
+    }
+
+    static native int foreign();
+
     static int other() {
         return Other.value();
     }
