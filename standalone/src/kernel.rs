@@ -55,8 +55,9 @@ fn optimize(
     target: &Target,
     inlines: bool,
 ) -> Result<std::result::Result<Function, Unparsable>> {
-    // Nothing polls or collects, and a guard must keep the reason that names its exception.
-    let switches = Switches { disabled: vec![Pass::Polls, Pass::Barriers, Pass::ShareExits], ..Switches::default() };
+    // Nothing deoptimizes, polls or collects, and a guard must keep the reason that names its exception.
+    let switches =
+        Switches { disabled: vec![Pass::Escape, Pass::Polls, Pass::Barriers, Pass::ShareExits], ..Switches::default() };
     let (support, may_inline) = (target.support(), |_: &str| inlines);
     loop {
         let mut meta = classes.compilation(method);

@@ -58,7 +58,7 @@ impl Statics {
             if self.steps > MAX_STEPS {
                 return Err(format!("is over the limit of {MAX_STEPS} steps"));
             }
-            for &value in data.insts.iter().filter(|&&it| !matches!(f[it].op, Op::State(_) | Op::Poll)) {
+            for &value in data.insts.iter().filter(|&&it| !matches!(f[it].op, Op::State(_) | Op::Anchor | Op::Poll)) {
                 read(&values, &mut operands, &f[value].args);
                 values[value.as_u32() as usize] = self.step(classes, &f[value], &operands).map_err(|stop| {
                     let place = f.position(value).map(|it| classes.describe(it.method, it.bci));
