@@ -1,11 +1,14 @@
 //! One compilation on disk, as gzipped JSON: all that is needed to repeat it with no JVM.
 
+mod check;
+mod ids;
+
 use std::fs::{DirBuilder, File};
-use std::io::{BufReader, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
@@ -19,6 +22,9 @@ use crate::{Decline, Step, Target, pipeline};
 
 /// A field added with a default needs no new version. Any other change needs one, with a migration and a fixture.
 const VERSION: u64 = 1;
+/// Of the file, and of the JSON in it.
+const MAX_MEGABYTES: u64 = 64;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recording {
@@ -46,15 +52,32 @@ impl Recording {
     }
 
     pub fn load(path: &Path) -> Result<Recording> {
-        let read = || -> Result<Recording> {
-            let json: serde_json::Value = serde_json::from_reader(BufReader::new(GzDecoder::new(File::open(path)?)))?;
-            match json["version"].as_u64() {
-                Some(VERSION) => Ok(serde_json::from_value(json)?),
-                Some(version) => bail!("its format is version {version}, and this Lanner reads version {VERSION}"),
-                None => bail!("it has no format version"),
-            }
-        };
+        let read = || Recording::from_bytes(&read_bounded(File::open(path)?)?);
         read().with_context(|| format!("cannot read the recording {}", path.display()))
+    }
+
+    /// Takes a file's bytes, gzipped or not. In the result, every class, method and object that is named exists.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Recording> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: Option<u64>,
+        }
+        let unzipped = bytes.starts_with(&GZIP_MAGIC).then(|| read_bounded(GzDecoder::new(bytes))).transpose()?;
+        let json = unzipped.as_deref().unwrap_or(bytes);
+        ensure!(!json.is_empty(), "it is empty");
+        ensure!(json.trim_ascii_start().starts_with(b"{"), "it is not a recording, which is gzipped JSON");
+        let describe = |error: serde_json::Error| match error.is_eof() {
+            true => anyhow!("it is truncated"),
+            false => anyhow!("it is malformed: {error}"),
+        };
+        match serde_json::from_slice::<Header>(json).map_err(describe)?.version {
+            Some(VERSION) => {}
+            Some(version) => bail!("its format is version {version}, and this Lanner reads version {VERSION}"),
+            None => bail!("it has no format version"),
+        }
+        let recording = serde_json::from_slice(json).map_err(describe)?;
+        check::check(&recording)?;
+        Ok(recording)
     }
 
     /// Runs the front end and the optimizer again.
@@ -62,5 +85,15 @@ impl Recording {
         let mut vm = Recorded::new(&self.transcript);
         let mut meta = Metadata::new(&mut vm, self.transcript.request.clone(), self.transcript.symbols.clone());
         Decline::on_panic(|| pipeline::optimize(&mut meta, &self.target, &self.settings, observe))
+    }
+}
+
+fn read_bounded(from: impl Read) -> Result<Vec<u8>> {
+    let (mut bytes, limit) = (Vec::new(), MAX_MEGABYTES << 20);
+    match from.take(limit + 1).read_to_end(&mut bytes) {
+        Ok(length) if length as u64 > limit => bail!("it holds more than the limit of {MAX_MEGABYTES} MB"),
+        Ok(_) => Ok(bytes),
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => bail!("it is truncated"),
+        Err(error) => Err(error.into()),
     }
 }
