@@ -3,9 +3,11 @@
 //! Arithmetic, control flow and primitive memory accesses are the same everywhere. A [`Runtime`] supplies the rest.
 
 mod addresses;
+pub mod debug_lines;
 mod lower;
 mod machine;
 mod pipeline;
+pub mod remarks;
 
 pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 use inkwell::builder::BuilderError;

@@ -34,7 +34,8 @@ pub fn patch_size(kind: SiteKind, sites: &Sites) -> u32 {
     }
 }
 
-pub fn patch(config: &Config, unit: &Unit, sites: &Sites, object: &[u8]) -> Result<Code> {
+/// Also returns where the object's text starts in the code.
+pub fn patch(config: &Config, unit: &Unit, sites: &Sites, object: &[u8]) -> Result<(Code, u32)> {
     let file = object::File::parse(object).map_err(|error| Error::Contract(error.to_string()))?;
     let section = |name| file.section_by_name(name).and_then(|it| it.data().ok()).unwrap_or_default();
     let (text, maps) = (section(".text"), stack_maps(section(".llvm_stackmaps"))?);
@@ -75,7 +76,7 @@ pub fn patch(config: &Config, unit: &Unit, sites: &Sites, object: &[u8]) -> Resu
     link(&mut a, config, &file, start)?;
 
     let code = a.finish();
-    Ok(Code {
+    let code = Code {
         data_size: (8 * code.data.len() as u32).next_multiple_of(config.code_alignment as u32),
         frame_size,
         rescue_slot: maps.stack_size,
@@ -83,7 +84,8 @@ pub fn patch(config: &Config, unit: &Unit, sites: &Sites, object: &[u8]) -> Resu
         speculations: sites.speculations.clone(),
         has_unsafe_access: sites.has_unsafe_access,
         ..code
-    })
+    };
+    Ok((code, start))
 }
 
 fn their_prologue(stack_size: u32) -> Vec<u8> {

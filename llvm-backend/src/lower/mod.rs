@@ -72,6 +72,7 @@ pub fn lower<'ctx>(
     cg.values.extend(f[f.entry].params.iter().copied().zip(params));
     cg.blocks.insert(f.entry, (cg.block(), Vec::new()));
 
+    let lines = crate::debug_lines::Lines::if_requested(&cg);
     let order = Cfg::new(f).order;
     for (number, &block) in order.iter().enumerate().skip(1) {
         let start = cg.add_block(&format!("b{number}"));
@@ -89,11 +90,13 @@ pub fn lower<'ctx>(
         for &value in &data.insts {
             let is_invoke = data.end.flow == Flow::Invoke && data.insts.last() == Some(&value);
             cg.unwind = is_invoke.then(|| cg.blocks[&data.end.edges[1].target].0);
+            lines.iter().for_each(|it| it.instruction(&cg, value));
             if let Some(result) = cg.instruction(runtime, value)? {
                 cg.values.insert(value, result);
             }
         }
         cg.unwind = None;
+        lines.iter().for_each(|it| it.terminator(&cg, block));
         cg.terminator(runtime, &data.end)?;
     }
     Ok(())
