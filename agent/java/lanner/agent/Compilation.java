@@ -121,7 +121,7 @@ final class Compilation {
         for (int id : code.methods()) {
             if (!symbols.method(id).equals(root)) inlinedBytecodes += Math.max(0, symbols.method(id).getCodeSize());
         }
-        if (Agent.options().wantsStats) Installations.track(request.getId(), root, installed);
+        if (Agent.options().wantsDeoptimizations) Installations.track(request.getId(), root, installed);
         if (Agent.options().stressesInvalidation) Invalidator.offer(root, installed);
         return new Wire.FromAgent.Installed();
     }

@@ -9,6 +9,7 @@ import java.util.List;
 final class Options {
     final boolean isStrict;
     final boolean wantsStats;
+    final boolean wantsDeoptimizations;
     final boolean stressesInvalidation;
     final long stressSeed;
     /** The name of all installed code. A crash report prints it beside the method. */
@@ -22,6 +23,7 @@ final class Options {
         for (String each : encoded.split(",", -1)) words.add(each.startsWith("--") ? each : decode(each));
         isStrict = words.contains("--strict");
         wantsStats = value("--stats=") != null;
+        wantsDeoptimizations = wantsStats || value("--record=") != null;
         stressesInvalidation = words.contains("--stress=invalidate");
         String seed = value("--stress-seed=");
         stressSeed = seed == null ? 0 : Long.parseUnsignedLong(seed);
