@@ -14,7 +14,8 @@ use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::targets::TargetMachine;
 use lanner_ir::Function;
-use lanner_llvm_backend::{Diagnostics, Machine, Pipeline, parse_module, run_passes};
+use lanner_llvm_backend::remarks::{self, Remarks};
+use lanner_llvm_backend::{Diagnostics, Machine, Pipeline, debug_lines, parse_module, run_passes};
 use lanner_metadata::{MethodId, Symbols};
 use lanner_orc_runtime::Emitter;
 use lanner_protocol::Code;
@@ -53,11 +54,22 @@ pub struct Unit {
 }
 
 /// A point at which the LLVM IR can be looked at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stage {
     Lowered,
     Optimized,
     Final,
+}
+
+/// How code came about. Its lines are those of [`debug_lines`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Explanation {
+    /// From LLVM's optimizer, each as `FILE:LINE:COLUMN: TEXT`.
+    pub remarks: Vec<String>,
+    /// LLVM's object, with a DWARF line table.
+    pub object: Vec<u8>,
+    /// Where the object's text starts in the code.
+    pub text_start: u32,
 }
 
 /// Compiles for one VM on one machine.
@@ -66,23 +78,41 @@ pub struct Backend {
     helpers: Helpers,
     machine: TargetMachine,
     emitter: Emitter,
+    explains: bool,
 }
 
 impl Backend {
     pub fn new(config: &Config, machine: &Machine) -> Result<Backend> {
         lanner_llvm_backend::set_options(x86_64::LLVM_OPTIONS);
         let (helpers, emitter) = (Helpers::new(config), Emitter::new(machine)?);
-        Ok(Backend { config: config.clone(), helpers, machine: machine.create()?, emitter })
+        Ok(Backend { config: config.clone(), helpers, machine: machine.create()?, emitter, explains: false })
+    }
+
+    /// One that also gives an [`Explanation`]. LLVM makes remarks only if this is the process's first.
+    pub fn explaining(config: &Config, machine: &Machine) -> Result<Backend> {
+        lanner_llvm_backend::set_options(&[x86_64::LLVM_OPTIONS, remarks::OPTIONS].concat());
+        Ok(Backend { explains: true, ..Backend::new(config, machine)? })
     }
 
     /// Leaves the code's assumptions to the caller.
-    pub fn compile(&self, unit: &Unit, mut observe: impl FnMut(Stage, &Module)) -> Result<Code> {
+    pub fn compile(&self, unit: &Unit, observe: impl FnMut(Stage, &Module)) -> Result<Code> {
+        self.compile_and_explain(unit, observe).map(|(code, _)| code)
+    }
+
+    pub fn compile_and_explain(
+        &self,
+        unit: &Unit,
+        mut observe: impl FnMut(Stage, &Module),
+    ) -> Result<(Code, Option<Explanation>)> {
         let context = Context::create();
         let diagnostics = Diagnostics::watch(&context);
         let stage = |name: &str| tracing::debug_span!("llvm", stage = name).entered();
 
         let span = stage("lower");
         let module = parse_module(&context, &self.helpers.early(lower::helpers(&unit.function)))?;
+        if self.explains {
+            debug_lines::request(&module);
+        }
         let mut runtime = lower::HotSpot::new(&self.config, unit);
         lanner_llvm_backend::lower(&context, &module, &unit.function, &mut runtime)?;
         observe(Stage::Lowered, &module);
@@ -90,7 +120,9 @@ impl Backend {
         drop(span);
 
         let pipeline = if unit.skip_llvm_passes { Pipeline::Off } else { Pipeline::for_function(&unit.function) };
+        let remarks = self.explains.then(|| Remarks::watch(&context, &diagnostics));
         stage("optimize").in_scope(|| run_passes(&module, &pipeline.passes(), &self.machine))?;
+        let remarks = remarks.map(Remarks::finish);
         observe(Stage::Optimized, &module);
         let function = module.get_function(&lower::FUNCTION.to_string_lossy());
         function.map_or(Ok(()), lanner_llvm_backend::check_no_addresses)?;
@@ -110,6 +142,7 @@ impl Backend {
 
         let object = stage("emit").in_scope(|| self.emitter.emit(module, lower::FUNCTION))?;
         diagnostics.check()?;
-        x86_64::patch(&self.config, unit, &runtime.finish(), &object)
+        let (code, text_start) = x86_64::patch(&self.config, unit, &runtime.finish(), &object)?;
+        Ok((code, remarks.map(|remarks| Explanation { remarks, object, text_start })))
     }
 }

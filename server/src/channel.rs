@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, PipeWriter};
-use std::sync::Once;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
@@ -13,7 +12,7 @@ use crate::fault::Sabotage;
 use crate::session::Session;
 use crate::stats::{Compilation, Outcome};
 use crate::worker::{Bounds, Job, Worker};
-use crate::{Decline, Recording, pipeline, thread_cpu_time};
+use crate::{BUILD, Decline, Ending, Recording, code_digest, pipeline, thread_cpu_time};
 
 pub struct Link {
     pub input: BufReader<File>,
@@ -38,7 +37,7 @@ impl Vm for Link {
 }
 
 pub fn serve(session: &Session, link: Link) -> io::Result<()> {
-    let mut channel = Channel { session, link, worker: Worker::default() };
+    let mut channel = Channel { session, link, worker: Worker::default(), recording: None, digest: None };
     loop {
         let message = receive(&mut channel.link.input)?;
         let done = channel.handle(message)?;
@@ -50,6 +49,9 @@ struct Channel<'a> {
     session: &'a Session,
     link: Link,
     worker: Worker,
+    /// With `--record`: of the compilation in hand, and of its code.
+    recording: Option<Recording>,
+    digest: Option<String>,
 }
 
 impl Channel<'_> {
@@ -96,6 +98,19 @@ impl Channel<'_> {
                 eprintln!("lanner: {} is not compiled: {decline}", report.name);
             }
         }
+        if let Some(mut recording) = self.recording.take() {
+            recording.ending = Some(Ending {
+                build: BUILD.into(),
+                pid: self.session.jvm_pid,
+                id,
+                decline: declined.as_ref().map(Decline::to_string),
+                code_digest: self.digest.take(),
+                code_bytes: report.code_bytes,
+                compile_cpu_ms: report.compile_cpu_ms,
+                deoptimized: false,
+            });
+            self.session.record(id, &recording);
+        }
         let mut outcome = Vec::new();
         if options.stats.is_some() {
             outcome = postcard::to_stdvec(&report).map_err(io::Error::other)?;
@@ -120,24 +135,22 @@ impl Channel<'_> {
         let mut meta = Metadata::new(&mut self.link, request, symbols);
         let unit = Decline::on_panic(|| {
             fault.filter(|it| !it.is_in_worker()).inspect(|it| it.strike());
-            pipeline::optimize(&mut meta, target, &settings, |_, _, _| ())
+            pipeline::optimize(&mut meta, target, &settings, None, |_, _, _| ())
         });
         let assumptions = meta.assumptions();
         history.note(&report.name, meta.request(), &assumptions);
         // Before LLVM runs, so that a crash there leaves a recording.
-        if let Some(folder) = &options.record {
+        if options.record.is_some() {
             let recording = Recording::new(target.clone(), settings, meta.into_transcript());
-            if let Err(error) = recording.save(folder, &format!("{}-{}", self.session.jvm_pid, report.id)) {
-                static WARNING: Once = Once::new();
-                WARNING.call_once(|| eprintln!("lanner: cannot record in {}: {error:#}", folder.display()));
-            }
+            self.session.record(report.id, self.recording.insert(recording));
         }
 
         let unit = unit?;
         report.inlined = unit.inlined.iter().map(|&method| unit.symbols.method_name(method)).collect();
-        let mut code = self.worker.compile(target, &Job { unit, fault }, bounds)?;
+        let mut code = self.worker.compile(target, &Job { unit, fault }, &[], bounds)?;
         code.assumptions = assumptions;
         report.code_bytes = code.bytes.len();
+        self.digest = options.record.is_some().then(|| code_digest(&code));
         match self.link.exchange(&FromCompiler::Install(code)) {
             Ok(FromAgent::Installed) => Ok(()),
             Ok(FromAgent::Rejected { message, is_transient: true }) => Err(Decline::Outdated(one_line(&message))),

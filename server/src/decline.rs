@@ -31,7 +31,7 @@ impl Decline {
     }
 
     /// Runs `work`, turning a panic into a decline. What it was working on must not be used again.
-    pub(crate) fn on_panic<T>(work: impl FnOnce() -> Result<T, Decline>) -> Result<T, Decline> {
+    pub fn on_panic<T>(work: impl FnOnce() -> Result<T, Decline>) -> Result<T, Decline> {
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
             Err(Decline::Crashed(text.unwrap_or("a panic").into()))

@@ -8,8 +8,10 @@ mod options;
 mod pattern;
 mod pipeline;
 mod recording;
+mod replay;
 mod session;
 mod stats;
+mod text_ir;
 mod worker;
 
 use std::ffi::OsString;
@@ -18,11 +20,17 @@ use std::path::{Path, PathBuf};
 
 pub use decline::Decline;
 pub use options::{BUILD, Options, Stress, Tier, pass_names};
+pub use pattern::Pattern;
 pub use pipeline::{Step, Target};
-pub use recording::Recording;
+pub use recording::{Ending, Recording};
+pub use replay::{Limits, Replay, Replayer, Trace, code_digest, digest};
 pub use session::serve_jvm;
 pub use stats::write_empty_stats;
+pub use text_ir::TextIr;
 pub use worker::run_worker;
+
+/// Of the threads that run the front end and the optimizer.
+const STACK_SIZE: usize = 32 << 20;
 
 /// Replaces each `%p`.
 pub fn expand_pid(path: &Path, pid: u32) -> PathBuf {
@@ -40,11 +48,13 @@ pub fn expand_pid(path: &Path, pid: u32) -> PathBuf {
 /// with the time of every stage.
 fn start_logging() {
     match std::env::var("LANNER_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok()) {
-        Some(level) => tracing_subscriber::fmt()
-            .with_max_level(level)
-            .with_span_events(tracing_subscriber::fmt::format::FmtSpan::CLOSE)
-            .with_writer(std::io::stderr)
-            .init(),
+        Some(level) => drop(
+            tracing_subscriber::fmt()
+                .with_max_level(level)
+                .with_span_events(tracing_subscriber::fmt::format::FmtSpan::CLOSE)
+                .with_writer(std::io::stderr)
+                .try_init(),
+        ),
         None => std::panic::set_hook(Box::new(|_| ())),
     }
 }

@@ -5,6 +5,7 @@ use lanner_ir::Function;
 use lanner_ir::analysis::Cfg;
 use lanner_llvm_backend::Machine;
 use lanner_metadata::{Metadata, Symbols};
+use lanner_optimizer::notes::Notes;
 use lanner_optimizer::{Context, Pass, Switches};
 use serde::{Deserialize, Serialize};
 
@@ -32,9 +33,11 @@ pub struct Settings {
 }
 
 /// A point at which the IR can be looked at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Step {
+    #[strum(to_string = "parsed")]
     Parsed,
+    #[strum(to_string = "{0}")]
     After(Pass),
 }
 
@@ -42,6 +45,7 @@ pub fn optimize(
     meta: &mut Metadata,
     target: &Target,
     settings: &Settings,
+    notes: Option<&mut Notes>,
     mut observe: impl FnMut(Step, &Function, &Symbols),
 ) -> Result<Unit, Decline> {
     let (root, osr_bci) = (meta.request().method, meta.request().osr_bci);
@@ -53,8 +57,13 @@ pub fn optimize(
     let (support, may_inline) =
         (target.config.support(), |name: &str| !settings.excluded.iter().any(|it| it.matches(name)));
     let mut cx = Context::new(meta, &support, &settings.switches, &may_inline);
-    lanner_optimizer::optimize(&mut function, &mut cx, |pass, f, meta| observe(Step::After(pass), f, meta))
-        .map_err(|error| Decline::Crashed(error.to_string()))?;
+    cx.notes = notes.is_some().then(Notes::default);
+    let verified =
+        lanner_optimizer::optimize(&mut function, &mut cx, |pass, f, meta| observe(Step::After(pass), f, meta));
+    if let Some((wanted, taken)) = notes.zip(cx.notes.take()) {
+        *wanted = taken;
+    }
+    verified.map_err(|error| Decline::Crashed(error.to_string()))?;
     let inlined = cx.inlined;
     let size: usize = Cfg::new(&function).order.iter().map(|&block| function[block].insts.len()).sum();
     if size > MAX_INSTRUCTIONS {

@@ -6,7 +6,7 @@ mod ids;
 use std::fs::{DirBuilder, File};
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::Compression;
@@ -14,7 +14,8 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use lanner_hotspot::Unit;
 use lanner_ir::Function;
-use lanner_metadata::{Metadata, Recorded, Symbols, Transcript};
+use lanner_metadata::{Assumption, Metadata, Recorded, Symbols, Transcript};
+use lanner_optimizer::notes::Notes;
 use serde::{Deserialize, Serialize};
 
 use crate::pipeline::Settings;
@@ -30,25 +31,65 @@ const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 pub struct Recording {
     version: u64,
     pub target: Target,
-    settings: Settings,
+    pub settings: Settings,
     pub transcript: Transcript,
+    /// None if the compiler's process ended first, and in early recordings.
+    #[serde(default)]
+    pub ending: Option<Ending>,
+}
+
+/// What became of the recorded compilation. Replaying does not depend on it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ending {
+    /// Lanner's version and commit.
+    pub build: String,
+    /// The JVM's process.
+    pub pid: u32,
+    /// HotSpot's number for the compilation.
+    pub id: u32,
+    /// Why no code was installed.
+    pub decline: Option<String>,
+    /// Of the code that was offered to the VM.
+    pub code_digest: Option<String>,
+    pub code_bytes: usize,
+    pub compile_cpu_ms: f64,
+    pub deoptimized: bool,
 }
 
 impl Recording {
     pub(crate) fn new(target: Target, settings: Settings, transcript: Transcript) -> Recording {
-        Recording { version: VERSION, target, settings, transcript }
+        Recording { version: VERSION, target, settings, transcript, ending: None }
     }
 
     /// It holds the application's bytecode and constants, so only its owner may read it.
-    pub(crate) fn save(&self, folder: &Path, prefix: &str) -> Result<()> {
+    pub(crate) fn save(&self, folder: &Path, prefix: &str) -> Result<PathBuf> {
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let name = self.transcript.symbols.method_name(self.transcript.request.method);
+        let name = self.name();
         let plain =
             name.chars().take_while(|&c| c != '(').map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '_' });
-        let mut file = GzEncoder::new(tempfile::NamedTempFile::new_in(folder)?, Compression::fast());
+        let path = folder.join(format!("{prefix}-{}.lanner", plain.take(180).collect::<String>()));
+        self.replace(&path).map(|()| path)
+    }
+
+    /// A reader never sees half a file.
+    fn replace(&self, path: &Path) -> Result<()> {
+        let temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+        let mut file = GzEncoder::new(temporary, Compression::fast());
         file.write_all(&serde_json::to_vec(self)?)?;
-        file.finish()?.persist(folder.join(format!("{prefix}-{}.lanner", plain.take(180).collect::<String>())))?;
+        file.finish()?.persist(path)?;
         Ok(())
+    }
+
+    pub(crate) fn mark_deoptimized(path: &Path) -> Result<()> {
+        let mut recording = Recording::load(path)?;
+        recording.ending.iter_mut().for_each(|it| it.deoptimized = true);
+        recording.replace(path)
+    }
+
+    /// `pkg.Class.method(descriptor)`.
+    pub fn name(&self) -> String {
+        self.transcript.symbols.method_name(self.transcript.request.method)
     }
 
     pub fn load(path: &Path) -> Result<Recording> {
@@ -82,9 +123,18 @@ impl Recording {
 
     /// Runs the front end and the optimizer again.
     pub fn optimize(&self, observe: impl FnMut(Step, &Function, &Symbols)) -> Result<Unit, Decline> {
+        self.optimize_noting(None, observe).map(|(unit, _)| unit)
+    }
+
+    pub(crate) fn optimize_noting(
+        &self,
+        notes: Option<&mut Notes>,
+        observe: impl FnMut(Step, &Function, &Symbols),
+    ) -> Result<(Unit, Vec<Assumption>), Decline> {
         let mut vm = Recorded::new(&self.transcript);
         let mut meta = Metadata::new(&mut vm, self.transcript.request.clone(), self.transcript.symbols.clone());
-        Decline::on_panic(|| pipeline::optimize(&mut meta, &self.target, &self.settings, observe))
+        let unit = Decline::on_panic(|| pipeline::optimize(&mut meta, &self.target, &self.settings, notes, observe))?;
+        Ok((unit, meta.assumptions()))
     }
 }
 

@@ -3,20 +3,21 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::PathBuf;
 use std::sync::atomic::AtomicU32;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::{Result, bail};
+use hashbrown::HashMap;
 use lanner_hotspot::Config;
 use lanner_protocol::{Channel, FromAgent, FromCompiler, receive, send};
 
 use crate::history::History;
 use crate::stats::Compilation;
-use crate::{Options, Target, channel, expand_pid, stats, worker};
+use crate::{Options, Recording, STACK_SIZE, Target, channel, expand_pid, stats, worker};
 
 /// What the agent allows beyond the deadline, so that a worker's is met first.
 const GRACE_MS: u32 = 5000;
-const STACK_SIZE: usize = 32 << 20;
 
 pub struct Session {
     pub options: Options,
@@ -26,11 +27,29 @@ pub struct Session {
     pub requests: AtomicU32,
     pub history: History,
     compilations: Mutex<Vec<Compilation>>,
+    /// By the number of their compilation.
+    recordings: Mutex<HashMap<u32, PathBuf>>,
 }
 
 impl Session {
     pub fn compilations(&self) -> MutexGuard<'_, Vec<Compilation>> {
         self.compilations.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn recordings(&self) -> MutexGuard<'_, HashMap<u32, PathBuf>> {
+        self.recordings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Replaces an earlier recording of the same compilation.
+    pub fn record(&self, id: u32, recording: &Recording) {
+        let Some(folder) = &self.options.record else { return };
+        match recording.save(folder, &format!("{}-{id}", self.jvm_pid)) {
+            Ok(path) => drop(self.recordings().insert(id, path)),
+            Err(error) => {
+                static WARNING: Once = Once::new();
+                WARNING.call_once(|| eprintln!("lanner: cannot record in {}: {error:#}", folder.display()));
+            }
+        }
     }
 }
 
@@ -45,7 +64,7 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
     let stats_path = options.stats.clone();
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let greeting = FromCompiler::Greeting { names: Config::NAMES.iter().map(|&name| name.into()).collect() };
-    let mut compilations = Vec::new();
+    let (mut compilations, mut deoptimized) = (Vec::new(), Vec::new());
     if let Ok(FromAgent::Welcome { values, outcomes }) = send(&mut output, &greeting).and_then(|()| receive(&mut input))
     {
         compilations.extend(outcomes.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()));
@@ -59,16 +78,25 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
                     requests: AtomicU32::new(0),
                     history: History::default(),
                     compilations: Mutex::new(compilations),
+                    recordings: Mutex::default(),
                 };
-                compilations = run(&Arc::new(session), &mut input, &mut output)?;
+                (compilations, deoptimized) = run(&Arc::new(session), &mut input, &mut output)?;
             }
             Err(why) => send(&mut output, &FromCompiler::Unfit { why })?,
         }
     }
-    stats_path.map_or(Ok(()), |path| stats::write(&path, &compilations))
+    let written = stats_path.map_or(Ok(()), |path| stats::write(&path, &compilations));
+    // Last, since the agent does not wait for ever. The user may have removed some by now.
+    deoptimized.iter().for_each(|path| drop(Recording::mark_deoptimized(path)));
+    written
 }
 
-fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::Write) -> Result<Vec<Compilation>> {
+/// Returns the stats, and the recordings whose code was deoptimized.
+fn run(
+    session: &Arc<Session>,
+    input: &mut impl io::Read,
+    output: &mut impl io::Write,
+) -> Result<(Vec<Compilation>, Vec<PathBuf>)> {
     let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
     let path = |end: &OwnedFd| format!("/proc/{}/fd/{}", std::process::id(), end.as_raw_fd());
     let (mut channels, mut agent_ends) = (Vec::new(), Vec::new());
@@ -101,5 +129,5 @@ fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::
     std::mem::forget(agent_ends);
     let mut compilations = session.compilations().clone();
     compilations.iter_mut().for_each(|it| it.deoptimized = invalidated.contains(&it.id));
-    Ok(compilations)
+    Ok((compilations, invalidated.iter().filter_map(|id| session.recordings().remove(id)).collect()))
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use lanner_hotspot::{Backend, Unit};
+use lanner_hotspot::{Backend, Explanation, Stage, Unit};
 use lanner_protocol::{Code, receive, send};
 use serde::{Deserialize, Serialize};
 
@@ -29,10 +29,18 @@ pub struct Job {
 #[derive(Serialize, Deserialize)]
 struct Finished {
     code: Result<Code, Decline>,
+    explanation: Option<Explanation>,
     cpu_time: Duration,
 }
 
-/// The worker's side: reads a `Target`, then answers each `Job`, until its input ends.
+#[derive(Serialize, Deserialize)]
+enum FromWorker {
+    /// Sent at once, so that it outlives a crash in a later stage.
+    Module(Stage, String),
+    Finished(Box<Finished>),
+}
+
+/// The worker's side: reads a `Target` and whether to explain, then answers each `Job`, until its input ends.
 pub fn run_worker() -> Result<()> {
     // SAFETY: the limit is valid for the read, and `prctl` takes no pointer here.
     unsafe {
@@ -41,16 +49,24 @@ pub fn run_worker() -> Result<()> {
     }
     crate::start_logging();
     let (mut input, mut output) = (io::stdin().lock(), io::BufWriter::new(io::stdout().lock()));
-    let target: Target = receive(&mut input)?;
-    let backend = Backend::new(&target.config, &target.machine)?;
+    let (target, explains): (Target, bool) = receive(&mut input)?;
+    let backend = if explains { Backend::explaining } else { Backend::new }(&target.config, &target.machine)?;
     let mut counted = Duration::ZERO;
-    while let Ok(job) = receive::<Job>(&mut input) {
+    while let Ok((job, stages)) = receive::<(Job, Vec<Stage>)>(&mut input) {
+        let mut explanation = None;
         let code = Decline::on_panic(|| {
             job.fault.inspect(|it| it.strike());
-            Ok(backend.compile(&job.unit, |_, _| ())?)
+            let code;
+            (code, explanation) = backend.compile_and_explain(&job.unit, |stage, module| {
+                if stages.contains(&stage) {
+                    drop(send(&mut output, &FromWorker::Module(stage, module.to_string())));
+                }
+            })?;
+            Ok(code)
         });
         let before = std::mem::replace(&mut counted, thread_cpu_time());
-        send(&mut output, &Finished { code, cpu_time: counted - before })?;
+        let finished = Finished { code, explanation, cpu_time: counted - before };
+        send(&mut output, &FromWorker::Finished(Box::new(finished)))?;
     }
     Ok(())
 }
@@ -75,12 +91,16 @@ fn end(mut child: Child) -> String {
 #[derive(Default)]
 pub struct Worker {
     process: Option<Process>,
-    /// For the caller to take.
+    explains: bool,
+    /// These three are for the caller to take.
     pub cpu_time: Duration,
+    pub modules: Vec<(Stage, String)>,
+    pub explanation: Option<Explanation>,
 }
 
 struct Process {
     id: u32,
+    target: Target,
     input: ChildStdin,
     output: ChildStdout,
 }
@@ -93,17 +113,23 @@ pub struct Bounds {
 }
 
 impl Worker {
-    pub fn compile(&mut self, target: &Target, job: &Job, bounds: Bounds) -> Result<Code, Decline> {
+    pub fn explaining() -> Worker {
+        Worker { explains: true, ..Worker::default() }
+    }
+
+    /// Keeps the LLVM IR at `stages`.
+    pub fn compile(&mut self, target: &Target, job: &Job, stages: &[Stage], bounds: Bounds) -> Result<Code, Decline> {
         // One that died while idle is no reason to lose a method.
         let is_dead = |it: &Process| {
             running().iter_mut().any(|child| child.id() == it.id && !matches!(child.try_wait(), Ok(None)))
         };
-        if self.process.as_ref().is_some_and(is_dead) {
+        if self.process.as_ref().is_some_and(|it| it.target != *target || is_dead(it)) {
             self.discard();
         }
-        let error = match self.try_compile(target, job, bounds) {
+        let error = match self.try_compile(target, job, stages, bounds) {
             Ok(finished) => {
                 self.cpu_time += finished.cpu_time;
+                self.explanation = finished.explanation;
                 // The allocator keeps what a large method took, which must not count against the next.
                 let is_bloated =
                     self.process.as_ref().is_some_and(|it| megabytes(it.id) > (bounds.megabytes / 4).max(64));
@@ -122,29 +148,35 @@ impl Worker {
         })
     }
 
-    fn try_compile(&mut self, target: &Target, job: &Job, bounds: Bounds) -> io::Result<Finished> {
+    fn try_compile(&mut self, target: &Target, job: &Job, stages: &[Stage], bounds: Bounds) -> io::Result<Finished> {
         let is_new = self.process.is_none();
         let process = match &mut self.process {
             Some(process) => process,
-            none => none.insert(start()?),
+            none => none.insert(start(target)?),
         };
         let mut input = Watched { pipe: &mut process.input, worker: process.id, bounds };
         if is_new {
-            send(&mut input, target)?;
+            send(&mut input, &(target, self.explains))?;
         }
-        send(&mut input, job)?;
-        receive(&mut BufReader::new(Watched { pipe: &mut process.output, worker: process.id, bounds }))
+        send(&mut input, &(job, stages))?;
+        let mut output = BufReader::new(Watched { pipe: &mut process.output, worker: process.id, bounds });
+        loop {
+            match receive(&mut output)? {
+                FromWorker::Module(stage, text) => self.modules.push((stage, text)),
+                FromWorker::Finished(finished) => return Ok(*finished),
+            }
+        }
     }
 
     /// Returns how it ended.
-    fn discard(&mut self) -> Option<String> {
+    pub fn discard(&mut self) -> Option<String> {
         let (id, mut all) = (self.process.take()?.id, running());
         let index = all.iter().position(|child| child.id() == id)?;
         Some(end(all.swap_remove(index)))
     }
 }
 
-fn start() -> io::Result<Process> {
+fn start(target: &Target) -> io::Result<Process> {
     let mut all = running();
     let stderr = if tracing::enabled!(tracing::Level::ERROR) { Stdio::inherit() } else { Stdio::null() };
     // This path stays valid when the binary is replaced, so the worker is always of the same build.
@@ -152,7 +184,7 @@ fn start() -> io::Result<Process> {
     let mut child =
         command.arg0("lanner").arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).spawn()?;
     let pipes = child.stdin.take().zip(child.stdout.take());
-    let process = pipes.map(|(input, output)| Process { id: child.id(), input, output });
+    let process = pipes.map(|(input, output)| Process { id: child.id(), target: target.clone(), input, output });
     all.push(child);
     process.ok_or_else(|| io::Error::other("it has no pipes"))
 }
