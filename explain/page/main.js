@@ -1,0 +1,125 @@
+// The list of methods, and the way between views. The address holds the method, the tab and the chosen place.
+
+const methods = JSON.parse(byId("index").textContent);
+const compilationsOf = new Map();
+const state = { method: undefined, tab: "decisions", place: 0, sort: "compile_cpu_ms", isReversed: false };
+
+const address = (order, tab = state.tab, place) => `#${order + 1}/${tab}${place ? `/${place}` : ""}`;
+const entryOf = (method) => (method.osr_bci === null ? "from its start" : `from the loop at bytecode ${method.osr_bci}`);
+
+methods.forEach((method, order) => {
+  const [, prefix = "", short, descriptor] = /^([^(]*\.(?=[^.(]*\.))?([^(]*)(.*)$/s.exec(method.name);
+  const outcome = method.decline ? "declined" : method.deoptimized ? "deoptimized" : "compiled";
+  Object.assign(method, { order, prefix, short, descriptor, outcome });
+  const key = `${method.pid} ${method.name}`;
+  (compilationsOf.get(key) ?? compilationsOf.set(key, []).get(key)).push(method);
+  const notes = [method.osr_bci !== null && "OSR", method.vectorized && "vectorized", prefix.slice(0, -1)];
+  method.row = html(
+    "a", { title: method.name, href: `#${order + 1}` },
+    html("span", { class: "faint" }, `${order + 1}`),
+    html("span", {}, short, html("small", {}, html("span", { class: outcome }, outcome), notes.filter(Boolean).map((it) => ` · ${it}`))),
+    html("span", {}, number(method.compile_cpu_ms, method.compile_cpu_ms < 10 ? 1 : 0)),
+    html("span", {}, number(method.code_bytes)),
+  );
+});
+
+function drawList() {
+  const words = byId("filter").value.toLowerCase().replaceAll("::", ".").split(/\s+/);
+  const wanted = byId("outcome").value;
+  const shown = methods.filter((it) =>
+    (!wanted || it.outcome === wanted || (wanted === "vectorized" && it.vectorized)) &&
+    words.every((word) => it.name.toLowerCase().includes(word)));
+  const { sort } = state;
+  shown.sort((a, b) => (sort === "name" ? a.short.localeCompare(b.short) : sort === "order" ? a.order - b.order : b[sort] - a[sort]));
+  if (state.isReversed) shown.reverse();
+  byId("methods").replaceChildren();
+  fill(byId("methods"), {}, shown.map((it) => it.row));
+  for (const it of byId("columns").children) it.classList.toggle("sorted", it.dataset.sort === sort);
+  const sum = (field) => shown.reduce((total, it) => total + it[field], 0);
+  const count = (outcome) => `${number(shown.filter((it) => it.outcome === outcome).length)} ${outcome}`;
+  byId("totals").textContent = `${shown.length < methods.length ? `${number(shown.length)} of ` : ""}` +
+    `${counted(methods.length, "compilation")}: ${count("deoptimized")}, ${count("declined")}. ` +
+    `${number(sum("compile_cpu_ms") / 1000, 2)} s of CPU, ${number(sum("code_bytes") / 1000, 1)} kB of code.`;
+}
+
+async function unpack(order) {
+  const bytes = Uint8Array.from(atob(byId(`details-${order}`).textContent), (it) => it.charCodeAt(0));
+  const details = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate-raw"))).json();
+  const runs = new Map();
+  details.listings.forEach((listing, index) => {
+    const before = details.listings[index - 1];
+    if (listing.text || listing.kind !== "ir") listing.lines = listing.text.split("\n").slice(0, -1);
+    else Object.assign(listing, { lines: before.lines, places: before.places, isUnchanged: true });
+    const run = runs.set(listing.title, (runs.get(listing.title) ?? 0) + 1).get(listing.title);
+    if (run > 1) listing.title += `, run ${run}`;
+  });
+  return details;
+}
+
+function drawHeader(method, details) {
+  const facts = [
+    `${number(method.compile_cpu_ms, 1)} ms of CPU`,
+    `${number(method.code_bytes)} bytes`,
+    method.osr_bci !== null && `entered ${entryOf(method)}`,
+    method.id > 0 && `HotSpot's compilation ${method.id}`,
+    method.is_same && "the code shown is the code that the VM was given",
+    !method.build && "figures from the replay, since the recording has none",
+  ];
+  const warnings = [
+    method.decline && `Declined: ${method.decline}.`,
+    details.decline && details.decline !== method.decline && `This replay was declined: ${details.decline}.`,
+    !method.has_lines && "The assembly is not linked to source lines, since asking LLVM for them changed the code.",
+    method.is_same === false && `The code shown is not the code that the VM was given, which Lanner ${method.build} compiled.`,
+  ];
+  // The chosen line goes along to the other tab.
+  const click = ({ target }) => (target.hash = address(method.order, target.dataset.tab, state.place));
+  const tab = (name, title) =>
+    html("a", { href: address(method.order, name), click, "data-tab": name, class: name === state.tab ? "chosen" : undefined }, title);
+  return html(
+    "header", {},
+    html("h2", { title: method.file }, html("span", { class: "faint" }, method.prefix), method.short, html("span", { class: "faint" }, method.descriptor)),
+    html("p", { class: "facts" }, html("b", { class: method.outcome }, method.outcome), facts.filter(Boolean).map((it) => html("span", {}, it))),
+    warnings.filter(Boolean).map((it) => html("p", { class: "bad" }, it)),
+    html("div", { class: "tabs" }, tab("decisions", "Decisions"), tab("code", "Code"), tab("flow", "Control flow"),
+      state.tab !== "decisions" && html("span", { id: "place" })),
+  );
+}
+
+function setPlace(details, place) {
+  state.place = place;
+  byId("place").textContent = placeName(details, place) || "Click a line to follow it through the panes";
+  history.replaceState(null, "", address(state.method.order, state.tab, place));
+}
+
+async function show() {
+  const [order, tab = state.tab, place] = location.hash.slice(1).split("/");
+  const method = methods[order - 1] ?? methods.find((it) => it.row === byId("methods").firstChild) ?? methods[0];
+  state.method?.row.classList.remove("chosen");
+  method.row.classList.add("chosen");
+  method.row.scrollIntoView({ block: "nearest" });
+  Object.assign(state, { method, place: 0, tab: Object.hasOwn(layouts, tab) ? tab : "decisions" });
+  const details = await unpack(method.order);
+  if (state.method !== method) return;
+  const body = state.tab === "decisions" ? drawDecisions(method, details) : drawPanes(details);
+  document.querySelector("main").replaceChildren(drawHeader(method, details), body);
+  document.title = `${method.short} · Lanner`;
+  if (state.tab === "decisions") return history.replaceState(null, "", address(method.order));
+  setPlace(details, +place || 0);
+  for (const pane of body.children) showPlace(pane, state.place);
+}
+
+byId("filter").addEventListener("input", drawList);
+byId("outcome").addEventListener("input", drawList);
+byId("columns").addEventListener("click", ({ target }) => {
+  const { sort } = target.dataset;
+  if (sort) Object.assign(state, { sort, isReversed: sort === state.sort && !state.isReversed });
+  drawList();
+});
+addEventListener("keydown", (event) => {
+  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey) return;
+  if (event.key === "/") byId("filter").select(), event.preventDefault();
+  ({ j: state.method.row.nextSibling, k: state.method.row.previousSibling })[event.key]?.click();
+});
+addEventListener("hashchange", show);
+drawList();
+show();

@@ -1,0 +1,129 @@
+//! Replays one recording, and gathers all that the page shows of it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use lanner_hotspot::Stage;
+use lanner_optimizer::notes::Verdict;
+use lanner_profile::Speculation;
+use lanner_protocol::Code;
+use lanner_server::{Ending, Recording, Replay, Replayer, Step, Trace, code_digest};
+use serde::Serialize;
+
+use crate::decisions::{self, Tone};
+use crate::listing::Listing;
+use crate::places::Places;
+use crate::{assembly, bytecode, llvm};
+
+/// A row of the page's list.
+#[derive(Serialize)]
+pub(crate) struct Summary {
+    name: String,
+    file: String,
+    osr_bci: Option<u32>,
+    /// As recorded, or else as replayed.
+    #[serde(flatten)]
+    ending: Ending,
+    /// Whether the code shown is the code that the VM was given, if the recording can tell.
+    is_same: Option<bool>,
+    /// False if line information changed the code, so that the assembly is shown without it.
+    has_lines: bool,
+    inlined: usize,
+    vectorized: usize,
+    /// The speculations that had failed by then.
+    failed: Vec<String>,
+}
+
+pub struct Entry {
+    pub(crate) summary: Summary,
+    /// JSON, deflated, in Base64.
+    pub(crate) details: String,
+}
+
+impl Entry {
+    /// `sources` are the folders in which to look for Java files.
+    pub fn new(replayer: &mut Replayer, path: &Path, recording: &Recording, sources: &[PathBuf]) -> Entry {
+        let (request, trace) = (&recording.transcript.request, Trace::new(recording, true));
+        let Replay { code, modules, explanation, cpu_time } = replayer.explain(recording, &trace, &[Stage::Optimized]);
+        let digest = |code: &Result<Code, _>| code.as_ref().ok().map(code_digest);
+        let (installed, explained) = (recording.ending.as_ref().and_then(|it| it.code_digest.clone()), digest(&code));
+        // Line information should change nothing. Unless the recording proves that, compile without it too.
+        let is_proven = installed.is_some() && explained == installed;
+        let plain = (!is_proven).then(|| replayer.compile(recording, &trace, &[]));
+        let (code, cpu_time) = plain.map_or((code, cpu_time), |it| (it.code, it.cpu_time));
+        let shown = digest(&code);
+
+        let mut places = Places::new(&recording.transcript);
+        let mut methods = vec![request.method];
+        for call in trace.notes.calls.iter().filter(|it| it.verdict == Verdict::Inlined) {
+            methods.extend((!methods.contains(&call.callee)).then_some(call.callee));
+        }
+        let mut listings = Vec::from_iter(Listing::of_source(&methods, sources, &mut places));
+        listings.push(bytecode::listing(&methods, &mut places));
+        listings.extend(ir_listings(&trace, &mut places));
+        listings.extend(modules.iter().map(|(_, module)| llvm::listing(module, &mut places)));
+        if let Ok(code) = &code {
+            let table =
+                explanation.as_ref().filter(|_| shown == explained).and_then(llvm::line_table).unwrap_or_default();
+            let mut listing = Listing::new("assembly", "Assembly");
+            for (pc, line) in assembly::lines(code, places.symbols) {
+                listing.push(places.of(pc.and_then(|pc| *table.range(..=pc).next_back()?.1)), &line);
+            }
+            listings.push(listing);
+        }
+
+        let calls = decisions::inlining_tree(&trace.notes, &mut places);
+        let loops = decisions::loops(explanation.as_ref().map_or(&[], |it| &it.remarks), &mut places);
+        let speculations = code.iter().flat_map(|it| &it.speculations).map(|&it| Speculation(it));
+        let summary = Summary {
+            name: recording.name(),
+            file: path.file_name().unwrap_or_default().to_string_lossy().into(),
+            osr_bci: request.osr_bci,
+            ending: recording.ending.clone().unwrap_or_else(|| Ending {
+                decline: code.as_ref().err().map(ToString::to_string),
+                code_bytes: code.as_ref().map_or(0, |it| it.bytes.len()),
+                compile_cpu_ms: cpu_time.as_micros() as f64 / 1000.0,
+                ..Ending::default()
+            }),
+            is_same: installed.map(|it| Some(it) == shown),
+            has_lines: shown == explained,
+            inlined: calls.iter().filter(|it| it.tone == Tone::Good).count(),
+            vectorized: loops.iter().filter(|it| it.tone == Tone::Good).count(),
+            failed: request.failed_speculations.iter().map(|&it| decisions::speculation_key(it)).collect(),
+        };
+        let details = serde_json::json!({
+            "calls": calls,
+            "loops": loops,
+            "allocations": decisions::allocations(&trace.notes, &mut places),
+            "speculations": decisions::speculations(speculations, &mut places),
+            "failed": decisions::speculations(request.failed_speculations.iter().copied(), &mut places),
+            "assumptions": decisions::assumptions(code.as_ref().map_or(&[], |it| &it.assumptions), &places),
+            "decline": code.as_ref().err().map(ToString::to_string),
+            "listings": listings,
+            "places": places.finish(),
+        });
+        Entry { summary, details: pack(&details) }
+    }
+}
+
+fn ir_listings(trace: &Trace, places: &mut Places) -> Vec<Listing> {
+    let (mut listings, mut before) = (Vec::new(), String::new());
+    // A pass that broke the IR leaves a function that cannot be walked.
+    let is_sound = |f| trace.unit().is_ok() || lanner_ir::verify(f).is_ok();
+    for (step, f) in trace.steps.iter().filter(|(_, f)| is_sound(f)) {
+        let title = if *step == Step::Parsed { "IR as parsed".into() } else { format!("IR after {step}") };
+        let listing = Listing::of_ir(title, f, places);
+        let is_unchanged = std::mem::replace(&mut before, listing.text.clone()) == listing.text;
+        listings.push(if is_unchanged { Listing::new("ir", listing.title) } else { listing });
+    }
+    listings
+}
+
+fn pack(details: &serde_json::Value) -> String {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    let packed = encoder.write_all(details.to_string().as_bytes()).and_then(|()| encoder.finish());
+    base64::engine::general_purpose::STANDARD.encode(packed.expect("a vector takes any bytes"))
+}
