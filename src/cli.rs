@@ -81,6 +81,9 @@ pub enum Command {
     #[command(flatten)]
     Kernel(crate::kernel::Command),
 
+    #[command(flatten)]
+    Inspect(crate::inspect::Command),
+
     /// Internal: compile for the JVM whose agent started this process
     #[command(hide = true)]
     CompileFor {

@@ -6,6 +6,7 @@ mod bisect;
 mod cli;
 mod failure;
 mod flags;
+mod inspect;
 mod jdk;
 mod jvm_options;
 mod kernel;
@@ -27,6 +28,7 @@ fn main() -> ExitCode {
         Command::Flags { options } => flags::print(options),
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
         Command::Kernel(command) => return kernel::run(command),
+        Command::Inspect(command) => command.run(),
         Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
         Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
     };
