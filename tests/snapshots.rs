@@ -8,6 +8,21 @@ use lanner_ir::text::{parse, print};
 use lanner_optimizer::Pass;
 use lanner_server::{Recording, Step};
 
+/// The snapshots, each by its sample. No other may be in `snapshots/`.
+const FRONT_END: &[&str] = &["unreached", "choose", "handler", "locked", "link", "longLoop"];
+const PASSES: &[(Pass, &str)] = &[
+    (Pass::Simplify, "redundant"),
+    (Pass::Simplify, "link"),
+    (Pass::Inline, "dispatch"),
+    (Pass::Inline, "handler"),
+    (Pass::Hoist, "clear"),
+    (Pass::RangeChecks, "offsetSum"),
+    (Pass::Polls, "count"),
+    (Pass::Barriers, "push"),
+    (Pass::ShareExits, "twoChecks"),
+];
+const LLVM_IR: &[&str] = &["unreached", "locked", "push", "twoChecks"];
+
 fn load(path: &str) -> Recording {
     Recording::load(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
@@ -39,25 +54,14 @@ fn around(name: &str, wanted: Step) -> (String, String) {
 
 #[test]
 fn front_end() {
-    for name in ["unreached", "choose", "handler", "locked", "link", "longLoop"] {
+    for name in FRONT_END {
         assert_snapshot(format!("frontend-{name}"), &around(name, Step::Parsed).1);
     }
 }
 
 #[test]
 fn passes() {
-    let cases = [
-        (Pass::Simplify, "redundant"),
-        (Pass::Simplify, "link"),
-        (Pass::Inline, "dispatch"),
-        (Pass::Inline, "handler"),
-        (Pass::Hoist, "clear"),
-        (Pass::RangeChecks, "offsetSum"),
-        (Pass::Polls, "count"),
-        (Pass::Barriers, "push"),
-        (Pass::ShareExits, "twoChecks"),
-    ];
-    for (pass, name) in cases {
+    for &(pass, name) in PASSES {
         let (before, after) = around(name, Step::After(pass));
         assert_ne!(before, after, "{pass} did nothing to {name}");
         assert_snapshot(format!("{pass}-{name}"), &after);
@@ -76,9 +80,20 @@ fn compile(recording: &Recording, wanted: Stage) -> (String, Vec<u8>) {
 
 #[test]
 fn llvm_ir() {
-    for name in ["unreached", "locked", "push", "twoChecks"] {
+    for name in LLVM_IR {
         assert_snapshot(format!("llvm-{name}"), &compile(&sample(name), Stage::Lowered).0);
     }
+}
+
+#[test]
+fn no_snapshot_is_orphaned() {
+    let mut owned: Vec<_> = PASSES.iter().map(|(pass, name)| format!("{pass}-{name}.snap")).collect();
+    owned.extend(FRONT_END.iter().map(|name| format!("frontend-{name}.snap")));
+    owned.extend(LLVM_IR.iter().map(|name| format!("llvm-{name}.snap")));
+    let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("snapshots").read_dir().unwrap();
+    let names = files.map(|it| it.unwrap().file_name().into_string().unwrap());
+    let orphans: Vec<_> = names.filter(|it| it != "recordings" && !owned.contains(it)).collect();
+    assert!(orphans.is_empty(), "no test compares these files in snapshots/, so review or remove them: {orphans:?}");
 }
 
 #[test]
