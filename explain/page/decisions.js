@@ -1,5 +1,7 @@
 // A method's decisions, as tables whose rows lead to the code.
 
+const ROWS_AT_FIRST = 12;
+
 function drawRow(method, details, row, subject = row.subject) {
   const where = row.place && html("a", { href: address(method.order, "code", row.place) }, placeName(details, row.place));
   return html("tr", {}, html("td", {}, subject), html("td", { class: row.tone }, row.verdict), html("td", {}, where));
@@ -7,7 +9,13 @@ function drawRow(method, details, row, subject = row.subject) {
 
 function drawSection(id, title, rows, otherwise, note) {
   const heading = html("h3", {}, title, rows.length > 0 && html("span", { class: "faint" }, note ?? number(rows.length)));
-  return html("section", { id }, heading, rows.length ? html("table", {}, rows) : html("p", { class: "faint" }, otherwise));
+  if (!rows.length) return html("section", { id }, heading, html("p", { class: "faint" }, otherwise));
+  // The tree folds by itself, and is last.
+  const rest = id === "inlining" ? [] : rows.slice(ROWS_AT_FIRST);
+  for (const row of rest) row.hidden = true;
+  const click = ({ target }) => (rest.forEach((row) => (row.hidden = false)), target.remove());
+  const more = rest.length > 0 && html("button", { class: "more", click }, `Show ${number(rest.length)} more`);
+  return html("section", { id }, heading, html("table", {}, rows), more);
 }
 
 function drawTree(method, details) {
@@ -68,8 +76,8 @@ function drawDecisions(method, details) {
     drawSection("loops", "Loops", rows(details.loops), "LLVM had no loop to vectorize or unroll."),
     drawSection("allocations", "Allocations removed", rows(details.allocations), "None."),
     drawDeoptimizations(method, details),
-    drawTree(method, details),
     drawSection("speculations", "Speculations", rows(details.speculations), "None."),
     drawSection("assumptions", "Assumptions about the loaded classes", assumptions, "None."),
+    drawTree(method, details),
   );
 }

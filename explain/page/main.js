@@ -8,7 +8,7 @@ const address = (order, tab = state.tab, place) => `#${order + 1}/${tab}${place 
 const entryOf = (method) => (method.osr_bci === null ? "from its start" : `from the loop at bytecode ${method.osr_bci}`);
 
 methods.forEach((method, order) => {
-  const [, prefix = "", short, descriptor] = /^([^(]*\.(?=[^.(]*\.))?([^(]*)(.*)$/s.exec(method.name);
+  const [, prefix = "", short, descriptor] = /^(.*\.(?=[^.]*\.))?(.*)(\(.*)$/s.exec(method.name);
   const outcome = method.decline ? "declined" : method.deoptimized ? "deoptimized" : "compiled";
   Object.assign(method, { order, prefix, short, descriptor, outcome });
   const key = `${method.pid} ${method.name}`;
@@ -42,17 +42,47 @@ function drawList() {
     `${number(sum("compile_cpu_ms") / 1000, 2)} s of CPU, ${number(sum("code_bytes") / 1000, 1)} kB of code.`;
 }
 
+const linesOf = (listing) => listing.text.split("\n").slice(0, -1);
+
+/** Numbers values and blocks in the order of their definitions, as `lanner replay` prints them. */
+function renumber(lines) {
+  const [names, counts] = [new Map(), { v: 0, b: 0 }];
+  for (const line of lines) {
+    const defined = line.match(line[0] === "b" ? /\b[vb]\d+/g : /(?<=^ +)v\d+(?= =)/g);
+    for (const name of defined ?? []) names.set(name, name[0] + counts[name[0]]++);
+  }
+  return lines.map((line) => line.replace(/;.*|\b[vb]\d+\b/gs, (name) => names.get(name) ?? name));
+}
+
+/** `(I[Ljava/lang/String;)V` as `(int, String[]): void`. */
+function signature(descriptor) {
+  const names = { Z: "boolean", B: "byte", C: "char", S: "short", I: "int", J: "long", F: "float", D: "double", V: "void" };
+  const types = [...descriptor.matchAll(/(\[*)(?:L(?:[^;]*\/)?([^;]*);|([A-Z]))/g)]
+    .map(([, brackets, name, letter]) => (name ?? names[letter]) + "[]".repeat(brackets.length));
+  return `(${types.slice(0, -1).join(", ")}): ${types.at(-1)}`;
+}
+
 async function unpack(order) {
   const bytes = Uint8Array.from(atob(byId(`details-${order}`).textContent), (it) => it.charCodeAt(0));
   const details = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate-raw"))).json();
-  const runs = new Map();
-  details.listings.forEach((listing, index) => {
-    const before = details.listings[index - 1];
-    if (listing.text || listing.kind !== "ir") listing.lines = listing.text.split("\n").slice(0, -1);
-    else Object.assign(listing, { lines: before.lines, places: before.places, isUnchanged: true });
-    const run = runs.set(listing.title, (runs.get(listing.title) ?? 0) + 1).get(listing.title);
-    if (run > 1) listing.title += `, run ${run}`;
-  });
+  const [titles, irLines] = [new Map(), linesOf(details.ir)];
+  let before;
+  for (const listing of details.listings) {
+    const count = titles.set(listing.title, (titles.get(listing.title) ?? 0) + 1).get(listing.title);
+    if (count > 1) listing.title += `, run ${count}`;
+    listing.lines = linesOf(listing);
+    if (listing.kind !== "ir") continue;
+    const indices = listing.runs.flatMap(([start, length]) => Array.from({ length }, (_, index) => start + index));
+    const old = new Set(before?.runs.flatMap(([start, length]) => irLines.slice(start, start + length)));
+    const lines = indices.map((it) => irLines[it]);
+    Object.assign(listing, {
+      lines: renumber(lines),
+      places: indices.map((it) => details.ir.places[it]),
+      isNew: before && lines.map((it) => !old.has(it)),
+      isUnchanged: `${before?.runs}` === `${listing.runs}`,
+    });
+    before = listing;
+  }
   return details;
 }
 
@@ -77,7 +107,7 @@ function drawHeader(method, details) {
     html("a", { href: address(method.order, name), click, "data-tab": name, class: name === state.tab ? "chosen" : undefined }, title);
   return html(
     "header", {},
-    html("h2", { title: method.file }, html("span", { class: "faint" }, method.prefix), method.short, html("span", { class: "faint" }, method.descriptor)),
+    html("h2", { title: `${method.name}\n${method.file}` }, html("span", { class: "faint" }, method.prefix), method.short, html("span", { class: "faint" }, signature(method.descriptor))),
     html("p", { class: "facts" }, html("b", { class: method.outcome }, method.outcome), facts.filter(Boolean).map((it) => html("span", {}, it))),
     warnings.filter(Boolean).map((it) => html("p", { class: "bad" }, it)),
     html("div", { class: "tabs" }, tab("decisions", "Decisions"), tab("code", "Code"), tab("flow", "Control flow"),

@@ -9,10 +9,11 @@ const OPERATION = {
   llvm: /^( +(?:%\S+ = )?)([a-z]\w*)/,
   assembly: /^( +\w+ +)([a-z]\w+)/,
 };
-/** What each tab's panes show, which stays from one method to the next. With no title it is the last of its kind. */
+/** What each tab's panes show, which stays from one method to the next. With no title it is the last of its kind,
+    and with no kind the first listing. */
 const layouts = {
-  code: [{ kind: "source" }, { kind: "ir" }, { kind: "assembly" }],
-  flow: [{ kind: "source" }, { kind: "ir", isGraph: true }],
+  code: [{}, { kind: "ir" }, { kind: "assembly" }],
+  flow: [{}, { kind: "ir", isGraph: true }],
 };
 
 function drawLine(details, listing, index) {
@@ -24,7 +25,7 @@ function drawLine(details, listing, index) {
   return html(
     "div",
     {
-      class: isHead ? "line head" : "line",
+      class: `line${isHead ? " head" : ""}${listing.isNew?.[index] ? " new" : ""}`,
       "data-place": place || undefined,
       "data-line": place ? lineOf(details, place) : undefined,
       title: place ? placeName(details, place) : undefined,
@@ -93,7 +94,7 @@ function showPlace(pane, place, stays) {
   for (const it of view.querySelectorAll(".lit")) it.classList.remove("lit");
   const found = view.querySelectorAll(`[data-place="${place}"]`);
   for (const it of found) it.classList.add("lit");
-  const block = found[0]?.closest(".block") ?? (place ? null : view.querySelector(".block"));
+  const block = found[0]?.closest(".block") ?? view.querySelector(".block");
   if (stays) return;
   if (block) block.scrollIntoView({ block: "center", inline: "center" });
   else if (found.length) view.scrollTop = pane.listing.places.indexOf(place) * LINE_HEIGHT - view.clientHeight / 4;

@@ -33,8 +33,8 @@ pub fn lines(code: &Code, symbols: &Symbols) -> Vec<(Option<usize>, String)> {
             let target = (pc + size).wrapping_add_signed(distance);
             let outside = code.bytes.get(target..).filter(|it| it.starts_with(&TRAMPOLINE));
             text = match outside.and_then(|_| notes.get(&(target + TRAMPOLINE.len()))) {
+                _ if is_linked_later => format!("{mnemonic} {}", comments.pop().unwrap_or_default()),
                 Some(names) => format!("{mnemonic} {}", names.join(", ")),
-                None if is_linked_later => format!("{mnemonic} {}", comments.pop().unwrap_or_default()),
                 None => {
                     targets.insert(target);
                     format!("{mnemonic} L{target:04x}")

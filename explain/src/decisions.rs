@@ -70,30 +70,36 @@ pub fn allocations(notes: &Notes, places: &mut Places) -> Vec<Row> {
     rows.collect()
 }
 
-/// LLVM's remarks on vectorizing and unrolling. Those of its other passes are left out.
+/// LLVM's remarks on vectorizing and unrolling, a row to a loop. Those of its other passes are left out.
 pub fn loops(remarks: &[String], places: &mut Places) -> Vec<Row> {
-    let mut rows: Vec<Row> = Vec::new();
+    let (mut rows, mut obstacles) = (Vec::<Row>::new(), Vec::new());
     for (position, text) in remarks.iter().filter_map(|it| llvm::remark(it)) {
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let starts = |prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it));
         let (subject, verdict, tone) = if let Some(why) = text.strip_prefix("loop not vectorized: ") {
-            // The advice after the first sentence is for C.
-            ("not vectorized", why.split(". Use ").next().unwrap_or(why), Tone::Bad)
+            // Each obstacle has a remark, and a bare one then names the loop. The advice that follows is for C.
+            let why = why.split(". Use ").next().unwrap_or(why).to_lowercase();
+            obstacles.extend((!obstacles.contains(&why)).then_some(why));
+            continue;
+        } else if starts(&["loop not vectorized"]) {
+            ("not vectorized", std::mem::take(&mut obstacles).join("; "), Tone::Bad)
         } else if starts(&["the cost-model indicates that vectorization"]) {
-            ("not vectorized", text, Tone::Bad)
-        } else if starts(&["vectorized loop", "vectorized innermost", "SLP vectorized", "Stores SLP", "Vectorized hor"])
-        {
+            obstacles.push(text);
+            ("not vectorized", std::mem::take(&mut obstacles).join("; "), Tone::Bad)
+        } else if starts(&["vectorized ", "SLP vectorized", "Stores SLP", "Vectorized horizontal"]) {
+            obstacles.clear();
             ("vectorized", text, Tone::Good)
         } else if starts(&["unrolled loop", "completely unrolled", "interleaved loop", "peeled loop"]) {
             ("unrolled", text, Tone::Plain)
         } else {
             continue;
         };
-        let verdict = verdict.split_whitespace().collect::<Vec<_>>().join(" ");
         let row = Row { place: places.of(position), subject: subject.into(), verdict, tone, ..Row::default() };
         if !rows.contains(&row) {
             rows.push(row);
         }
     }
+    rows.sort_by_key(|it| it.tone != Tone::Good);
     rows
 }
 
@@ -167,7 +173,10 @@ mod tests {
 
     fn fixture() -> Recording {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/recording-v1.lanner");
-        Recording::load(path.as_ref()).unwrap()
+        let mut recording = Recording::load(path.as_ref()).unwrap();
+        let methods = &mut recording.transcript.symbols.methods;
+        methods.resize(4, methods[0].clone());
+        recording
     }
 
     fn at(method: u32, bci: u32) -> Position {
@@ -186,6 +195,21 @@ mod tests {
         let partly = "made only on the paths where it escapes";
         assert_eq!(shown, [(1, "java.lang.Object", "removed"), (0, "java.lang.Object", partly)]);
         assert_eq!(places.finish()["lines"][0][1], first_line);
+    }
+
+    #[test]
+    fn a_loop_gets_one_row_with_all_its_obstacles() {
+        let remarks = [
+            "java:65540:0: loop not vectorized: Cannot vectorize early exit loop",
+            "java:65541:0: load of type i32 eliminated",
+            "<unknown>:0:0: loop not vectorized: unsafe dependence. Use #pragma clang loop distribute(enable)",
+            "java:65536:0: loop not vectorized",
+            "<unknown>:0:0: vectorized loop (vectorization width: 8, interleaved count: 2)",
+        ];
+        let rows = loops(&remarks.map(Into::into), &mut Places::new(&fixture().transcript));
+        let shown: Vec<_> = rows.iter().map(|it| (it.place, it.tone)).collect();
+        assert_eq!(shown, [(0, Tone::Good), (1, Tone::Bad)]);
+        assert_eq!(rows[1].verdict, "cannot vectorize early exit loop; unsafe dependence");
     }
 
     #[test]

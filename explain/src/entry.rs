@@ -10,13 +10,13 @@ use lanner_hotspot::Stage;
 use lanner_optimizer::notes::Verdict;
 use lanner_profile::Speculation;
 use lanner_protocol::Code;
-use lanner_server::{Ending, Recording, Replay, Replayer, Step, Trace, code_digest};
+use lanner_server::{Ending, Recording, Replay, Replayer, Trace, code_digest};
 use serde::Serialize;
 
 use crate::decisions::{self, Tone};
 use crate::listing::Listing;
 use crate::places::Places;
-use crate::{assembly, bytecode, llvm};
+use crate::{assembly, bytecode, llvm, steps};
 
 /// A row of the page's list.
 #[derive(Serialize)]
@@ -61,9 +61,12 @@ impl Entry {
         for call in trace.notes.calls.iter().filter(|it| it.verdict == Verdict::Inlined) {
             methods.extend((!methods.contains(&call.callee)).then_some(call.callee));
         }
-        let mut listings = Vec::from_iter(Listing::of_source(&methods, sources, &mut places));
-        listings.push(bytecode::listing(&methods, &mut places));
-        listings.extend(ir_listings(&trace, &mut places));
+        let mut listings = vec![bytecode::listing(&methods, &mut places)];
+        // The page opens with the first, which must show the method itself.
+        let at = usize::from(places.source(request.method, sources).is_none());
+        listings.splice(at..at, Listing::of_source(&methods, sources, &mut places));
+        let (ir_lines, steps) = steps::listings(&trace, &mut places);
+        listings.extend(steps);
         listings.extend(modules.iter().map(|(_, module)| llvm::listing(module, &mut places)));
         if let Ok(code) = &code {
             let table =
@@ -103,23 +106,11 @@ impl Entry {
             "assumptions": decisions::assumptions(code.as_ref().map_or(&[], |it| &it.assumptions), &places),
             "decline": code.as_ref().err().map(ToString::to_string),
             "listings": listings,
+            "ir": ir_lines,
             "places": places.finish(),
         });
         Entry { summary, details: pack(&details) }
     }
-}
-
-fn ir_listings(trace: &Trace, places: &mut Places) -> Vec<Listing> {
-    let (mut listings, mut before) = (Vec::new(), String::new());
-    // A pass that broke the IR leaves a function that cannot be walked.
-    let is_sound = |f| trace.unit().is_ok() || lanner_ir::verify(f).is_ok();
-    for (step, f) in trace.steps.iter().filter(|(_, f)| is_sound(f)) {
-        let title = if *step == Step::Parsed { "IR as parsed".into() } else { format!("IR after {step}") };
-        let listing = Listing::of_ir(title, f, places);
-        let is_unchanged = std::mem::replace(&mut before, listing.text.clone()) == listing.text;
-        listings.push(if is_unchanged { Listing::new("ir", listing.title) } else { listing });
-    }
-    listings
 }
 
 fn pack(details: &serde_json::Value) -> String {

@@ -11,6 +11,7 @@ mod listing;
 mod llvm;
 mod page;
 mod places;
+mod steps;
 
 pub use assembly::assembly_text;
 pub use entry::Entry;

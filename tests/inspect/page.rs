@@ -68,6 +68,8 @@ fn the_page_shows_decisions_and_links_the_code() {
     let lit = lit_in("IR as parsed");
     assert!(lit.contains("12345") && !lit.contains("return"), "{lit}");
 
+    let printed = replay(&recording("total"), &["--emit", "ir", "--stage", "parsed"]).stdout;
+    assert_eq!(browser.ask("return texts('.ir .line')") + "\n", printed.split_once('\n').unwrap().1);
     let blocks = browser.ask("return all('.ir .head').length");
     assert_eq!(browser.ask("one('.graph').click(); return all('svg .block').length"), blocks);
     assert_has(&browser.ask("await follow(all('.tabs a')[2]); return texts('svg .lit')"), "12345");
@@ -92,6 +94,7 @@ fn names_are_shown_as_text() {
         assert_has(&browser.ask(&format!("return texts('{part}')")), "<script>");
     }
     browser.ask("await follow(all('.tabs a')[1])");
+    assert_has(&browser.ask("return texts('h2')"), NAME);
     for part in [".source", ".ir", ".assembly"] {
         assert_has(&browser.ask(&format!("return texts('{part}')")), NAME);
     }
