@@ -84,6 +84,10 @@ pub enum Command {
     #[command(flatten)]
     Inspect(crate::inspect::Command),
 
+    Bench(crate::bench::Arguments),
+
+    Completions(crate::completions::Arguments),
+
     /// Internal: compile for the JVM whose agent started this process
     #[command(hide = true)]
     CompileFor {

@@ -2,11 +2,16 @@
 
 mod agent_jar;
 mod agent_options;
+mod bench;
 mod bisect;
+mod captured;
 mod cli;
+mod completions;
 mod failure;
 mod flags;
 mod inspect;
+#[cfg(test)]
+mod help_examples;
 mod jdk;
 mod jvm_options;
 mod kernel;
@@ -29,6 +34,8 @@ fn main() -> ExitCode {
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
         Command::Kernel(command) => return kernel::run(command),
         Command::Inspect(command) => command.run(),
+        Command::Bench(arguments) => bench::run(arguments),
+        Command::Completions(arguments) => completions::print(arguments),
         Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
         Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
     };

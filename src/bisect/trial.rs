@@ -1,19 +1,17 @@
 //! Runs the application once, and compares what it did with the plain JVM.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
-use std::{env, io};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use lanner_server::Options;
 use serde::Deserialize;
-use tempfile::TempDir;
-use wait_timeout::ChildExt;
 
+use crate::captured::{run_captured, scratch};
 use crate::failure::say;
 use crate::launcher::{Kind, Launcher};
 
@@ -140,33 +138,7 @@ impl Trial {
     }
 }
 
-fn scratch() -> Result<TempDir> {
-    tempfile::tempdir().context("cannot create a temporary folder")
-}
-
-/// The output goes to files, so that a process that the application leaves behind cannot hold a pipe open.
 fn observe(command: &mut Command, timeout: Option<Duration>, folder: &Path) -> Result<Behaviour> {
-    let stdout = folder.join("stdout");
-    command.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(folder.join("stderr"))?);
-    // In a group of its own, a timeout also ends the JVM behind a wrapper. Ctrl-C no longer reaches it there.
-    command.process_group(0);
-    #[cfg(target_os = "linux")]
-    // SAFETY: `prctl` is safe between fork and exec.
-    unsafe {
-        command.pre_exec(|| match libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) {
-            0 => Ok(()),
-            _ => Err(io::Error::last_os_error()),
-        });
-    }
-    let mut child = command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let status = match timeout {
-        Some(timeout) => child.wait_timeout(timeout)?,
-        None => Some(child.wait()?),
-    };
-    if status.is_none() {
-        // SAFETY: the child has not been waited for, so the group is still its own.
-        unsafe { libc::killpg(child.id().try_into()?, libc::SIGKILL) };
-        child.wait()?;
-    }
-    Ok(Behaviour { status, stdout: fs::read(stdout)? })
+    let status = run_captured(command, timeout, folder)?;
+    Ok(Behaviour { status, stdout: fs::read(folder.join("stdout"))? })
 }
