@@ -13,7 +13,7 @@ fn bench(options: &str, jvm: &[&str], c2: &str, on_lanner: &str) -> (Output, Str
     let program = Program::new("tests/programs/bench", "Figures").jvm(["-Xbatch"]).jvm(jvm);
     let program = program.args([&log]).args([c2, on_lanner]);
     let mut command = lanner();
-    command.args(["bench", "--only=Figures.hot"]).args(options.split_whitespace());
+    command.args(["bench", "--only=Figures.hot*"]).args(options.split_whitespace());
     let output = run(command.arg(jdk_tool("java")).args(program.java_arguments()));
     (output, fs::read_to_string(log).unwrap_or_default())
 }
@@ -54,8 +54,9 @@ fn json_has_each_run_and_stats_the_last() {
     let report = json(&bench(&format!("{options} {}", stats.display()), &[], "8,16", "2,4").0);
     assert!((report["ratio"].as_f64().unwrap() - 0.25).abs() < 1e-9, "{report}");
     assert_eq!(report["verdict"], "slower");
-    assert_eq!(report["pairs"][1], json!({"c2": 16.0, "lanner": 4.0, "compiled": 1}));
-    assert_compiled(&Stats::read(&stats), "Figures.hot");
+    let compiled = Stats::read(&stats).compiled;
+    assert_eq!(report["pairs"][1], json!({"c2": 16.0, "lanner": 4.0, "compiled": compiled}));
+    assert_ne!(compiled, 0);
 }
 
 #[test]

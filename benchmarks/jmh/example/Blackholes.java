@@ -26,6 +26,8 @@ public class Blackholes {
     @Benchmark
     @CompilerControl(CompilerControl.Mode.DONT_INLINE)
     public void arithmetic(Blackhole blackhole) {
+        // If the null check came after the arithmetic, its deoptimization state would keep the value alive too.
+        blackhole.consume(seed);
         blackhole.consume(mix(mix(mix(mix(mix(mix(mix(mix(mix(mix(mix(mix(seed)))))))))))));
     }
 

@@ -8,9 +8,15 @@ final class Figures {
         return x * 31 + 7;
     }
 
+    /** Even under -Xbatch, the JVM now and then goes on without waiting for a compilation. */
+    static int hotLater(int x) {
+        return x * 17 + 3;
+    }
+
     public static void main(String[] args) throws Exception {
         int sum = 0;
         for (int i = 0; i < 50_000; i++) sum += hot(i);
+        for (int i = 0; i < 50_000; i++) sum += hotLater(i);
         char side = System.getProperty("jvmci.Compiler") == null ? 'C' : 'L';
         Path log = Files.writeString(Path.of(args[0]), String.valueOf(side), StandardOpenOption.CREATE, StandardOpenOption.APPEND);
         int earlier = Files.readString(log).replace(side == 'C' ? "L" : "C", "").length() - 1;
