@@ -9,9 +9,9 @@ mod cli;
 mod completions;
 mod failure;
 mod flags;
-mod inspect;
 #[cfg(test)]
 mod help_examples;
+mod inspect;
 mod jdk;
 mod jvm_options;
 mod kernel;

@@ -48,7 +48,7 @@ pub struct Unit {
     pub root: MethodId,
     pub is_osr: bool,
     pub inlined: Vec<MethodId>,
-    pub skip_llvm_passes: bool,
+    pub pipeline: Pipeline,
     /// Also check the rules that cost time.
     pub verify_all: bool,
 }
@@ -119,9 +119,8 @@ impl Backend {
         module.verify().map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
         drop(span);
 
-        let pipeline = if unit.skip_llvm_passes { Pipeline::Off } else { Pipeline::for_function(&unit.function) };
         let remarks = self.explains.then(|| Remarks::watch(&context, &diagnostics));
-        stage("optimize").in_scope(|| run_passes(&module, &pipeline.passes(), &self.machine))?;
+        stage("optimize").in_scope(|| run_passes(&module, &unit.pipeline.passes(), &self.machine))?;
         let remarks = remarks.map(Remarks::finish);
         observe(Stage::Optimized, &module);
         let function = module.get_function(&lower::FUNCTION.to_string_lossy());

@@ -8,7 +8,7 @@ use lanner_ir::analysis::Cfg;
 
 use crate::{Error, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Pipeline {
     /// Only what the later stages need, to tell LLVM's faults from ours.
     Off,
@@ -16,6 +16,8 @@ pub enum Pipeline {
     Straight,
     /// Also loop canonicalization, vectorization and unrolling.
     Loops,
+    /// Also a second round of loop passes, for what the first laid bare.
+    Thorough,
 }
 
 /// Switches become tables only here. Later, a table could hold addresses, which the VM would not relocate.
@@ -42,6 +44,9 @@ impl Pipeline {
             Pipeline::Off => &["simplifycfg"],
             Pipeline::Straight => &[CLEAN, "gvn,instcombine,dse,adce", FINISH],
             Pipeline::Loops => &[CLEAN, ROTATE, INDUCTION, REDUNDANCY, VECTORIZE, FINISH],
+            Pipeline::Thorough => {
+                &[CLEAN, ROTATE, INDUCTION, REDUNDANCY, CLEAN, ROTATE, INDUCTION, REDUNDANCY, VECTORIZE, FINISH]
+            }
         };
         format!("always-inline,globaldce,function({})", stages.join(","))
     }

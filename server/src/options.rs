@@ -68,6 +68,10 @@ pub struct Options {
     #[arg(long, env = "LANNER_EXCLUDE", value_name = "PATTERN", value_delimiter = ',')]
     pub exclude: Vec<Pattern>,
 
+    /// How much of LLVM to run: 1 is scalar clean-up, 2 adds loop passes, 3 runs both twice [default: 1 or 2, by method]
+    #[arg(long, env = "LANNER_OPT_LEVEL", value_name = "1|2|3", value_parser = clap::value_parser!(u8).range(1..=3))]
+    pub opt_level: Option<u8>,
+
     /// Decline a method that takes longer than this to compile
     #[arg(long, env = "LANNER_COMPILE_TIMEOUT", value_name = "SECONDS", default_value_t = 10,
         value_parser = clap::value_parser!(u32).range(1..=3600))]
@@ -123,6 +127,7 @@ impl Options {
         words.extend(self.strict.then(|| "--strict".into()));
         words.extend(self.only.iter().map(|it| word("only", &it.to_string())));
         words.extend(self.exclude.iter().map(|it| word("exclude", &it.to_string())));
+        words.extend(self.opt_level.iter().map(|it| word("opt-level", &it.to_string())));
         words.extend(self.stress.iter().map(|it| word("stress", &it.to_string())));
         words.extend((self.stress_seed != 0).then(|| word("stress-seed", &self.stress_seed.to_string())));
         words.extend(self.disable_pass.iter().map(|it| word("disable-pass", it)));
@@ -151,6 +156,6 @@ impl Options {
             plant: if let Some(Sabotage::Code(plant)) = self.sabotage(method) { Some(plant) } else { None },
         };
         let skip_llvm_passes = self.disable_pass.iter().any(|name| name == LLVM_PASSES);
-        Settings { excluded: self.exclude.clone(), switches, skip_llvm_passes }
+        Settings { excluded: self.exclude.clone(), switches, skip_llvm_passes, opt_level: self.opt_level }
     }
 }

@@ -3,7 +3,7 @@
 use lanner_hotspot::{Config, Unit};
 use lanner_ir::Function;
 use lanner_ir::analysis::Cfg;
-use lanner_llvm_backend::Machine;
+use lanner_llvm_backend::{Machine, Pipeline};
 use lanner_metadata::{Metadata, Symbols};
 use lanner_optimizer::notes::Notes;
 use lanner_optimizer::{Context, Pass, Switches};
@@ -30,6 +30,7 @@ pub struct Settings {
     pub excluded: Vec<Pattern>,
     pub switches: Switches,
     pub skip_llvm_passes: bool,
+    pub opt_level: Option<u8>,
 }
 
 /// A point at which the IR can be looked at.
@@ -69,13 +70,20 @@ pub fn optimize(
     if size > MAX_INSTRUCTIONS {
         return Err(Decline::Unsupported(format!("its IR has more than {MAX_INSTRUCTIONS} instructions")));
     }
+    let pipeline = match settings.opt_level {
+        _ if settings.skip_llvm_passes => Pipeline::Off,
+        None => Pipeline::for_function(&function),
+        Some(1) => Pipeline::Straight,
+        Some(2) => Pipeline::Loops,
+        Some(_) => Pipeline::Thorough,
+    };
     Ok(Unit {
         function,
         symbols: Symbols::clone(meta),
         root,
         is_osr: osr_bci.is_some(),
         inlined,
-        skip_llvm_passes: settings.skip_llvm_passes,
+        pipeline,
         verify_all: settings.switches.verify_all,
     })
 }

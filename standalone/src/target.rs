@@ -80,7 +80,7 @@ impl Target {
         let Machine { cpu, features, .. } = &self.machine;
         let rounding = self.is_arm64() || features.contains("+sse4.1") || cpu.starts_with("x86-64-v");
         // C's `fma` is exact by definition. Its `sin` is not, so the JDK's own bytecode is compiled for those.
-        Support { fused_multiply_add: true, rounding, math_routines: Vec::new() }
+        Support { fused_multiply_add: true, rounding, math_routines: Vec::new(), ..Support::default() }
     }
 
     pub(crate) fn intrinsics(&self) -> fn(&str, &str) -> bool {
