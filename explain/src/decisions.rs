@@ -86,9 +86,11 @@ pub fn loops(remarks: &[String], places: &mut Places) -> Vec<Row> {
         } else if starts(&["the cost-model indicates that vectorization"]) {
             obstacles.push(text);
             ("not vectorized", std::mem::take(&mut obstacles).join("; "), Tone::Bad)
-        } else if starts(&["vectorized ", "SLP vectorized", "Stores SLP", "Vectorized horizontal"]) {
+        } else if starts(&["vectorized "]) {
             obstacles.clear();
             ("vectorized", text, Tone::Good)
+        } else if starts(&["SLP vectorized", "Stores SLP", "Vectorized horizontal"]) {
+            ("straight code", text, Tone::Plain)
         } else if starts(&["unrolled loop", "completely unrolled", "interleaved loop", "peeled loop"]) {
             ("unrolled", text, Tone::Plain)
         } else {
