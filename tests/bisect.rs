@@ -6,7 +6,8 @@ use common::*;
 
 const THIRD: &str = "Suspects.third(I)I";
 /// Leaves `simplify` as the one pass to try, where each failing run is slow or the passes are not the point.
-const FEW_PASSES: &str = "--disable-pass=inline,hoist,range-checks,polls,barriers,share-exits,llvm";
+const FEW_PASSES: &str =
+    "--disable-pass=inline,escape,drop-anchors,hoist,skip,range-checks,polls,barriers,share-exits,llvm";
 
 fn bisect(options: &[&str], java_options: &[&str], how: &str) -> Output {
     let program = Program::new("tests/programs/bisect", "Suspects").jvm(java_options).args([how]);
@@ -52,7 +53,8 @@ fn finds_a_lost_exception_by_the_exit_status() {
 
 #[test]
 fn finds_a_crash() {
-    let options = ["--fault=crash-in-code=*.second", "--disable-pass=simplify,inline,hoist,range-checks,polls,llvm"];
+    let options =
+        ["--fault=crash-in-code=*.second", "--disable-pass=simplify,inline,escape,hoist,skip,range-checks,polls,llvm"];
     let lines = ["Method:      Suspects.second(", "--disable-pass share-exits\n", "Workaround:  --exclude"];
     assert_reports(&bisect(&options, &[], "print"), &lines);
 }

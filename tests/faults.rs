@@ -16,7 +16,12 @@ fn program(fault: &str) -> Program {
 
 fn assert_costs_one_method(fault: &str, reason: &str) {
     let program = program(fault);
-    let (output, stats) = program.on_lanner();
+    // Even under -Xbatch, HotSpot waits only five seconds for a compiler, so the program must wait for the news.
+    let folder = scratch();
+    let path = folder.path().join("stats.json");
+    let running = Running::start(&mut program.clone().args(["wait"]).lanner_command(&path));
+    wait_until("Lanner's message", || running.read("stderr").ends_with('\n'));
+    let (output, stats) = (running.finish(), Stats::read(&path));
     output.assert_success().assert_prints(&program.on_plain_jvm().stdout).assert_says("");
 
     let struck: Vec<_> = stats.of("app.Hot.second").collect();

@@ -76,12 +76,12 @@ fn catches_a_dropped_barrier() {
 #[test]
 fn a_failure_is_reduced_and_saved() {
     let out = scratch();
-    fuzz("--from 0 --count 1 --setting parallel --fault wrong-arithmetic=*", out.path()).assert_status(1);
-    let forms = |name| fs::read_to_string(out.path().join("seed-0").join(name)).unwrap().matches('(').count();
+    fuzz("--from 1 --count 1 --setting parallel --fault wrong-arithmetic=*", out.path()).assert_status(1);
+    let forms = |name| fs::read_to_string(out.path().join("seed-1").join(name)).unwrap().matches('(').count();
     let (before, after) = (forms("original.tree"), forms("reduced.tree"));
     assert!(after <= 15 && after * 3 <= before, "reduced from {before} forms to {after}");
 
-    let replay = format!("--replay {} --setting parallel --reduce 0", out.path().join("seed-0/reduced.tree").display());
+    let replay = format!("--replay {} --setting parallel --reduce 0", out.path().join("seed-1/reduced.tree").display());
     fuzz(&format!("{replay} --fault wrong-arithmetic=*"), out.path()).assert_status(1);
     assert_all_agree(&fuzz(&replay, out.path()), 1);
 }

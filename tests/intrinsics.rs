@@ -2,9 +2,11 @@
 
 mod common;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
 
 use common::*;
+use lanner_frontend::intrinsics::names::{EXPANDED, entry_for};
 use lanner_ir::analysis::Cfg;
 use lanner_ir::{Op, Primitive, Routine};
 use lanner_server::Recording;
@@ -21,7 +23,7 @@ fn assert_uses(part: &str, hot: &str, wanted: &[Op]) {
 
     let (mut used, mut offered) = (HashSet::new(), Vec::new());
     for path in files_below(folder.path()) {
-        let recording = Recording::load(&path).unwrap();
+        let recording = Recording::load(&folder.path().join(path)).unwrap();
         let f = recording.optimize(|_, _, _| ()).unwrap().function;
         used.extend(Cfg::new(&f).order.iter().flat_map(|&block| &f[block].insts).map(|&it| f[it].op));
         offered = recording.target.config.support().routines;
@@ -100,4 +102,33 @@ fn ciphers() {
     use Routine::*;
     let wanted = routines(&[AesEncrypt, AesDecrypt, CbcEncrypt, CbcDecrypt, CounterMode, GaloisMode, Ghash, ChaCha20]);
     assert_uses("ciphers", "com.sun.crypto.provider.*", &wanted);
+}
+
+/// `INSTA_UPDATE=always` writes the table afresh.
+#[test]
+fn the_docs_list_the_jdks_intrinsics_beside_ours() {
+    let options = "-XX:+UnlockExperimentalVMOptions -XX:+EnableJVMCI --add-modules=jdk.internal.vm.ci \
+                   --add-exports=jdk.internal.vm.ci/jdk.vm.ci.hotspot=ALL-UNNAMED";
+    let listed = Program::new("tests/programs/routines", "ListIntrinsics").jvm(options.split(' ')).on_plain_jvm();
+    let all: BTreeSet<_> = listed.assert_success().stdout.lines().filter_map(|it| it.split_once(' ')).collect();
+    let mut classes = BTreeMap::<_, [BTreeSet<_>; 2]>::new();
+    for &(class, name) in all.iter().filter(|it| !it.1.starts_with('<')) {
+        let entry = entry_for(class, name);
+        classes.entry(class).or_default()[usize::from(entry.is_none())].insert(entry.unwrap_or(name));
+    }
+    for (class, entries) in EXPANDED {
+        entries.split(' ').for_each(|it| assert!(classes[class][0].contains(it), "the JDK has no {class}.{it}"));
+    }
+
+    const HEAD: &str = "| Class | Expanded | Left as it is |\n| --- | --- | --- |\n";
+    let cell = |names: &BTreeSet<&str>| names.iter().map(|it| format!("`{it}` ")).collect::<String>();
+    let row = |(class, [ours, others]): (&&str, &[_; 2])| format!("| `{class}` | {}| {}|\n", cell(ours), cell(others));
+    let path = repository().join("docs/intrinsics.md");
+    let page = fs::read_to_string(&path).unwrap();
+    let fresh = format!("{}{HEAD}{}", page.split(HEAD).next().unwrap(), classes.iter().map(row).collect::<String>());
+    if std::env::var("INSTA_UPDATE").as_deref() == Ok("always") {
+        fs::write(path, fresh).unwrap();
+    } else {
+        assert_eq!(page, fresh);
+    }
 }

@@ -29,7 +29,8 @@ fn javac_writes_the_same_class_files_and_its_recordings_replay() {
     // With -Xbatch, javac waits for each method, so the count does not depend on the machine's speed.
     let program = javac_rounds(ours.path(), METHODS).jvm(["-Xbatch"]).options(["--strict", "--compile-timeout", "60"]);
     let recordings = ours.path().join("recordings");
-    let program = program.options(["--record"]).options([&recordings]);
+    // One round asks for twice as many, which would only take longer.
+    let program = program.options(["--compile-limit", "1500", "--record"]).options([&recordings]);
     let (output, stats) = program.timeout(Duration::from_secs(1800)).on_lanner();
     output.assert_success().assert_silent();
     let compiled: BTreeSet<_> = stats.with(Outcome::Compiled).map(|it| &it.name).collect();

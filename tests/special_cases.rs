@@ -193,9 +193,14 @@ fn stack_traces_and_thread_dumps_show_the_interpreter_s_frames() {
 }
 
 #[test]
-fn exceptions_keep_their_messages() {
+fn hot_exceptions_keep_their_messages_on_request() {
     let methods = ["field", "call", "element", "lock", "raise", "store", "sizes", "copy", "character"];
-    let stats = Case::new("Messages", &methods).check("because \"chain.next\" is null");
+    let case = Case::new("Messages", &methods);
+    let (output, _) = case.program.on_lanner();
+    let is_shared = |line: &str| line.starts_with("field: ") && line.ends_with(" x java.lang.NullPointerException");
+    assert!(output.assert_success().stdout.lines().any(is_shared), "no hot exception was shared: {output}");
+
+    let stats = case.jvm(["-XX:-OmitStackTraceInFastThrow"]).check("because \"chain.next\" is null");
     assert_inlines(&stats, "Messages.field", "Messages.inlinedField");
 }
 

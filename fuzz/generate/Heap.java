@@ -173,10 +173,33 @@ record Heap(Scope scope) {
         Node length = of("add", of("rem", scope.numbers.leaf("int"), 32), 80);
         return dice.menu()
                 .add(5, () -> let("Box", of("new", "Box")))
+                .add(2, this::smallArray)
+                .add(2, this::successor)
                 .add(2, scope.sees("Box"), () -> let("Box", of("pick", scope.tests.any(0), of("new", "Box"), box())))
                 .add(2, scope.counters.size() < 2, () -> let(element + "[]", of("array", element,
                         dice.percent(30) ? of("pick", scope.tests.rare(), of("rem", "a", 4), 64) : length)))
                 .pick();
+    }
+
+    /** Short enough to live in values, and let out rarely. */
+    private Node smallArray() {
+        String name = scope.fresh("v");
+        Node made = of("let", name, of("array", scope.dice.word("int byte char"), 3));
+        Node fill = of("store", name, scope.dice.below(3), scope.numbers.value("int", 1));
+        Node leak = of("if", scope.tests.rare(), of("store", name, of("and", "a", 3), 7));
+        return of("do", made, fill, leak, scope.blocks.accumulate(), assignment("int", of("load", name, 1)));
+    }
+
+    /** One object takes another's place, on some paths or in every turn of a loop. */
+    private Node successor() {
+        List<Variable> boxes = scope.variables().stream().filter(it -> it.isMutable() && it.type().equals("Box")).toList();
+        if (boxes.isEmpty()) {
+            return let("Box", of("new", "Box"));
+        }
+        String old = scope.dice.among(boxes).name();
+        String name = scope.fresh("v");
+        Node carry = of("put", "i", name, of("add", of("get", "i", old), scope.numbers.leaf("int")));
+        return of("do", of("let", name, of("new", "Box")), carry, of("set", old, name));
     }
 
     /** Lets an object out, on a path that warm-up sees seldom or never. */

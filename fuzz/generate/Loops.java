@@ -28,6 +28,7 @@ record Loops(Scope scope) {
                 .add(3, () -> shifted(type, span))
                 .add(2, () -> wrapping(type, span))
                 .add(2, isSized && scope.seesName("x"), this::wholeArray)
+                .add(3, isSized && scope.heap.seesNumberArray(), () -> search(span))
                 .add(4, scope.has(Feature.ODD_BYTECODE), () -> tangle(span))
                 .pick());
     }
@@ -51,6 +52,24 @@ record Loops(Scope scope) {
         Node limit = scope.seesName("k") && dice.percent(20) ? of("rem", "k", 16) : atom(0);
         Node stride = atom(dice.word("-1 -1 -1 -2 -3"));
         return loop(form(), type, typed(start, type), dice.word("gt ge"), typed(limit, type), typed(stride, type));
+    }
+
+    /** Does nothing but look for an element, so it can be vectorized. */
+    private Node search(Node span) {
+        Dice dice = scope.dice;
+        String found = scope.fresh("v");
+        Node wanted = scope.numbers.leaf("int");
+        String name = scope.declare(scope.fresh("i"), "int", false);
+        scope.counters.add(atom(name));
+        Node element = scope.heap.element("int");
+        Node test = dice.menu()
+                .add(3, () -> of("eq", dice.percent(30) ? of("and", element, 255) : element, wanted))
+                .add(2, () -> of(dice.word("gt ge"), element, dice.word("100 127 40000 2147483000")))
+                .add(1, () -> of(dice.word("eq ne lt"), element, scope.heap.element("int")))
+                .pick();
+        Node body = of("do", of("if", test, of("do", of("set", found, name), of("break", 0))));
+        Node loop = of(form(), name, dice.word("0 0 1"), dice.word("lt lt le"), span, 1, body);
+        return of("do", of("let", found, -1), loop, of("set-static", "Main.i", of("add", of("static", "Main.i"), found)));
     }
 
     private Node wholeArray() {

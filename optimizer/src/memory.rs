@@ -1,6 +1,7 @@
 //! Which loads an instruction may invalidate.
 
-use lanner_ir::{Access, Fence, Mutability, Op, Order, Place, Primitive, Routine};
+use hashbrown::HashSet;
+use lanner_ir::{Access, Block, Fence, Function, Mutability, Op, Order, Place, Primitive, Routine};
 use lanner_metadata::{ClassId, Kind, Symbols};
 
 /// Two accesses of different alias classes never overlap.
@@ -70,11 +71,22 @@ impl Clobber {
         }
     }
 
-    /// What any of these blocks may do.
-    pub fn in_blocks(f: &lanner_ir::Function, blocks: &[lanner_ir::Block], symbols: &Symbols) -> Vec<Clobber> {
+    /// What any of these blocks may do to the objects that existed before them.
+    pub fn in_blocks(f: &Function, blocks: &[Block], symbols: &Symbols) -> Vec<Clobber> {
+        let insts = || blocks.iter().flat_map(|&block| &f[block].insts);
+        let made: HashSet<_> = insts().filter(|&&it| matches!(f[it].op, Op::New(_) | Op::NewArray(_))).collect();
         let mut all = Vec::new();
-        for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
-            all.extend(Clobber::of(&f[value].op, symbols).filter(|it| !all.contains(it)));
+        for inst in insts().map(|&it| &f[it]) {
+            let is_on_new = inst.args.first().is_some_and(|it| made.contains(it));
+            let clobber = match (inst.op, Clobber::of(&inst.op, symbols)) {
+                (Op::Store(_), Some(Clobber::One(_))) if is_on_new => None,
+                // A constructor writes only its own object's final fields.
+                (Op::Call(call), _) if is_on_new && symbols.method(call.method).name == "<init>" => {
+                    Some(Clobber::AllButFinal)
+                }
+                (_, clobber) => clobber,
+            };
+            all.extend(clobber.filter(|it| !all.contains(it)));
         }
         all
     }

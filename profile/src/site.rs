@@ -53,14 +53,6 @@ impl<C: Copy> Site<C> {
         }
         self.classes.iter().map(|it| (it.class, it.count as f32 / total as f32)).collect()
     }
-
-    /// The class, if only one was ever seen.
-    pub fn only_class(&self) -> Option<C> {
-        match self.class_shares()[..] {
-            [(class, _)] if self.other_classes == 0 => Some(class),
-            _ => None,
-        }
-    }
 }
 
 #[cfg(test)]
@@ -80,9 +72,8 @@ mod tests {
     }
 
     #[test]
-    fn an_overflowed_profile_has_no_only_class() {
-        assert_eq!(site(vec![], &[500], 0).only_class(), Some(0));
-        assert_eq!(site(vec![], &[500], 1).only_class(), None);
-        assert_eq!(site(vec![], &[500, 1], 0).only_class(), None);
+    fn shares_count_the_classes_that_did_not_fit() {
+        assert_eq!(site(vec![], &[300], 100).class_shares(), [(0, 0.75)]);
+        assert_eq!(site(vec![], &[3], 1).class_shares(), []);
     }
 }

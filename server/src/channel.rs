@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, PipeWriter};
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lanner_metadata::{Metadata, Question, Reply, Request, Symbols, Vm};
 use lanner_protocol::{FromAgent, FromCompiler, receive, send};
@@ -17,12 +17,16 @@ use crate::{BUILD, Decline, Ending, Recording, code_digest, pipeline, thread_cpu
 pub struct Link {
     pub input: BufReader<File>,
     pub output: PipeWriter,
+    /// For the JVM's answers, in this compilation.
+    pub waited: Duration,
 }
 
 impl Link {
     fn exchange(&mut self, message: &FromCompiler) -> io::Result<FromAgent> {
-        send(&mut self.output, message)?;
-        receive(&mut self.input)
+        let start = Instant::now();
+        let answer = send(&mut self.output, message).and_then(|()| receive(&mut self.input));
+        self.waited += start.elapsed();
+        answer
     }
 }
 
@@ -93,10 +97,6 @@ impl Channel<'_> {
         if let Some(decline) = &declined {
             report.outcome = if *decline == Decline::Excluded { Outcome::Excluded } else { Outcome::Declined };
             report.reasons.push(decline.to_string());
-            // Under --strict the agent reports a crash, as it stops the JVM.
-            if matches!(decline, Decline::TimedOut(_)) || (decline.is_fault() && !options.strict) {
-                eprintln!("lanner: {} is not compiled: {decline}", report.name);
-            }
         }
         if let Some(mut recording) = self.recording.take() {
             recording.ending = Some(Ending {
@@ -114,7 +114,12 @@ impl Channel<'_> {
         let mut outcome = Vec::new();
         if options.stats.is_some() {
             outcome = postcard::to_stdvec(&report).map_err(io::Error::other)?;
-            self.session.compilations().push(report);
+            self.session.compilations().push(report.clone());
+        }
+        // Under --strict the agent reports a crash, as it stops the JVM.
+        let is_news = |it: &&Decline| matches!(it, Decline::TimedOut(_)) || (it.is_fault() && !options.strict);
+        if let Some(decline) = declined.as_ref().filter(is_news) {
+            eprintln!("lanner: {} is not compiled: {decline}", report.name);
         }
         Ok(FromCompiler::Done {
             may_retry: matches!(declined, Some(Decline::Outdated(_))),
@@ -126,8 +131,8 @@ impl Channel<'_> {
 
     fn compile(&mut self, request: Request, symbols: Symbols, report: &mut Compilation) -> Result<(), Decline> {
         let Session { options, target, history, .. } = self.session;
-        let bounds =
-            Bounds { started: Instant::now(), seconds: options.compile_timeout, megabytes: options.compile_memory };
+        let started = Instant::now();
+        self.link.waited = Duration::ZERO;
         let fault = if let Some(Sabotage::Process(kind)) = options.sabotage(&report.name) { Some(kind) } else { None };
         let mut settings = options.settings(&report.name);
         settings.switches.distrust_call_sites = history.distrusts_call_sites(&report.name, &request);
@@ -147,6 +152,9 @@ impl Channel<'_> {
 
         let unit = unit?;
         report.inlined = unit.inlined.iter().map(|&method| unit.symbols.method_name(method)).collect();
+        // A JVM that stands still, as in a long collection, is no reason to lose a method.
+        let started = started + self.link.waited;
+        let bounds = Bounds { started, seconds: options.compile_timeout, megabytes: options.compile_memory };
         let mut code = self.worker.compile(target, &Job { unit, fault }, &[], bounds)?;
         code.assumptions = assumptions;
         report.code_bytes = code.bytes.len();

@@ -107,7 +107,11 @@ fn run(
         agent_ends.push(ends);
         let (session, link) = (
             session.clone(),
-            channel::Link { input: BufReader::new(File::from(OwnedFd::from(requests))), output: replies },
+            channel::Link {
+                input: BufReader::new(File::from(OwnedFd::from(requests))),
+                output: replies,
+                waited: Default::default(),
+            },
         );
         std::thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
             // The agent waits on this channel, and only the end of the process tells it to stop.

@@ -12,9 +12,8 @@ use crate::failure::Failure;
 
 pub const EXAMPLES: &str = "\
 Examples:
-  cp target/release/lanner /tmp/lanner-old    # then change the compiler, and build
-  target/release/lanner compare --old /tmp/lanner-old recordings
-  target/release/lanner compare --old /tmp/lanner-old snapshots/recordings --diff
+  lanner compare --old ./lanner-old recordings
+  lanner compare --old ./lanner-old --new target/release/lanner snapshots/recordings --diff
 
 The exit status is 0 whether or not the builds differ.";
 

@@ -103,7 +103,7 @@ impl Running {
         Output { status, stdout, stderr, pid: self.pid(), command: self.command.clone() }
     }
 
-    fn read(&self, stream: &str) -> String {
+    pub fn read(&self, stream: &str) -> String {
         String::from_utf8_lossy(&fs::read(self.streams.path().join(stream)).unwrap()).into()
     }
 }

@@ -132,7 +132,7 @@ impl Session {
         let successors = sites.iter().map(|site| site.successors.iter().map(|&n| n > 0).collect::<Vec<_>>());
         assert_eq!(successors.filter(|it| !it.is_empty()).collect::<Vec<_>>(), [&[true; 4][..], &[true, false, true]]);
         let cast = sites.iter().find(|site| body.code[site.bci as usize] == 0xc0).unwrap();
-        let square = cast.only_class().unwrap();
+        let square = cast.class_shares().first().map(|it| it.0).unwrap();
         assert_eq!(self.symbols.class(square).name, "Sample$Square");
 
         let array = self.static_final(body, "TABLE");
@@ -167,7 +167,10 @@ impl Session {
             sites: vec![
                 mark(0, "VERIFIED_ENTRY"),
                 mark(0, "ENTRY_BARRIER_PATCH"),
-                Site { pc: 16, kind: SiteKind::Poll(DebugInfo { references: vec![], frames: vec![frame] }) },
+                Site {
+                    pc: 16,
+                    kind: SiteKind::Poll(DebugInfo { references: vec![], frames: vec![frame], objects: vec![] }),
+                },
                 Site { pc: 18, kind: SiteKind::NullFault(20) },
                 mark(20, "EXCEPTION_HANDLER_ENTRY"),
                 mark(24, "DEOPT_HANDLER_ENTRY"),

@@ -5,6 +5,7 @@ mod big_integers;
 mod checksums;
 mod crypto;
 mod math;
+pub mod names;
 mod objects;
 mod routines;
 mod sort;
@@ -72,7 +73,9 @@ impl Expansion<'_, '_, '_> {
             return Some(self.blackhole());
         }
         let name = method.name.as_str();
-        match self.e.meta.class(method.holder).name.clone().as_str() {
+        let class = self.e.meta.class(method.holder).name.clone();
+        names::entry_for(&class, name)?;
+        match class.as_str() {
             "java.lang.Math" | "java.lang.StrictMath" => self.math(name).map(Outcome::Value),
             "java.lang.Integer" | "java.lang.Long" => self.integer(name).map(Outcome::Value),
             "java.lang.Float" | "java.lang.Double" => self.float(name).map(Outcome::Value),

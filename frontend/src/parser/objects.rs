@@ -12,6 +12,8 @@ use crate::Unparsable;
 /// The JDK never rewrites the final fields in these packages, and relies on their being folded.
 const TRUSTED_PACKAGES: [&str; 4] = ["java.lang", "java.lang.invoke", "sun.invoke", "jdk.internal.foreign"];
 
+const MAX_TESTED_CLASSES: usize = 3;
+
 pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
     let holder = meta.class(field.holder);
     let is = |class: &str, name: &str| holder.name == class && field.name == name;
@@ -106,16 +108,27 @@ impl Parser<'_, '_> {
         Ok(self.e.emit(Op::NewArray(class), Type::Ref, &args))
     }
 
-    /// If the profile saw one class, guards on it: that decides this test and later calls too.
+    /// If the profile saw one class, guards on it: that decides this test and later calls too. A few classes are still
+    /// cheaper to test for than an interface.
     fn test_type(&mut self, object: Value, class: ClassId) -> Value {
-        let state = self.before();
-        if let Some(seen) = self.profile().filter(|site| !site.null_seen).and_then(|site| site.only_class())
-            && self.e.may_speculate(Reason::TypeProfile, state)
-        {
+        let (state, target) = (self.before(), self.e.meta.class(class).clone());
+        let site = self.profile().filter(|site| !site.null_seen && site.other_classes == 0);
+        let seen = site.map(|site| site.class_shares()).unwrap_or_default();
+        let most = if target.display_offset.is_some() { 1 } else { MAX_TESTED_CLASSES };
+        if (1..=most).contains(&seen.len()) && self.e.may_speculate(Reason::TypeProfile, state) {
             self.e.check_zero(Cond::Ne, object, Reason::TypeProfile, state);
-            if !self.e.meta.class(class).is_leaf {
-                let is_seen = self.e.emit(Op::HasClass(seen), Type::Bool, &[object]);
+            let answers: Option<Vec<_>> = seen.iter().map(|it| self.e.meta.is_subtype(it.0, class)).collect();
+            if let Some(answers) = answers.filter(|_| !target.is_leaf) {
+                let [mut is_seen, mut is_instance] = [self.e.bool(false); 2];
+                for (&(each, _), fits) in seen.iter().zip(&answers) {
+                    let is_it = self.e.emit(Op::HasClass(each), Type::Bool, &[object]);
+                    is_seen = self.e.binary(Binary::Or, is_seen, is_it);
+                    if *fits {
+                        is_instance = self.e.binary(Binary::Or, is_instance, is_it);
+                    }
+                }
                 self.e.check(is_seen, Reason::TypeProfile, state);
+                return is_instance;
             }
         }
         self.e.emit(Op::InstanceOf(class), Type::Bool, &[object])

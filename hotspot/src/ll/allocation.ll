@@ -143,7 +143,10 @@ entry:
   %instance = icmp sgt i32 %layout, 0
   %simple = and i1 %ordinary, %instance
   %allowed = and i1 %simple, %cloneable
-  br i1 %allowed, label %take, label %fail
+  br i1 %allowed, label %mortal, label %fail
+mortal:
+  %finalizes = call i1 @has_flag(ptr %class, i8 ${has_finalizer})
+  br i1 %finalizes, label %fail, label %take, !prof !0
 take:
   %size = zext i32 %layout to i64
   %copy = call ref @bump(i64 %size)

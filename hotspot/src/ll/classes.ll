@@ -94,13 +94,10 @@ done:
   ret i1 %result
 }
 
-; A class's secondary supertypes are a hash table with its gaps left out, and a bitmap of the slots in use. The search
-; starts where the supertype hashes to and goes all the way round, so it also holds for a table too full to be hashed.
+; A class's secondary supertypes are a hash table with its gaps left out, and a bitmap of the slots in use. After a
+; collision it is searched whole, so this also holds for a table too full to be hashed, which has all 64 bits set.
 late i1 @has_secondary(ptr %class, ptr %super) | memory(none) willreturn {
 entry:
-  %same = icmp eq ptr %class, %super
-  br i1 %same, label %yes, label %hash
-hash:
   %slot.at = getelementptr i8, ptr %super, i64 ${class_hash_slot}
   %slot = load i8, ptr %slot.at
   %slot.wide = zext i8 %slot to i64
@@ -113,28 +110,31 @@ hash:
 table:
   %count = call i64 @llvm.ctpop.i64(i64 %upto)
   %list = call ptr @class_pointer(ptr %class, i64 ${class_secondaries})
+  %entries = getelementptr i8, ptr %list, i64 ${class_list_data}
+  %start = sub i64 %count, 1
+  %first.at = getelementptr ptr, ptr %entries, i64 %start
+  %first = load ptr, ptr %first.at
+  %collides = icmp ne ptr %first, %super
+  br i1 %collides, label %search, label %yes, !prof !0
+search:
   %length.int = call i32 @class_int(ptr %list, i64 ${class_list_length})
   %length = zext i32 %length.int to i64
-  %entries = getelementptr i8, ptr %list, i64 ${class_list_data}
-  %inside = call i64 @llvm.umin.i64(i64 %count, i64 %length)
-  %start = sub i64 %inside, 1
   br label %probe
 probe:
-  %index = phi i64 [%start, %table], [%wrapped, %next]
+  %index = phi i64 [0, %search], [%following, %next]
   %entry.at = getelementptr ptr, ptr %entries, i64 %index
   %candidate = load ptr, ptr %entry.at
   %miss = icmp ne ptr %candidate, %super
-  br i1 %miss, label %next, label %yes, !prof !0
+  br i1 %miss, label %next, label %yes
 next:
   %following = add i64 %index, 1
   %end = icmp eq i64 %following, %length
-  %wrapped = select i1 %end, i64 0, i64 %following
-  %round = icmp eq i64 %wrapped, %start
-  br i1 %round, label %no, label %probe
+  br i1 %end, label %no, label %probe
 yes:
   ret i1 true
 no:
-  ret i1 false
+  %same = icmp eq ptr %class, %super
+  ret i1 %same
 }
 
 ; For a supertype that is not known when compiling.

@@ -31,6 +31,8 @@ pub const LLVM_OPTIONS: &[&CStr] = &[
     c"-enable-implicit-null-checks",
     // It turns `min` and `max` in loops back into unpredictable branches.
     c"-x86-cmov-converter=false",
+    // Guards that share an exit are cheaper as two branches than as one on both conditions.
+    c"-x86-br-merging-base-cost=-1",
 ];
 
 /// Its DWARF number.

@@ -49,7 +49,16 @@ impl View<'_> {
     }
 
     pub(super) fn counted(&self, f: &Function) -> Option<Counted> {
-        self.each.blocks.iter().filter(|&&it| self.runs_every_iteration(it)).find_map(|&it| self.counted_by(f, it))
+        self.tests(f).find(|it| match it.cond {
+            Cond::Lt | Cond::Le => it.counter.stride > 0,
+            Cond::Gt | Cond::Ge => it.counter.stride < 0,
+            _ => false,
+        })
+    }
+
+    /// As [`View::counted`], but with any condition.
+    pub(super) fn tests(&self, f: &Function) -> impl Iterator<Item = Counted> {
+        self.each.blocks.iter().filter(|&&it| self.runs_every_iteration(it)).filter_map(|&it| self.counted_by(f, it))
     }
 
     fn counted_by(&self, f: &Function, test: Block) -> Option<Counted> {
@@ -62,8 +71,7 @@ impl View<'_> {
             if self.is_invariant(right) { (left, cond, right) } else { (right, cond.swapped(), left) };
         let (param, offset) = split_constant(f, tested);
         let counter = self.induction(f, param).filter(|_| self.is_invariant(limit))?;
-        let bounds = if counter.stride > 0 { [Cond::Lt, Cond::Le] } else { [Cond::Gt, Cond::Ge] };
-        bounds.contains(&cond).then_some(Counted { counter, offset, cond, limit, test, stay })
+        Some(Counted { counter, offset, cond, limit, test, stay })
     }
 
     /// Whether the block runs only in iterations that passed the test.

@@ -44,6 +44,10 @@ fn strip_mine(f: &mut Function, view: &View, poll: Value) -> Option<()> {
         Some(it) if it.test == header && it.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) => {
             shorten_test(f, view, &it, poll);
         }
+        // A second test costs as much as the poll, and only spares LLVM a safepoint.
+        _ if view.each.blocks.iter().any(|&it| tidy::has(f, it, |op| op.effects().safepoint && *op != Op::Poll)) => {
+            return None;
+        }
         _ => {
             let counter = f[header].params.iter().find_map(|&param| view.induction(f, param))?;
             add_test(f, view, &counter, poll);

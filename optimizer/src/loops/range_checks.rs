@@ -21,6 +21,7 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
     for each in &nest.loops.all {
         let view = nest.view(f, each);
+        order_test(f, cx, &view);
         let Some((counted, poll)) = view.counted(f).zip(view.poll(f)) else { continue };
         let may_speculate = f[counted.limit].ty == Type::Int && view.is_worth_speculating(f);
         if !may_speculate && !cannot_overflow(&counted) {
@@ -30,12 +31,30 @@ pub fn run(f: &mut Function, cx: &mut Context) {
             let state = view.state_leaving(f, poll, view.preheader);
             let mut e = cx.emitter(f, view.preheader);
             let Some(range) = Range::guarded(&mut e, &counted, state) else { continue };
-            Eliminator { e, view: &view, counted, range, state, groups: Vec::new(), wide: HashMap::new() }.run();
+            let guards = each.blocks.iter().flat_map(|&block| &e.f[block].insts).map(|&it| &e.f[it]);
+            let checks = guards.filter(|it| matches!(it.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
+            let indices = checks.filter_map(|it| e.f[it.args[0]].args.first().copied()).collect();
+            Eliminator { e, view: &view, counted, range, state, indices, groups: Vec::new(), wide: HashMap::new() }
+                .run();
         }
         let stride = f.constant(Const::integer(f[counted.limit].ty, counted.counter.stride));
         let next = Builder::at_end(f, view.latch).binary(Binary::AddNoWrap, counted.counter.param, stride);
         f[view.latch].end.edges[0].args[counted.counter.index] = next;
     }
+}
+
+/// An iterator goes on while its counter is not the limit. If it starts below, that is the same as while it is below.
+fn order_test(f: &mut Function, cx: &mut Context, view: &View) -> Option<()> {
+    let poll = view.poll(f).filter(|_| view.counted(f).is_none() && view.is_worth_speculating(f))?;
+    let it = view.tests(f).find(|it| (it.cond, it.counter.stride, it.offset) == (Cond::Ne, 1, 0))?;
+    let state = view.state_leaving(f, poll, view.preheader);
+    let mut e = cx.emitter(f, view.preheader);
+    let exit = Some(e.exit(Reason::LoopLimit, state)).filter(|it| it.speculative)?;
+    let starts_below = e.compare(Cond::Le, it.counter.initial, it.limit);
+    e.guard(starts_below, exit, state);
+    e.block = it.test;
+    f[it.test].end.args[0] = e.compare(if it.stay == 0 { Cond::Lt } else { Cond::Ge }, it.counter.param, it.limit);
+    Some(())
 }
 
 fn cannot_overflow(counted: &Counted) -> bool {
@@ -101,6 +120,8 @@ struct Eliminator<'a, 'vm> {
     counted: Counted,
     range: Range,
     state: Value,
+    /// Those that a bounds check tests.
+    indices: Vec<Value>,
     groups: Vec<Group>,
     /// For a checked index: its exact form, and from where that is available.
     wide: HashMap<Value, (Block, Value)>,
@@ -122,9 +143,12 @@ impl Eliminator<'_, '_> {
 
     fn eliminate(&mut self, block: Block, guard: Value) -> Option<()> {
         let (f, counted) = (&*self.e.f, &self.counted);
-        let Op::Guard(Exit { reason: Reason::BoundsCheck, speculative: true }) = f[guard].op else { return None };
+        let Op::Guard(Exit { reason, speculative: true }) = f[guard].op else { return None };
         let condition = &f[f[guard].args[0]];
-        let (Op::Compare(Cond::Below), &[index, length]) = (condition.op, &condition.args[..]) else { return None };
+        let (Op::Compare(cond), &[index, length]) = (condition.op, &condition.args[..]) else { return None };
+        // Collections check an index themselves before they use it.
+        let is_own_check = (reason, cond) == (Reason::Unreached, Cond::Lt) && self.indices.contains(&index);
+        ((reason, cond) == (Reason::BoundsCheck, Cond::Below) || is_own_check).then_some(())?;
         let is_after_test = self.view.is_after_test(f, counted, block);
         let starts_inside = f.as_integer(counted.counter.initial).is_some_and(|it| it >= 0);
         if (index, length, counted.cond, counted.offset) == (counted.counter.param, counted.limit, Cond::Lt, 0)

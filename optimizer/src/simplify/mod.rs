@@ -51,6 +51,7 @@ pub fn run(f: &mut Function, cx: &mut Context) -> ArgumentTypes {
         cfg.order.iter().for_each(|&block| walk.block(&cfg, &loops, block));
         let Simplifier { renames, removed_edge, arguments: found, .. } = walk;
         arguments = found;
+        f.here = None;
         f.rename(&renames);
         tidy::run(f);
         // Only the walk knows the arguments' types, so it has the last word.
@@ -83,6 +84,7 @@ impl Simplifier<'_, '_, '_> {
         }
         self.loads.enter(self.f, cfg, loops, self.cx.meta, block);
         for value in std::mem::take(&mut self.f[block].insts) {
+            self.f.here = self.f.position(value);
             self.renames.apply(&mut self.f[value].args);
             if let (Op::Guard(exit), &[condition, state]) = (self.f[value].op, &self.f[value].args[..]) {
                 match self.decide(condition) {

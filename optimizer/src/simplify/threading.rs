@@ -7,13 +7,15 @@
 //! ```
 
 use lanner_ir::analysis::{Cfg, EdgeRef};
-use lanner_ir::{Block, Builder, Cond, Const, Edge, Flow, Function, Op, Type, Unary, Value};
+use lanner_ir::{Block, Builder, Cond, Const, Edge, Flow, Function, Op, Type, Unary, Value, Values};
 
 use crate::duplicate;
 
 /// Instructions, states aside, in a block that is copied.
 const MAX_SIZE: usize = 8;
 const MAX_COPIES: usize = 4;
+/// Merges on the way to the test. Each takes a round.
+const MAX_CHAIN: usize = 2;
 
 /// Returns whether anything changed. Folding the copied tests is left to the caller.
 pub fn run(f: &mut Function) -> bool {
@@ -27,7 +29,7 @@ pub fn run(f: &mut Function) -> bool {
         // A copy's own edges are not in the analysis.
         let is_plain = |edge: &EdgeRef| !cfg.is_retreating(edge.from, block) && !chosen.contains(&edge.from);
         if !f[block].params.is_empty() && ways_in.len() > 1 && ways_in.iter().all(is_plain) && is_cheap(f, block) {
-            let deciding: Vec<_> = ways_in.iter().copied().filter(|edge| decides(f, edge.of(f))).collect();
+            let deciding: Vec<_> = ways_in.iter().copied().filter(|edge| decides(f, edge.of(f), MAX_CHAIN)).collect();
             if (1..=MAX_COPIES).contains(&deciding.len()) {
                 edges.extend(deciding.into_iter().take(ways_in.len() - 1));
                 chosen.push(block);
@@ -70,7 +72,7 @@ fn is_cheap(f: &Function, block: Block) -> bool {
 }
 
 /// Whether the edge's arguments decide its target's branch, or make one of its guards fail.
-fn decides(f: &Function, edge: &Edge) -> bool {
+fn decides(f: &Function, edge: &Edge, chain: usize) -> bool {
     let target = &f[edge.target];
     let incoming = |value| target.params.iter().position(|&it| it == value).map(|index| edge.args[index]);
     let outcome = |condition: Value| {
@@ -85,6 +87,11 @@ fn decides(f: &Function, edge: &Edge) -> bool {
     let fails = |&it: &Value| matches!(f[it].op, Op::Guard(_)) && outcome(f[it].args[0]) == Some(false);
     target.insts.iter().any(fails)
         || match target.end.flow {
+            Flow::Jump if chain > 0 => {
+                let next = &target.end.edges[0];
+                let args: Values = next.args.iter().map(|&it| incoming(it).unwrap_or(it)).collect();
+                is_cheap(f, next.target) && args != next.args && decides(f, &Edge { args, ..next.clone() }, chain - 1)
+            }
             Flow::Branch => outcome(target.end.args[0]).is_some(),
             Flow::Switch(_) => {
                 incoming(target.end.args[0]).is_some_and(|it| matches!(f[it].op, Op::Const(Const::Java(_))))

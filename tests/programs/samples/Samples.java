@@ -82,6 +82,20 @@ public class Samples {
 
     static void link(Object[] array, Object value) { array[0] = value; }
 
+    static int rarelyKept(int x, Node[] kept) {
+        Node node = new Node(null);
+        node.value = x;
+        if (x % 8 == 0) kept[0] = node;
+        return node.value / (x + 1);
+    }
+
+    static int find(int[] a, int wanted) {
+        for (int i = 0; i < a.length; i++) {
+            if (a[i] == wanted) return i;
+        }
+        return -1;
+    }
+
     static int longLoop(int n) {
         int sum = 0;
         for (int row = 0; row < n; row++) {
@@ -104,6 +118,8 @@ public class Samples {
             offsetSum(samples.data, 5, 50);
             count(50);
             twoChecks(samples.data, samples.data);
+            rarelyKept(i, new Node[1]);
+            find(samples.data, i % 4);
             link(new Object[1], samples);
         }
         longLoop(1000);

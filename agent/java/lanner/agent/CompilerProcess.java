@@ -2,6 +2,7 @@ package lanner.agent;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -25,7 +26,7 @@ final class CompilerProcess {
 
     private final Process process;
     private final Channel control;
-    private final List<Channel> channels = new ArrayList<>();
+    private volatile Channel[] channels = {};
     private final List<Channel> idle = new ArrayList<>();
     private volatile long patienceMs = Watchdog.STARTUP_PATIENCE_MS;
     private volatile End end;
@@ -84,7 +85,9 @@ final class CompilerProcess {
     }
 
     private synchronized void add(Channel channel) {
-        channels.add(channel);
+        Channel[] more = Arrays.copyOf(channels, channels.length + 1);
+        more[channels.length] = channel;
+        channels = more;
         release(channel);
     }
 
@@ -109,9 +112,10 @@ final class CompilerProcess {
         notifyAll();
     }
 
-    synchronized boolean isOverdue(long elapsedMs) {
+    /** Takes no lock: under -Xbatch the watchdog may itself wait here for a compilation. */
+    boolean isOverdue(long elapsedMs) {
         long longest = control.tick(elapsedMs);
-        for (int i = 0; i < channels.size(); i++) longest = Math.max(longest, channels.get(i).tick(elapsedMs));
+        for (Channel channel : channels) longest = Math.max(longest, channel.tick(elapsedMs));
         return longest >= Math.max(patienceMs, 1);
     }
 

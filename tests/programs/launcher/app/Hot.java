@@ -25,7 +25,9 @@ final class Hot {
         return x;
     }
 
-    public static void main(String[] args) {
+    /** Given an argument, it lives until its input ends. */
+    public static void main(String[] args) throws java.io.IOException {
         System.out.println(warmUp());
+        if (args.length > 0) System.in.readAllBytes();
     }
 }
