@@ -156,6 +156,18 @@ impl<'a> Metadata<'a> {
         if let Answer::Field(field) = self.ask(question) { Some(field.clone()) } else { None }
     }
 
+    /// None if there are more than `most`.
+    pub fn instance_fields(&mut self, class: ClassId, most: u32) -> Option<Vec<Field>> {
+        let mut fields = Vec::new();
+        for index in 0..=most {
+            match self.ask(Question::NthField { class, index }) {
+                Answer::Field(field) => fields.push(field.clone()),
+                answer => return (*answer == Answer::Flag(false)).then_some(fields),
+            }
+        }
+        None
+    }
+
     pub fn read_field(&mut self, object: ObjectId, holder: ClassId, offset: u32, kind: Kind) -> Option<Constant> {
         self.ask_constant(Question::ReadField { object, holder, offset, kind })
     }

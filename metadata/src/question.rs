@@ -65,6 +65,11 @@ pub enum Question {
     MemberTarget(ObjectId),
     Mirror(ClassId),
     ArrayOf(ClassId),
+    /// One of all the instance fields, or a false flag behind the last.
+    NthField {
+        class: ClassId,
+        index: u32,
+    },
     /// The boot loader's class of this name, if it is loaded.
     JdkClass(String),
     /// The exception, with no message or stack trace, that the VM allows for a check that keeps failing.

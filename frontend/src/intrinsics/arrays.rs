@@ -86,14 +86,7 @@ impl Expansion<'_, '_, '_> {
 
     fn clone_array(&mut self) -> Option<Outcome> {
         if self.types[0].element(self.e.meta).is_none() {
-            let may_be_array = self.types[0].class.is_none_or(|it| self.e.meta.ancestors(it).count() == 1);
-            if may_be_array && !self.is_last_chance {
-                return self.wait();
-            }
-            let copy = self.e.primitive(Primitive::TryClone, self.args);
-            let is_copied = self.e.compare_zero(Cond::Ne, copy);
-            self.slow_unless(is_copied);
-            return Some(Outcome::Value(copy));
+            return self.clone_object();
         }
         let array = self.args[0];
         let (zero, length) = (self.e.int(0), self.e.length(array));

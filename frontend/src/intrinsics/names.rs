@@ -45,6 +45,7 @@ pub const EXPANDED: &[(&str, &str)] = &[
         "get* put* compareAnd* weakCompareAnd* allocateInstance copyMemory0 setMemory0 loadFence storeFence \
          storeStoreFence fullFence",
     ),
+    ("jdk.internal.reflect.Reflection", "getCallerClass"),
     ("jdk.internal.util.ArraysSupport", "vectorizedHashCode vectorizedMismatch"),
     ("jdk.internal.util.Preconditions", "checkIndex"),
     ("sun.nio.cs.ISO_8859_1$Encoder", "implEncodeISOArray"),

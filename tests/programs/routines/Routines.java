@@ -120,6 +120,11 @@ public class Routines {
         }
     }
 
+    /** Too wide to be copied field by field. */
+    static final class Wide extends Copyable {
+        long a = 1, b = 2, c = 3, d = 4, e = 5, f = digest;
+    }
+
     static void classes(int turn) {
         Class<?> a = CLASSES[turn % CLASSES.length], b = CLASSES[turn / CLASSES.length % CLASSES.length];
         see((a.isAssignableFrom(b) ? 1 : 0) + (a.isHidden() ? 2 : 0));
@@ -127,6 +132,8 @@ public class Routines {
         try {
             Copyable original = new Copyable(), copy = (Copyable) original.copy(turn % 2 == 0);
             see(copy.small + copy.wide + (copy.held == original.held ? 1 : 0) + (Thread.holdsLock(copy) ? 2 : 0));
+            Wide wide = (Wide) new Wide().copy(turn % 2 == 0);
+            see(wide.a + wide.f + wide.small);
         } catch (CloneNotSupportedException impossible) {
             throw new AssertionError(impossible);
         }
@@ -162,7 +169,7 @@ public class Routines {
 
     static void ciphers(int turn) throws GeneralSecurityException {
         SecretKeySpec key = new SecretKeySpec(bytes(16 + 8 * (turn % 3)), "AES");
-        byte[] text = bytes(turn % 50 == 0 ? 9000 : turn % 200), nonce = bytes(16);
+        byte[] text = bytes(turn % 50 == 0 ? 9000 : turn % 2 == 0 ? 500 + turn % 700 : turn % 200), nonce = bytes(16);
         for (String mode : List.of("CBC/PKCS5Padding", "CTR/NoPadding", "GCM/NoPadding")) {
             var spec = mode.startsWith("GCM") ? new GCMParameterSpec(128, nonce) : new IvParameterSpec(nonce);
             Cipher cipher = Cipher.getInstance("AES/" + mode);

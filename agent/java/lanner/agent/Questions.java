@@ -59,6 +59,11 @@ final class Questions {
             return type.isInstanceClass() ? new Wire.Answer.Flag(!assume(type.hasFinalizableSubclass())) : UNKNOWN;
         }
         if (question instanceof Wire.Question.FindField it) return findField(it);
+        if (question instanceof Wire.Question.NthField it) {
+            ResolvedJavaField[] fields = symbols.type(it.type()).getInstanceFields(true);
+            if (it.index() >= fields.length) return new Wire.Answer.Flag(false);
+            return new Wire.Answer.Field(Definitions.field(fields[it.index()], symbols));
+        }
         if (question instanceof Wire.Question.ReadField it) return readField(it);
         if (question instanceof Wire.Question.ReadElement it) {
             // This checks that it is an array, and the bounds.

@@ -18,16 +18,25 @@ final class Hot {
     }
 
     static int warmUp() {
+        return last(start());
+    }
+
+    private static int start() {
         int x = 1;
         for (int i = 0; i < CALLS; i++) x = first(x);
         for (int i = 0; i < CALLS; i++) x = second(x);
+        return x;
+    }
+
+    private static int last(int x) {
         for (int i = 0; i < CALLS; i++) x = third(x);
         return x;
     }
 
-    /** Given an argument, it lives until its input ends. */
+    /** Given an argument, it waits for the end of its input before the third method. */
     public static void main(String[] args) throws java.io.IOException {
-        System.out.println(warmUp());
+        int x = start();
         if (args.length > 0) System.in.readAllBytes();
+        System.out.println(last(x));
     }
 }
