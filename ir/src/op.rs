@@ -301,6 +301,29 @@ impl Const {
     }
 }
 
+impl Binary {
+    /// On integer constants. For an `Int`, only the low half of the result counts.
+    pub fn evaluate(self, ty: Type, a: i64, b: i64) -> Option<i64> {
+        let (count, bits) = if ty == Type::Long { (b & 63, a as u64) } else { (b & 31, u64::from(a as u32)) };
+        Some(match self {
+            Binary::Add => a.wrapping_add(b),
+            Binary::Sub => a.wrapping_sub(b),
+            Binary::Mul => a.wrapping_mul(b),
+            Binary::Div if b != 0 => a.wrapping_div(b),
+            Binary::Rem if b != 0 => a.wrapping_rem(b),
+            Binary::And => a & b,
+            Binary::Or => a | b,
+            Binary::Xor => a ^ b,
+            Binary::Shl => a << count,
+            Binary::Shr => a >> count,
+            Binary::Ushr => (bits >> count) as i64,
+            Binary::Min => a.min(b),
+            Binary::Max => a.max(b),
+            _ => return None,
+        })
+    }
+}
+
 impl Cond {
     /// The condition that holds exactly when this one does not.
     pub fn negated(self, operands: Type) -> Cond {

@@ -64,7 +64,7 @@ impl Simplifier<'_, '_, '_> {
     fn fold_binary(&mut self, op: Binary, ty: Type, left: Value, right: Value) -> Option<Value> {
         use Binary::*;
         match (op, self.f.as_integer(left), self.f.as_integer(right)) {
-            (_, Some(a), Some(b)) => evaluate(op, ty, a, b).map(|result| self.integer(ty, result)),
+            (_, Some(a), Some(b)) => op.evaluate(ty, a, b).map(|result| self.integer(ty, result)),
             (Add | Mul | And | Or | Xor, Some(_), None) => Some(self.emit(Op::Binary(op), ty, &[right, left])),
             (Add | Sub | Or | Xor | Shl | Shr | Ushr, _, Some(0)) | (Mul | Div, _, Some(1)) | (And, _, Some(-1)) => {
                 Some(left)
@@ -120,25 +120,4 @@ pub fn holds(cond: Cond, a: i64, b: i64) -> bool {
         Cond::BelowEq => a as u64 <= b as u64,
         _ => !holds(cond.negated(Type::Long), a, b),
     }
-}
-
-/// For an `Int`, only the low half of the result counts.
-fn evaluate(op: Binary, ty: Type, a: i64, b: i64) -> Option<i64> {
-    let (count, bits) = if ty == Type::Long { (b & 63, a as u64) } else { (b & 31, u64::from(a as u32)) };
-    Some(match op {
-        Binary::Add => a.wrapping_add(b),
-        Binary::Sub => a.wrapping_sub(b),
-        Binary::Mul => a.wrapping_mul(b),
-        Binary::Div if b != 0 => a.wrapping_div(b),
-        Binary::Rem if b != 0 => a.wrapping_rem(b),
-        Binary::And => a & b,
-        Binary::Or => a | b,
-        Binary::Xor => a ^ b,
-        Binary::Shl => a << count,
-        Binary::Shr => a >> count,
-        Binary::Ushr => (bits >> count) as i64,
-        Binary::Min => a.min(b),
-        Binary::Max => a.max(b),
-        _ => return None,
-    })
 }

@@ -20,7 +20,7 @@ const MAX_CHAIN: usize = 2;
 /// Returns whether anything changed. Folding the copied tests is left to the caller.
 pub fn run(f: &mut Function) -> bool {
     let cfg = Cfg::new(f);
-    if cfg.order.iter().fold(false, |changed, &block| flatten_diamond(f, &cfg, block).is_some() || changed) {
+    if cfg.order.iter().filter_map(|&block| flatten_diamond(f, &cfg, block)).count() > 0 {
         return true;
     }
     let (mut edges, mut chosen) = (Vec::new(), Vec::new());

@@ -51,7 +51,7 @@ pub fn evaluate(inst: &Inst, args: &[Constant]) -> Option<Constant> {
         },
         // A double has so many more digits that rounding twice gives the float's result.
         (Op::Binary(op), &[left, right]) if ty.is_float() => to!(ty, real_binary(op, real(left)?, real(right)?)?),
-        (Op::Binary(op), &[left, right]) => to!(ty, integer_binary(op, ty, integer(left)?, integer(right)?)?),
+        (Op::Binary(op), &[left, right]) => to!(ty, op.evaluate(ty, integer(left)?, integer(right)?)?),
         _ => return None,
     })
 }
@@ -63,26 +63,6 @@ fn real_binary(op: Binary, a: f64, b: f64) -> Option<f64> {
         Binary::Mul => a * b,
         Binary::Div => a / b,
         Binary::Rem => a % b,
-        _ => return None,
-    })
-}
-
-/// The caller keeps an int's low half.
-fn integer_binary(op: Binary, ty: Type, a: i64, b: i64) -> Option<i64> {
-    let count = b & if ty == Type::Long { 63 } else { 31 };
-    Some(match op {
-        Binary::Add => a.wrapping_add(b),
-        Binary::Sub => a.wrapping_sub(b),
-        Binary::Mul => a.wrapping_mul(b),
-        Binary::Div if b != 0 => a.wrapping_div(b),
-        Binary::Rem if b != 0 => a.wrapping_rem(b),
-        Binary::And => a & b,
-        Binary::Or => a | b,
-        Binary::Xor => a ^ b,
-        Binary::Shl => a << count,
-        Binary::Shr => a >> count,
-        Binary::Ushr if ty == Type::Long => (a as u64 >> count) as i64,
-        Binary::Ushr => (a as u32 >> count).into(),
         _ => return None,
     })
 }

@@ -85,7 +85,10 @@ public class Samples {
     static int rarelyKept(int x, Node[] kept) {
         Node node = new Node(null);
         node.value = x;
-        if (x % 8 == 0) kept[0] = node;
+        if (x % 8 == 0) {
+            kept[0] = node;
+            return 0;
+        }
         return node.value / (x + 1);
     }
 
