@@ -60,6 +60,14 @@ fn the_memory_bound_declines_a_method() {
     assert_eq!(all[0].reasons, ["the compiler needed more than 1 MB"]);
 }
 
+#[test]
+fn code_over_the_vms_limit_is_declined() {
+    let limit = ["-XX:+UnlockExperimentalVMOptions", "-XX:JVMCINMethodSizeLimit=256"];
+    let stats = run_as_interpreted(&program("Restless", RESTLESS).jvm(limit).args(["120", "fixed"]));
+    let mut reasons = stats.of(RESTLESS).flat_map(|it| &it.reasons);
+    assert!(reasons.any(|it| it == "its code is over -XX:JVMCINMethodSizeLimit"), "{stats}");
+}
+
 /// A long run cannot show a leak in a worker, which is replaced when it has grown.
 #[test]
 fn compiling_one_method_again_and_again_takes_no_more_memory() {

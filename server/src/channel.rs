@@ -162,6 +162,9 @@ impl Channel<'_> {
         match self.link.exchange(&FromCompiler::Install(code)) {
             Ok(FromAgent::Installed) => Ok(()),
             Ok(FromAgent::Rejected { message, is_transient: true }) => Err(Decline::Outdated(one_line(&message))),
+            Ok(FromAgent::Rejected { message, .. }) if message.contains("code is too large") => {
+                Err(Decline::Unsupported("its code is over -XX:JVMCINMethodSizeLimit".into()))
+            }
             Ok(FromAgent::Rejected { message, .. }) => Err(Decline::Refused(one_line(&message))),
             _ => Err(Decline::Crashed("the agent stopped answering".into())),
         }
