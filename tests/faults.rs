@@ -2,7 +2,10 @@
 
 mod common;
 
+use std::path::PathBuf;
+
 use common::*;
+use lanner_server::Recording;
 
 const CRASHED: &str = "the compiler crashed";
 const TIMED_OUT: &str = "the compiler timed out";
@@ -14,14 +17,30 @@ fn program(fault: &str) -> Program {
     Program::new("tests/programs/launcher", "app.Hot").jvm(["-Xbatch"]).options(options)
 }
 
+/// Even under -Xbatch, HotSpot does not always wait for a compiler. So the program goes on only when told to.
+fn run_in_steps(program: &Program) -> (Output, Stats) {
+    let (folder, recordings) = (scratch(), scratch());
+    let path = folder.path().join("stats.json");
+    let program = program.clone().options(["--record"]).options([recordings.path()]).args(["pause"]);
+    let await_end_of = |method: &str| {
+        let has_ended = |file: &PathBuf| {
+            file.to_string_lossy().ends_with(&format!("{method}.lanner"))
+                && Recording::load(&recordings.path().join(file)).is_ok_and(|it| it.ending.is_some())
+        };
+        wait_until(method, || files_below(recordings.path()).iter().any(has_ended));
+    };
+    let mut running = Running::start(&mut program.lanner_command(&path));
+    await_end_of("first");
+    running.write(".");
+    wait_until("Lanner's message", || running.read("stderr").ends_with('\n'));
+    running.write(".");
+    await_end_of("third");
+    (running.finish(), Stats::read(&path))
+}
+
 fn assert_costs_one_method(fault: &str, reason: &str) {
     let program = program(fault);
-    // Even under -Xbatch, HotSpot waits only five seconds for a compiler, so the program must wait for the news.
-    let folder = scratch();
-    let path = folder.path().join("stats.json");
-    let running = Running::start(&mut program.clone().args(["wait"]).lanner_command(&path));
-    wait_until("Lanner's message", || running.read("stderr").ends_with('\n'));
-    let (output, stats) = (running.finish(), Stats::read(&path));
+    let (output, stats) = run_in_steps(&program);
     output.assert_success().assert_prints(&program.on_plain_jvm().stdout).assert_says("");
 
     let struck: Vec<_> = stats.of("app.Hot.second").collect();
@@ -66,6 +85,6 @@ fn strict_makes_a_crash_an_error_exit() {
     for fault in ["compiler-panic", "compiler-kill", "worker-panic", "worker-kill"] {
         let (output, stats) = program(fault).options(["--strict"]).on_lanner();
         assert!(output.assert_status(70).stderr.starts_with("lanner: "), "{output}");
-        assert_compiled(&stats, "app.Hot.first");
+        assert!(stats.has("app.Hot.second", Outcome::Declined), "{stats}");
     }
 }

@@ -18,25 +18,30 @@ final class Hot {
     }
 
     static int warmUp() {
-        return last(start());
+        return warmUp(false);
     }
 
-    private static int start() {
+    private static int warmUp(boolean pauses) {
         int x = 1;
         for (int i = 0; i < CALLS; i++) x = first(x);
+        if (pauses) awaitByte();
         for (int i = 0; i < CALLS; i++) x = second(x);
-        return x;
-    }
-
-    private static int last(int x) {
+        if (pauses) awaitByte();
         for (int i = 0; i < CALLS; i++) x = third(x);
+        if (pauses) awaitByte();
         return x;
     }
 
-    /** Given an argument, it waits for the end of its input before the third method. */
-    public static void main(String[] args) throws java.io.IOException {
-        int x = start();
-        if (args.length > 0) System.in.readAllBytes();
-        System.out.println(last(x));
+    private static void awaitByte() {
+        try {
+            System.in.read();
+        } catch (java.io.IOException error) {
+            throw new java.io.UncheckedIOException(error);
+        }
+    }
+
+    /** Given an argument, it waits for a byte of input after each method. */
+    public static void main(String[] args) {
+        System.out.println(warmUp(args.length > 0));
     }
 }
