@@ -33,11 +33,23 @@ public final class Agent {
             exportUnsafe(instrumentation);
             if (options.wantsStats) writeEmptyStats();
             obstacle = findObstacle();
+            if (obstacle == null && isBatch()) Tier.INSTANCE.startCompiler();
         } catch (Throwable error) {
             obstacle = "the agent cannot start: " + describe(error);
         }
-        if (obstacle == null) state = State.WORKING;
-        else giveUp(obstacle);
+        if (obstacle != null) giveUp(obstacle);
+        else if (state == State.STARTING) state = State.WORKING;
+    }
+
+    /**
+     * Under -Xbatch, HotSpot stops waiting for a method as soon as any other thread's compilation ends. The threads
+     * that come with a new process cause such compilations, so they must be under way before the application is.
+     */
+    private static boolean isBatch() {
+        for (String argument : VM.getRuntimeArguments()) {
+            if (argument.equals("-Xbatch") || argument.equals("-XX:-BackgroundCompilation")) return true;
+        }
+        return false;
     }
 
     private static void exportUnsafe(Instrumentation instrumentation) {

@@ -50,6 +50,12 @@ final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventL
         }
     }
 
+    /** Ahead of the first request. */
+    void startCompiler() {
+        hasCompiled = true;
+        Supervisor.running();
+    }
+
     private static boolean isOurs(CompilationRequest request) {
         String holder = request.getMethod().getDeclaringClass().getName();
         return holder.startsWith("Llanner/agent/") || holder.startsWith("Ljdk/vm/ci/");
