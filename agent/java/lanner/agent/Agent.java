@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import jdk.internal.misc.VM;
+import jdk.vm.ci.runtime.JVMCI;
 
 /** The entry point, and whether Lanner is at work in this JVM. */
 public final class Agent {
@@ -30,10 +31,10 @@ public final class Agent {
         String obstacle;
         try {
             options = new Options(words);
-            exportUnsafe(instrumentation);
+            export(instrumentation, Object.class.getModule(), "jdk.internal.misc");
             if (options.wantsStats) writeEmptyStats();
             obstacle = findObstacle();
-            if (obstacle == null && isBatch()) Tier.INSTANCE.startCompiler();
+            if (obstacle == null && isBatch()) startEarly(instrumentation);
         } catch (Throwable error) {
             obstacle = "the agent cannot start: " + describe(error);
         }
@@ -45,6 +46,17 @@ public final class Agent {
      * Under -Xbatch, HotSpot stops waiting for a method as soon as any other thread's compilation ends. The threads
      * that come with a new process cause such compilations, so they must be under way before the application is.
      */
+    private static void startEarly(Instrumentation instrumentation) {
+        try {
+            export(instrumentation, ModuleLayer.boot().findModule("jdk.internal.vm.ci").get(), "jdk.vm.ci.runtime");
+            // Finding its compiler opens the rest of JVMCI to the agent.
+            JVMCI.getRuntime().getCompiler();
+        } catch (RuntimeException | Error jvmciIsOff) {
+            return;
+        }
+        Tier.INSTANCE.startCompiler();
+    }
+
     private static boolean isBatch() {
         for (String argument : VM.getRuntimeArguments()) {
             if (argument.equals("-Xbatch") || argument.equals("-XX:-BackgroundCompilation")) return true;
@@ -52,9 +64,9 @@ public final class Agent {
         return false;
     }
 
-    private static void exportUnsafe(Instrumentation instrumentation) {
-        Map<String, Set<Module>> exports = Map.of("jdk.internal.misc", Set.of(Agent.class.getModule()));
-        instrumentation.redefineModule(Object.class.getModule(), Set.of(), exports, Map.of(), Set.of(), Map.of());
+    private static void export(Instrumentation instrumentation, Module module, String name) {
+        Map<String, Set<Module>> exports = Map.of(name, Set.of(Agent.class.getModule()));
+        instrumentation.redefineModule(module, Set.of(), exports, Map.of(), Set.of(), Map.of());
     }
 
     /** Returns why Lanner cannot work here, or null. */
