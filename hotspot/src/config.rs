@@ -268,6 +268,7 @@ impl Config {
             lock_elision: self.monitor_table == 0,
             math_routines: routines.map(Into::into).collect(),
             bit_gather: self.bit_gather != 0,
+            half_floats: self.avx >= 2,
             wide_sort: self.wide_sort != 0,
             // Those that are no field are Lanner's own.
             routines: Routine::iter().filter(|it| self.named(&it.to_string()) != Some(0)).collect(),

@@ -7,6 +7,7 @@ use lanner_protocol::{
 };
 
 use crate::object_file::Record;
+use crate::x86_64::CALLEE_SAVED;
 use crate::{Error, Result};
 
 /// A state's frames, with the locations that only LLVM knows still open: a stack slot here is an index in `operands`.
@@ -92,21 +93,26 @@ impl StateShape {
         8 * self.frames.iter().map(words).sum::<u32>()
     }
 
-    pub fn locate(&self, record: &Record) -> Result<DebugInfo> {
+    /// The VM keeps all registers at some sites, and only one at the others.
+    pub fn locate(&self, record: &Record, keeps_registers: bool) -> Result<DebugInfo> {
         let broken = |what: &str| Error::Contract(format!("{what}, at statepoint {}", record.id));
         if record.state.len() != self.operands.len() + usize::from(self.holds_monitor()) {
             return Err(broken("a state changed its length"));
+        }
+        let is_lost = |&it: &Location| matches!(it, Location::Register(_) | Location::FloatRegister(_)) && it != CALLEE_SAVED;
+        if !keeps_registers && record.state.iter().chain(record.references.iter().flat_map(|it| [&it.0, &it.1])).any(is_lost) {
+            return Err(broken("a value is in a register that the call overwrites"));
         }
         let mut info = DebugInfo { frames: self.frames.clone(), objects: self.objects.clone(), references: Vec::new() };
         let mut keep = |location, base| {
             match (location, base) {
                 // Null, or a raw address that is computed from it.
                 (_, Location::Bits(_)) | (Location::Bits(_), _) => {}
-                (Location::Stack(slot), Location::Stack(base)) => {
-                    info.references.push(Reference { slot: base, base: None });
-                    info.references.push(Reference { slot, base: Some(base).filter(|&base| base != slot) });
+                (Location::Stack(_) | Location::Register(_), Location::Stack(_) | Location::Register(_)) => {
+                    info.references.push(Reference { place: base, base: None });
+                    info.references.push(Reference { place: location, base: Some(base).filter(|&base| base != location) });
                 }
-                _ => return Err(broken("a reference is in a register")),
+                _ => return Err(broken("a reference is in a vector register")),
             }
             Ok(())
         };
@@ -123,7 +129,7 @@ impl StateShape {
         }
         // LLVM may give a reference a base that is a copy of it. Each base is right, and none sorts first.
         info.references.sort_unstable();
-        info.references.dedup_by_key(|it| it.slot);
+        info.references.dedup_by_key(|it| it.place);
         if self.holds_monitor() {
             let Some(&Location::Stack(slot)) = record.state.last() else { return Err(broken("the lock record moved")) };
             info.frames.iter_mut().for_each(|frame| frame.lock_slot = Some(slot));

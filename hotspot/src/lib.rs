@@ -26,7 +26,7 @@ use crate::helpers::Helpers;
 pub use crate::x86_64::{host_machine, stubs};
 
 /// Light, since the helpers' bodies are already as they should be. It must move nothing over a statepoint.
-const AFTER_STATEPOINTS: &str = "always-inline,globaldce,function(early-cse,instcombine,jump-threading,simplifycfg)";
+const AFTER_STATEPOINTS: &str = "always-inline,globaldce,function(early-cse,instcombine,jump-threading,simplifycfg<no-speculate-blocks>)";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -83,14 +83,14 @@ pub struct Backend {
 
 impl Backend {
     pub fn new(config: &Config, machine: &Machine) -> Result<Backend> {
-        lanner_llvm_backend::set_options(x86_64::LLVM_OPTIONS);
+        lanner_llvm_backend::set_options(&x86_64::llvm_options(machine));
         let (helpers, emitter) = (Helpers::new(config), Emitter::new(machine)?);
         Ok(Backend { config: config.clone(), helpers, machine: machine.create()?, emitter, explains: false })
     }
 
     /// One that also gives an [`Explanation`]. LLVM makes remarks only if this is the process's first.
     pub fn explaining(config: &Config, machine: &Machine) -> Result<Backend> {
-        lanner_llvm_backend::set_options(&[x86_64::LLVM_OPTIONS, remarks::OPTIONS].concat());
+        lanner_llvm_backend::set_options(&[&x86_64::llvm_options(machine), remarks::OPTIONS].concat());
         Ok(Backend { explains: true, ..Backend::new(config, machine)? })
     }
 
@@ -115,6 +115,9 @@ impl Backend {
         }
         let mut runtime = lower::HotSpot::new(&self.config, unit);
         lanner_llvm_backend::lower(&context, &module, &unit.function, &mut runtime)?;
+        let function = module.get_function(&lower::FUNCTION.to_string_lossy());
+        let may_fault = function.filter(|_| runtime.may_fault());
+        may_fault.inspect(|&it| x86_64::faults::limit_encodings(it, &self.machine));
         observe(Stage::Lowered, &module);
         module.verify().map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;
         drop(span);
@@ -123,11 +126,12 @@ impl Backend {
         stage("optimize").in_scope(|| run_passes(&module, &unit.pipeline.passes(), &self.machine))?;
         let remarks = remarks.map(Remarks::finish);
         observe(Stage::Optimized, &module);
-        let function = module.get_function(&lower::FUNCTION.to_string_lossy());
         function.map_or(Ok(()), lanner_llvm_backend::check_no_addresses)?;
 
         let span = stage("statepoints");
-        run_passes(&module, "rewrite-statepoints-for-gc", &self.machine)?;
+        may_fault.map_or(Ok(()), x86_64::faults::use_plain_moves)?;
+        function.into_iter().for_each(lanner_llvm_backend::sink_offsets);
+        run_passes(&module, "function(dce),rewrite-statepoints-for-gc", &self.machine)?;
         let declared = module.get_functions().map(|it| it.get_name().to_string_lossy().into_owned()).collect();
         let late = parse_module(&context, &self.helpers.late(declared))?;
         module.link_in_module(late).map_err(|error| lanner_llvm_backend::Error::Llvm(error.to_string()))?;

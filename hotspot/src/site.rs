@@ -21,6 +21,13 @@ pub enum SiteKind {
     Throw,
 }
 
+impl SiteKind {
+    /// The VM saves every register there, so a state's values need not be spilled.
+    pub fn keeps_registers(self) -> bool {
+        matches!(self, SiteKind::Poll | SiteKind::Trap(..))
+    }
+}
+
 pub struct Site {
     pub kind: SiteKind,
     pub state: StateShape,

@@ -232,6 +232,8 @@ pub enum Op {
     New(ClassId),
     /// One length for each dimension, none negative.
     NewArray(ClassId),
+    /// A length, and how many bytes of elements the next write fills, before anything can see them.
+    NewUnfilled(ClassId),
     /// Its state already holds the monitor.
     Lock,
     Unlock,

@@ -16,14 +16,17 @@ words! {
         /// Whether an object is an array.
         IsArray,
         IsReferenceArray,
+        /// The logarithm of the size of an array's elements.
+        ElementShift,
         HasFinalizer,
         RegisterFinalizer,
         /// The identity hash if the header has it, else 0.
         KnownHash,
         /// (an element `Class`, a length): a new array, or null if that needs the VM.
         TryNewArrayOf,
-        /// (an array, a length): a new array of the same class, or null if that needs the VM.
-        TryNewArrayLike,
+        /// (an array of references, first, count, a length, an array `Class`): a new array that starts with those
+        /// elements, or null if that needs the VM or a test of each. The range is in bounds.
+        TryCopyOf,
         /// A shallow copy of an object that is no array, or null if that needs the VM.
         TryClone,
         /// As `Class`'s methods.
@@ -60,6 +63,15 @@ words! {
         Compress64,
         Expand32,
         Expand64,
+        AddOverflows,
+        SubOverflows,
+        MulOverflows,
+        LongAddOverflows,
+        LongSubOverflows,
+        LongMulOverflows,
+        /// Between a float and the bits of a 16-bit one, as a short.
+        FromHalf,
+        ToHalf,
         Fma32,
         Fma64,
         Sin,
@@ -88,9 +100,15 @@ impl Primitive {
             Compress64 | Expand64 => (&[Long, Long], Long, Effects::PURE),
             SameClass | IsInstance | CanStore => (&[Ref, Ref], Bool, Effects::PINNED),
             IsBooleanArray | IsArray | IsReferenceArray | HasFinalizer => (&[Ref], Bool, Effects::PINNED),
+            ElementShift => (&[Ref], Int, Effects::PINNED),
             RegisterFinalizer => (&[Ref, State], Void, Effects::CALLS),
             KnownHash => (&[Ref], Int, Effects::READS),
-            TryNewArrayOf | TryNewArrayLike => (&[Ref, Int], Ref, Effects::READS),
+            TryNewArrayOf => (&[Ref, Int], Ref, Effects::READS),
+            TryCopyOf => (&[Ref, Int, Int, Int, Ref], Ref, Effects::READS),
+            AddOverflows | SubOverflows | MulOverflows => (&[Int, Int], Bool, Effects::PURE),
+            LongAddOverflows | LongSubOverflows | LongMulOverflows => (&[Long, Long], Bool, Effects::PURE),
+            FromHalf => (&[Int], Float, Effects::PURE),
+            ToHalf => (&[Float], Int, Effects::PURE),
             Copy8 | Copy16 | Copy32 | Copy64 => (&[Ref, Long, Ref, Long, Long], Void, Effects::WRITES),
             TryCopy => (&[Ref, Int, Ref, Int, Int], Bool, Effects::WRITES),
             CurrentThread | CurrentCarrierThread | ScopedValueCache => (&[], Ref, Effects::READS),

@@ -29,6 +29,12 @@ routines! {
     /// (source, destination, count): unsigned bytes to chars, and back. The two must not overlap.
     Widen "AAI" -> Void,
     Narrow "AAI" -> Void,
+    /// (unsigned bytes, chars, count): how many are equal from the start.
+    MatchWide "AAI" -> Int,
+    /// (text, its count, a word, its count, which is not 0): where the word first is, or -1.
+    FindBytes "AIAI" -> Int,
+    FindChars "AIAI" -> Int,
+    FindBytesInChars "AIAI" -> Int,
 
     /// These take the operands of the VM's routines for the same jobs.
     CopyMemory "AAJ" -> Void,
@@ -79,6 +85,7 @@ impl Routine {
             HashBytes | HashUnsignedBytes | HashShorts | HashChars | HashInts | Crc32 | Crc32c | Adler32 => {
                 Effects::READS
             }
+            MatchWide | FindBytes | FindChars | FindBytesInChars => Effects::READS,
             _ => Effects::WRITES,
         }
     }

@@ -41,7 +41,7 @@ impl Op {
             Op::Poll => Effects { safepoint: true, ..Effects::EXITS },
             Op::New(_) => Effects { safepoint: true, ..Effects::READS },
             // An impossible size must still throw.
-            Op::NewArray(_) => Effects { safepoint: true, ..Effects::EXITS },
+            Op::NewArray(_) | Op::NewUnfilled(_) => Effects { safepoint: true, ..Effects::EXITS },
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence(_) | Op::Unlock => Effects::WRITES,
             Op::Lock | Op::Call(_) => Effects::CALLS,
             Op::Primitive(primitive) => primitive.signature().2,
@@ -97,6 +97,7 @@ impl Op {
             Op::NewArray(_) => {
                 matches!(operands, [Int, more @ .., State] if more.iter().all(|ty| *ty == Int)) && result == Ref
             }
+            Op::NewUnfilled(_) => is(&[Int, Long, State], Ref),
             Op::Lock => is(&[Ref, State], Void),
             Op::Unlock => is(&[Ref], Void),
             Op::Call(_) => {

@@ -4,12 +4,15 @@
 
 mod addresses;
 pub mod debug_lines;
+mod derived;
+mod loop_hints;
 mod lower;
 mod machine;
 mod pipeline;
 pub mod remarks;
 
 pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
+pub use derived::sink_offsets;
 use inkwell::builder::BuilderError;
 pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};

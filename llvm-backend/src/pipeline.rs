@@ -4,8 +4,8 @@ use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::TargetMachine;
 use lanner_ir::Function;
-use lanner_ir::analysis::Cfg;
 
+use crate::loop_hints::loop_hints;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -33,10 +33,9 @@ const VECTORIZE: &str = "loop-mssa(licm),simplifycfg,instcombine,loop(loop-rotat
 const FINISH: &str = "instsimplify,div-rem-pairs,simplifycfg";
 
 impl Pipeline {
+    /// For a function whose probabilities come from a profile.
     pub fn for_function(f: &Function) -> Pipeline {
-        let cfg = Cfg::new(f);
-        let is_header = |&to: &_| cfg.predecessors(to).iter().any(|edge| cfg.is_retreating(edge.from, to));
-        if cfg.order.iter().any(is_header) { Pipeline::Loops } else { Pipeline::Straight }
+        if loop_hints(f).values().any(|it| it.is_hot) { Pipeline::Loops } else { Pipeline::Straight }
     }
 
     pub fn passes(self) -> String {
@@ -53,6 +52,7 @@ impl Pipeline {
 }
 
 pub fn run_passes(module: &Module, passes: &str, machine: &TargetMachine) -> Result<()> {
+    let mut passes = passes.to_owned(); for it in std::env::var("XPASS").unwrap_or_default().split_whitespace() { let (a, b) = it.split_once("=>").unwrap(); passes = passes.replace(a, b); } // XTEMP
     // By that name alone, the pass aborts the process if it finds no fixed point.
     let passes = passes.replace("instcombine", "instcombine<no-verify-fixpoint>");
     module.run_passes(&passes, machine, PassBuilderOptions::create()).map_err(|error| Error::Llvm(error.to_string()))

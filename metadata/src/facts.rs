@@ -197,7 +197,8 @@ impl<'a> Metadata<'a> {
         self.ask_constant(Question::PreallocatedException(class.into()))
     }
 
-    pub fn array_of(&mut self, class: ClassId) -> Option<ClassId> {
-        self.ask_class(Question::ArrayOf(class))
+    pub fn compiled_size(&mut self, method: MethodId) -> Option<i32> {
+        let answer = self.ask_constant(Question::CompiledSize(self.method_name(method)));
+        if let Some(Constant::Int(bytes)) = answer { Some(bytes) } else { None }
     }
 }

@@ -74,6 +74,8 @@ pub enum Question {
     JdkClass(String),
     /// The exception, with no message or stack trace, that the VM allows for a check that keeps failing.
     PreallocatedException(String),
+    /// A hint: the bytes of code that the method of this name came to when it was compiled by itself.
+    CompiledSize(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ mod simplify;
 mod stress;
 mod switches;
 mod tidy;
+mod zeroing;
 
 use hashbrown::HashMap;
 use lanner_frontend::Emitter;
@@ -101,13 +102,15 @@ pub enum Pass {
     Skip,
     RangeChecks,
     Polls,
+    Jam,
+    Zeroing,
     Barriers,
     ShareExits,
     /// Only on request.
     Stress,
 }
 
-pub const PIPELINE: [Pass; 15] = [
+pub const PIPELINE: [Pass; 17] = [
     Pass::Simplify,
     Pass::Inline,
     // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
@@ -125,6 +128,9 @@ pub const PIPELINE: [Pass; 15] = [
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
     Pass::RangeChecks,
     Pass::Polls,
+    // Needs inner loops with no polls.
+    Pass::Jam,
+    Pass::Zeroing,
     // After the safepoints have their final places.
     Pass::Barriers,
     // Late, since it hides why each guard is there.
@@ -143,7 +149,9 @@ impl Pass {
             Pass::Hoist => loops::hoist::run(f, cx),
             Pass::Skip => loops::skip::run(f, cx.support),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
-            Pass::Polls => loops::polls::run(f),
+            Pass::Polls => loops::polls::run(f, cx),
+            Pass::Jam => loops::jam::run(f, cx),
+            Pass::Zeroing => zeroing::run(f, cx),
             Pass::Barriers => barriers::run(f),
             Pass::ShareExits => exits::run(f, cx),
             Pass::Stress => cx.switches.stress_exits.into_iter().for_each(|seed| stress::run(f, seed)),

@@ -40,6 +40,8 @@ pub enum Verdict {
     Recursive,
     #[strum(to_string = "not inlined: it is too large for how often it runs")]
     TooLarge,
+    #[strum(to_string = "not inlined: it already has large code of its own")]
+    CompiledLarge,
     #[strum(to_string = "not inlined: it runs so long that the call costs nothing")]
     LongRunning,
     #[strum(to_string = "not inlined: the caller's budget is spent")]

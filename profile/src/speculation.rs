@@ -46,6 +46,14 @@ pub enum Reason {
     Stress,
     /// A check that has failed once does not fail again.
     ThrowsAgain,
+    /// A loop ends soon enough to need no poll.
+    ShortLoop,
+    /// An array that a loop writes is not one that it reads.
+    DistinctArrays,
+    /// Several iterations of an outer loop can run side by side.
+    Jammed,
+    /// A copy fills a new array.
+    Unfilled,
 }
 
 /// A reason at one bytecode of one method. A speculation that failed is never made again.

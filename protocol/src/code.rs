@@ -104,12 +104,12 @@ pub struct DebugField {
     pub value: DebugValue,
 }
 
-/// A stack slot that the collector must update.
+/// A stack slot or register that the collector must update.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Reference {
-    pub slot: Slot,
-    /// For a pointer into an object, the slot that points at its start.
-    pub base: Option<Slot>,
+    pub place: Location,
+    /// For a pointer into an object, the place that points at its start.
+    pub base: Option<Location>,
 }
 
 /// Bytes above the stack pointer.
@@ -146,7 +146,7 @@ pub enum ValueKind {
     Reference,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Location {
     Stack(Slot),
     /// By the hardware's number.

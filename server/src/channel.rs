@@ -5,10 +5,11 @@ use std::io::{self, BufReader, PipeWriter};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use lanner_metadata::{Metadata, Question, Reply, Request, Symbols, Vm};
+use lanner_metadata::{Answer, Constant, Metadata, Question, Reply, Request, Symbols, Vm};
 use lanner_protocol::{FromAgent, FromCompiler, receive, send};
 
 use crate::fault::Sabotage;
+use crate::history::History;
 use crate::session::Session;
 use crate::stats::{Compilation, Outcome};
 use crate::worker::{Bounds, Job, Worker};
@@ -30,9 +31,16 @@ impl Link {
     }
 }
 
-impl Vm for Link {
+/// The JVM, and what this process remembers of it.
+struct Asked<'a>(&'a mut Link, &'a History);
+
+impl Vm for Asked<'_> {
     fn ask(&mut self, question: &Question) -> Reply {
-        match self.exchange(&FromCompiler::Ask(question.clone())) {
+        if let Question::CompiledSize(name) = question {
+            let answer = self.1.code_bytes(name).map_or(Answer::Unknown, |it| Answer::Constant(Constant::Int(it as i32)));
+            return Reply { answer, ..Reply::unknown() };
+        }
+        match self.0.exchange(&FromCompiler::Ask(question.clone())) {
             Ok(FromAgent::Reply(reply)) => reply,
             // Installing will fail in the same way, and report it.
             _ => Reply::unknown(),
@@ -137,7 +145,8 @@ impl Channel<'_> {
         let mut settings = options.settings(&report.name);
         settings.switches.distrust_call_sites = history.distrusts_call_sites(&report.name, &request);
 
-        let mut meta = Metadata::new(&mut self.link, request, symbols);
+        let mut vm = Asked(&mut self.link, history);
+        let mut meta = Metadata::new(&mut vm, request, symbols);
         let unit = Decline::on_panic(|| {
             fault.filter(|it| !it.is_in_worker()).inspect(|it| it.strike());
             pipeline::optimize(&mut meta, target, &settings, None, |_, _, _| ())
@@ -158,6 +167,7 @@ impl Channel<'_> {
         let mut code = self.worker.compile(target, &Job { unit, fault }, &[], bounds)?;
         code.assumptions = assumptions;
         report.code_bytes = code.bytes.len();
+        history.note_code(&report.name, report.osr_bci, report.code_bytes);
         self.digest = options.record.is_some().then(|| code_digest(&code));
         match self.link.exchange(&FromCompiler::Install(code)) {
             Ok(FromAgent::Installed) => Ok(()),

@@ -1,5 +1,5 @@
-//! Notices methods that are recompiled because a call site keeps changing its target. The VM counts every other cause
-//! of recompilation, or records it as a failed speculation, but not this one.
+//! What earlier compilations for this JVM showed, and the VM does not keep: how large each method's code is, and which
+//! methods are recompiled because a call site keeps changing its target.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -8,15 +8,16 @@ use lanner_metadata::{Assumption, Request};
 
 const MAX_RETARGETS: u32 = 5;
 /// Forgetting costs a few more compilations, and keeps the table small.
-const MAX_METHODS: usize = 10_000;
+const MAX_METHODS: usize = 50_000;
 
 #[derive(Default)]
 struct Past {
     failed_speculations: usize,
     retargets: u32,
+    code_bytes: Option<usize>,
 }
 
-/// Of the methods whose code assumed a call site's target, by name and entry.
+/// By name and entry.
 #[derive(Default)]
 pub struct History(Mutex<HashMap<(String, Option<u32>), Past>>);
 
@@ -29,17 +30,30 @@ impl History {
         self.table().get(&(name.to_owned(), request.osr_bci)).is_some_and(|past| past.retargets >= MAX_RETARGETS)
     }
 
-    pub fn note(&self, name: &str, request: &Request, assumptions: &[Assumption]) {
-        if !assumptions.iter().any(|it| matches!(it, Assumption::CallSiteTarget { .. })) {
-            return;
-        }
+    fn change(&self, name: &str, osr_bci: Option<u32>, change: impl FnOnce(&mut Past)) {
         let mut table = self.table();
         if table.len() >= MAX_METHODS {
             table.clear();
         }
-        let past = table.entry((name.to_owned(), request.osr_bci)).or_default();
+        change(table.entry((name.to_owned(), osr_bci)).or_default());
+    }
+
+    pub fn code_bytes(&self, name: &str) -> Option<usize> {
+        self.table().get(&(name.to_owned(), None))?.code_bytes
+    }
+
+    pub fn note_code(&self, name: &str, osr_bci: Option<u32>, bytes: usize) {
+        self.change(name, osr_bci, |past| past.code_bytes = Some(bytes));
+    }
+
+    pub fn note(&self, name: &str, request: &Request, assumptions: &[Assumption]) {
+        if !assumptions.iter().any(|it| matches!(it, Assumption::CallSiteTarget { .. })) {
+            return;
+        }
         // A new failed speculation explains this compilation by itself.
         let failed = request.failed_speculations.len();
-        past.retargets += u32::from(std::mem::replace(&mut past.failed_speculations, failed) == failed);
+        self.change(name, request.osr_bci, |past| {
+            past.retargets += u32::from(std::mem::replace(&mut past.failed_speculations, failed) == failed);
+        });
     }
 }

@@ -16,8 +16,9 @@ impl Expansion<'_, '_, '_> {
             ("java.lang.reflect.Array", "newArray") => {
                 let is_class = self.e.compare_zero(Cond::Ne, args[0]);
                 self.slow_unless(is_class);
-                self.try_allocate(Primitive::TryNewArrayOf, args[0], args[1])
+                self.try_allocate(Primitive::TryNewArrayOf, args)
             }
+            ("java.util.Arrays", "copyOf" | "copyOfRange") => self.may_use_routines().map(|()| self.copy_of())?,
             ("java.lang.reflect.Array", "getLength") if may_trap => {
                 self.e.check_zero(Cond::Ne, args[0], Reason::Intrinsic, state);
                 let is_array = self.e.primitive(Primitive::IsArray, args);
@@ -35,11 +36,24 @@ impl Expansion<'_, '_, '_> {
         }))
     }
 
-    fn try_allocate(&mut self, how: Primitive, model: Value, length: Value) -> Value {
-        let array = self.e.primitive(how, &[model, length]);
+    fn try_allocate(&mut self, how: Primitive, operands: &[Value]) -> Value {
+        let array = self.e.primitive(how, operands);
         let is_allocated = self.e.compare_zero(Cond::Ne, array);
         self.slow_unless(is_allocated);
         array
+    }
+
+    /// Of an array of references.
+    fn copy_of(&mut self) -> Value {
+        let (args, zero) = (self.args, self.e.int(0));
+        let (from, to) = if args.len() == 4 { (args[1], args[2]) } else { (zero, args[1]) };
+        let (original, class) = (self.non_null(args[0]), self.non_null(args[args.len() - 1]));
+        let available = self.e.length(original);
+        self.require(Cond::BelowEq, from, available);
+        self.require(Cond::Ge, to, from);
+        let [length, left] = [to, available].map(|end| self.e.binary(Binary::Sub, end, from));
+        let count = self.e.binary(Binary::Min, length, left);
+        self.try_allocate(Primitive::TryCopyOf, &[original, from, count, length, class])
     }
 
     /// The class of argument `index` and the kind of its elements, if it is an array of primitives.
@@ -58,17 +72,10 @@ impl Expansion<'_, '_, '_> {
             self.slow_unless(is_copied);
             return Some(Outcome::Void);
         };
-        let (e, state) = (&mut *self.e, self.state);
-        let signs = e.binary(Binary::Or, from, to);
-        let signs = e.binary(Binary::Or, signs, count);
-        e.check_zero(Cond::Ge, signs, Reason::Intrinsic, state);
         for (array, start) in [(source, from), (destination, to)] {
-            let is_array = e.emit(Op::InstanceOf(class), Type::Bool, &[array]);
-            e.check(is_array, Reason::Intrinsic, state);
-            // Neither is negative, so their sum is exact when unsigned.
-            let (end, length) = (e.binary(Binary::Add, start, count), e.length(array));
-            let fits = e.compare(Cond::BelowEq, end, length);
-            e.check(fits, Reason::Intrinsic, state);
+            let is_array = self.e.emit(Op::InstanceOf(class), Type::Bool, &[array]);
+            self.e.check(is_array, Reason::Intrinsic, self.state);
+            self.range((array, kind), start, count, kind.shift());
         }
         self.copy(kind, [source, from, destination, to, count]);
         Some(Outcome::Void)
@@ -95,9 +102,8 @@ impl Expansion<'_, '_, '_> {
             self.copy(kind, [array, zero, copy, zero, length]);
             copy
         } else {
-            let copy = self.try_allocate(Primitive::TryNewArrayLike, array, length);
-            self.e.primitive(Primitive::TryCopy, &[array, zero, copy, zero, length]);
-            copy
+            let class = self.e.primitive(Primitive::ClassOf, &[array]);
+            self.try_allocate(Primitive::TryCopyOf, &[array, zero, length, length, class])
         };
         Some(Outcome::Value(copy))
     }

@@ -7,6 +7,9 @@ use super::Expansion;
 
 impl Expansion<'_, '_, '_> {
     pub(super) fn math(&mut self, name: &str) -> Option<Value> {
+        if let Some(operation) = name.strip_suffix("Exact") {
+            return self.exact(&operation[..3]);
+        }
         let (e, args) = (&mut *self.e, self.args);
         Some(match name {
             "abs" => e.unary(Unary::Abs, args[0]),
@@ -24,6 +27,16 @@ impl Expansion<'_, '_, '_> {
             _ if self.support.math_routines.iter().any(|it| it == name) => e.primitive(name.parse().ok()?, args),
             _ => return None,
         })
+    }
+
+    fn exact(&mut self, operation: &str) -> Option<Value> {
+        self.may_use_routines()?;
+        let (e, args) = (&mut *self.e, self.args);
+        let width = if e.f[args[0]].ty == Type::Long { "long_" } else { "" };
+        let overflows = e.primitive(format!("{width}{operation}_overflows").parse().ok()?, args);
+        let fits = e.unary(Unary::Not, overflows);
+        e.check(fits, Reason::Intrinsic, self.state);
+        Some(e.binary(operation.parse().ok()?, args[0], args[1]))
     }
 
     pub(super) fn integer(&mut self, name: &str) -> Option<Value> {
@@ -52,6 +65,8 @@ impl Expansion<'_, '_, '_> {
     pub(super) fn float(&mut self, name: &str) -> Option<Value> {
         let (e, args) = (&mut *self.e, self.args);
         let (to, nan) = match name {
+            "float16ToFloat" if self.support.half_floats => return Some(e.primitive(Primitive::FromHalf, args)),
+            "floatToFloat16" if self.support.half_floats => return Some(e.primitive(Primitive::ToHalf, args)),
             "floatToRawIntBits" => (Type::Int, None),
             "floatToIntBits" => (Type::Int, Some(0x7fc0_0000)),
             "doubleToRawLongBits" => (Type::Long, None),

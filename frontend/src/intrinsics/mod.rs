@@ -30,6 +30,8 @@ pub struct Support {
     pub math_routines: Vec<String>,
     /// The processor compresses and expands bits.
     pub bit_gather: bool,
+    /// It converts 16-bit floats.
+    pub half_floats: bool,
     /// `Sort` and `Partition` also take longs and doubles.
     pub wide_sort: bool,
     /// A runtime with any of these also has `Op::Scan`.
@@ -59,6 +61,12 @@ pub enum Outcome {
     Void,
     /// Ask again when more is known.
     Later,
+}
+
+impl Outcome {
+    pub fn value(&self) -> Option<Value> {
+        if let Outcome::Value(value) = *self { Some(value) } else { None }
+    }
 }
 
 impl Expansion<'_, '_, '_> {

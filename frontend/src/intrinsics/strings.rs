@@ -15,7 +15,15 @@ impl Expansion<'_, '_, '_> {
         let first = if descriptor.starts_with("([C") { Kind::Char } else { Kind::Byte };
         Some(Outcome::Value(match (class, name) {
             ("StringLatin1" | "Arrays", "equals") => self.equals(first, class == "Arrays"),
-            ("StringLatin1" | "StringUTF16", "compareTo") => self.compare_to(unit),
+            ("StringLatin1" | "StringUTF16", "compareTo") => self.compare_to([args[0], args[1]], [unit; 2])?,
+            ("StringLatin1", "compareToUTF16") => self.compare_to([args[0], args[1]], [Kind::Byte, Kind::Char])?,
+            ("StringUTF16", "compareToLatin1") => {
+                let opposite = self.compare_to([args[1], args[0]], [Kind::Byte, Kind::Char])?;
+                self.e.unary(Unary::Neg, opposite)
+            }
+            ("StringLatin1", "indexOf") => self.index_of(Routine::FindBytes, [Kind::Byte; 2])?,
+            ("StringUTF16", "indexOf") => self.index_of(Routine::FindChars, [Kind::Char; 2])?,
+            ("StringUTF16", "indexOfLatin1") => self.index_of(Routine::FindBytesInChars, [Kind::Char, Kind::Byte])?,
             ("StringLatin1" | "StringUTF16", "indexOfChar") => self.index_of_char(unit),
             ("StringUTF16", "getChar") => {
                 let address = self.char_address();
@@ -42,7 +50,7 @@ impl Expansion<'_, '_, '_> {
                 let to = if descriptor.contains("[C") { Kind::Char } else { Kind::Byte };
                 let source = self.range((args[0], Kind::Byte), args[1], args[4], 0);
                 let destination = self.range((args[2], to), args[3], args[4], 1);
-                self.require(Cond::Ne, args[0], args[2]);
+                self.require_apart(args[0], args[2]);
                 return self.routine(Routine::Widen, &[&source, &destination, &args[4..]]);
             }
             ("StringUTF16", "compress") | (_, "implEncodeISOArray") => self.narrow_up_to(first, 0xff)?,
@@ -55,6 +63,13 @@ impl Expansion<'_, '_, '_> {
 
     fn scan(&mut self, kind: Kind, cond: Cond, elements: Address, other: &[Value], count: Value) -> Value {
         self.e.emit(Op::Scan(kind, cond), Type::Int, &[&elements, other, &[count]].concat())
+    }
+
+    fn require_apart(&mut self, source: Value, destination: Value) {
+        let kinds = [0, 2].map(|it| self.types[it].element(self.e.meta));
+        if kinds.contains(&None) || kinds[0] == kinds[1] {
+            self.require(Cond::Ne, source, destination);
+        }
     }
 
     /// The JDK checks the index.
@@ -86,26 +101,48 @@ impl Expansion<'_, '_, '_> {
         result
     }
 
-    fn compare_to(&mut self, unit: Kind) -> Value {
-        let (arrays, done) = ([self.args[0], self.args[1]], self.e.f.add_block());
+    fn compare_to(&mut self, arrays: [Value; 2], units: [Kind; 2]) -> Option<Value> {
+        let done = self.e.f.add_block();
         let result = self.e.f.add_param(done, Type::Int);
         let [left, right] = arrays.map(|it| self.start(it, Kind::Byte));
-        let [length, other_length] = arrays.map(|it| self.pieces(it, Kind::Byte, unit.shift()));
+        let [length, other_length] = [0, 1].map(|it| self.pieces(arrays[it], Kind::Byte, units[it].shift()));
         let shorter = self.e.binary(Binary::Min, length, other_length);
-        let same = self.scan(unit, Cond::Ne, left, &right, shorter);
+        let same = if units[0] == units[1] {
+            self.scan(units[0], Cond::Ne, left, &right, shorter)
+        } else {
+            self.routine(Routine::MatchWide, &[&left, &right, &[shorter]])?.value()?
+        };
         let (is_prefix, excess) =
             (self.e.compare(Cond::Eq, same, shorter), self.e.binary(Binary::Sub, length, other_length));
         self.e.leave_if(is_prefix, 0.2, Edge::to(done, &[excess]));
-        let [a, b] = arrays.map(|array| {
-            let address = self.support.address(self.e, array, Kind::Byte, same, unit.shift());
-            let value = self.e.emit(Op::Load(Access { kind: unit, ..CHAR_IN_BYTES }), Type::Int, &address);
-            let mask = self.e.int((1 << (8 << unit.shift())) - 1);
+        let [a, b] = [0, 1].map(|it| {
+            let address = self.support.address(self.e, arrays[it], Kind::Byte, same, units[it].shift());
+            let value = self.e.emit(Op::Load(Access { kind: units[it], ..CHAR_IN_BYTES }), Type::Int, &address);
+            let mask = self.e.int((1 << (8 << units[it].shift())) - 1);
             self.e.binary(Binary::And, value, mask)
         });
         let difference = self.e.binary(Binary::Sub, a, b);
         self.e.jump(done, &[difference]);
         self.e.block = done;
-        result
+        Some(result)
+    }
+
+    /// `units` are the text's and the word's.
+    fn index_of(&mut self, find: Routine, units: [Kind; 2]) -> Option<Value> {
+        let zero = self.e.int(0);
+        let [text, end, word, size, from] = self.args.try_into().unwrap_or_else(|_| {
+            let arrays = [0, 1].map(|it| self.non_null(self.args[it]));
+            let [end, size] = [0, 1].map(|it| self.pieces(arrays[it], Kind::Byte, units[it].shift()));
+            [arrays[0], end, arrays[1], size, zero]
+        });
+        let has_word = self.e.compare_zero(Cond::Gt, size);
+        self.slow_unless(has_word);
+        let count = self.e.binary(Binary::Sub, end, from);
+        let text = self.range((text, Kind::Byte), from, count, units[0].shift());
+        let word = self.range((word, Kind::Byte), zero, size, units[1].shift());
+        let found = self.routine(find, &[&text, &[count], &word, &[size]])?.value()?;
+        let (is_missing, index) = (self.e.compare_zero(Cond::Lt, found), self.e.binary(Binary::Add, from, found));
+        Some(self.e.select(is_missing, found, index))
     }
 
     fn index_of_char(&mut self, unit: Kind) -> Value {
@@ -127,7 +164,7 @@ impl Expansion<'_, '_, '_> {
         let (args, most) = (self.args, self.e.int(most));
         let source = self.range((args[0], from), args[1], args[4], 1);
         let destination = self.range((args[2], Kind::Byte), args[3], args[4], 0);
-        self.require(Cond::Ne, args[0], args[2]);
+        self.require_apart(args[0], args[2]);
         let count = self.scan(Kind::Char, Cond::Above, source, &[most], args[4]);
         self.routine(Routine::Narrow, &[&source, &destination, &[count]]).map(|_| count)
     }

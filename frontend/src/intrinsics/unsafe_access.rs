@@ -1,7 +1,8 @@
 //! `jdk.internal.misc.Unsafe`'s loads, stores, atomics and fences.
 
 use lanner_ir::{Access, Atomic, Barrier, Cond, Fence, Op, Order, Place, Routine, Type};
-use lanner_metadata::Kind;
+use lanner_metadata::{ClassId, Kind, Metadata};
+use lanner_profile::Reason;
 
 use super::{Expansion, Outcome};
 
@@ -34,6 +35,12 @@ fn parse(name: &str) -> Option<(Operation, Kind, Order)> {
     Some((operation, rest[..split].to_lowercase().parse().ok()?, order))
 }
 
+fn may_be_reference(meta: &Metadata, class: ClassId) -> bool {
+    meta.is_object(class)
+        || meta.class(class).is_interface
+        || meta.ancestors(class).any(|it| meta.class(it).name == "java.lang.ref.Reference")
+}
+
 impl Expansion<'_, '_, '_> {
     pub(super) fn unsafe_access(&mut self, name: &str) -> Option<Outcome> {
         let fence = match name {
@@ -53,7 +60,12 @@ impl Expansion<'_, '_, '_> {
     fn memory_access(&mut self, name: &str) -> Option<Outcome> {
         let (operation, kind, order) = parse(name)?;
         let (e, operands, base) = (&mut *self.e, &self.args[1..], self.types[1]);
-        let place = if base.non_null { Place::Heap } else { Place::Anywhere };
+        // A buffer's array is null only in a direct buffer, whose methods do not pass it.
+        let is_array = base.element(e.meta).is_some() && e.may_speculate(Reason::Intrinsic, self.state);
+        if is_array {
+            e.check_zero(Cond::Ne, operands[0], Reason::Intrinsic, self.state);
+        }
+        let place = if base.non_null || is_array { Place::Heap } else { Place::Anywhere };
         let access = Access { order, ..Access::plain(place, kind) };
         let result = match operation {
             Operation::Put => {
@@ -61,7 +73,7 @@ impl Expansion<'_, '_, '_> {
                 return Some(Outcome::Void);
             }
             Operation::Get => {
-                let may_be_referent = kind == Kind::Reference && base.element(e.meta).is_none();
+                let may_be_referent = kind == Kind::Reference && base.class.is_none_or(|it| may_be_reference(e.meta, it));
                 let barrier = if may_be_referent { Barrier::KeepAlive } else { Barrier::Usual };
                 let value = e.emit(Op::Load(Access { barrier, ..access }), Type::of(kind), operands);
                 if kind == Kind::Boolean { e.compare_zero(Cond::Ne, value) } else { value }

@@ -10,7 +10,7 @@ use super::{Parsed, Parser};
 use crate::Unparsable;
 
 /// The JDK never rewrites the final fields in these packages, and relies on their being folded.
-const TRUSTED_PACKAGES: [&str; 4] = ["java.lang", "java.lang.invoke", "sun.invoke", "jdk.internal.foreign"];
+const TRUSTED_PACKAGES: [&str; 7] = ["java.lang", "java.lang.invoke", "java.lang.reflect", "sun.invoke", "jdk.internal.foreign", "jdk.internal.foreign.layout", "jdk.internal.reflect"];
 
 const MAX_TESTED_CLASSES: usize = 3;
 
@@ -22,6 +22,7 @@ pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
         holder.is_initialized && !["in", "out", "err"].iter().any(|name| is("java.lang.System", name))
     } else {
         holder.is_hidden
+            || (holder.name.starts_with("java.util.concurrent.atomic.") && holder.name.contains("FieldUpdater$"))
             || holder.superclass.is_some_and(|it| meta.class(it).name == "java.lang.Record")
             || holder.name.rsplit_once('.').is_some_and(|(package, _)| TRUSTED_PACKAGES.contains(&package))
     };

@@ -31,6 +31,10 @@ pub fn templates() -> String {
         hash(Routine::HashInts, 32, "bitcast"),
         recode(Routine::Widen, 8, "zext", 16),
         recode(Routine::Narrow, 16, "trunc", 8),
+        match_wide(),
+        find(Routine::FindBytes, 8, 8),
+        find(Routine::FindChars, 16, 16),
+        find(Routine::FindBytesInChars, 16, 8),
     ]
     .concat();
     for kind in [Kind::Byte, Kind::Char, Kind::Int, Kind::Long] {
@@ -47,6 +51,29 @@ fn load(name: &str, array: &str, bits: u32, lanes: u32, index: &str) -> String {
     format!(
         "{name}.at = getelementptr i{bits}, ref {array}, i64 {index}\n\
          {name} = load <{lanes} x i{bits}>, ref {name}.at, align 1\n"
+    )
+}
+
+fn splat(name: &str, value: &str, bits: u32, lanes: u32) -> String {
+    let vector = format!("<{lanes} x i{bits}>");
+    format!(
+        "{name}.one = insertelement {vector} poison, i{bits} {value}, i64 0\n\
+         {name} = shufflevector {vector} {name}.one, {vector} poison, <{lanes} x i32> zeroinitializer\n"
+    )
+}
+
+/// A bit for each of `{name}.lanes`.
+fn mask(name: &str, lanes: u32) -> String {
+    format!("{name}.bits = bitcast <{lanes} x i1> {name}.lanes to i{lanes}\n{name} = zext i{lanes} {name}.bits to i64\n")
+}
+
+/// A step that returns the index of the first bit in `%mN`, which `test` gives.
+fn first_hit(lanes: u32, test: &str) -> String {
+    format!(
+        "{test}%hit{lanes} = icmp ne i64 %m{lanes}, 0\nbr i1 %hit{lanes}, label %found{lanes}, label %more{lanes}\n\
+         found{lanes}:\n%lane{lanes} = call i64 @llvm.cttz.i64(i64 %m{lanes}, i1 true)\n\
+         %index{lanes} = add i64 %i{lanes}, %lane{lanes}\n%result{lanes} = trunc i64 %index{lanes} to i32\n\
+         ret i32 %result{lanes}\n"
     )
 }
 
@@ -73,26 +100,16 @@ fn scan(kind: Kind, (cond, predicate): (Cond, &str), has_two_arrays: bool) -> St
         let other = if has_two_arrays {
             load(&format!("%{tag}.b"), "%b", bits, lanes, index)
         } else {
-            format!(
-                "%{tag}.one = insertelement {vector} poison, i{bits} %x, i64 0\n\
-                 %{tag}.b = shufflevector {vector} %{tag}.one, {vector} poison, <{lanes} x i32> zeroinitializer\n"
-            )
+            splat(&format!("%{tag}.b"), "%x", bits, lanes)
         };
         format!(
-            "{}{other}%{tag}.lanes = icmp {predicate} {vector} %{tag}.a, %{tag}.b\n\
-             %{tag}.bits = bitcast <{lanes} x i1> %{tag}.lanes to i{lanes}\n%{tag} = zext i{lanes} %{tag}.bits to i64\n",
-            load(&format!("%{tag}.a"), "%a", bits, lanes, index)
+            "{}{other}%{tag}.lanes = icmp {predicate} {vector} %{tag}.a, %{tag}.b\n{}",
+            load(&format!("%{tag}.a"), "%a", bits, lanes, index),
+            mask(&format!("%{tag}"), lanes)
         )
     };
     let search = |lanes: u32, fewer: &str| {
-        let step = format!(
-            "{}%hit{lanes} = icmp ne i64 %m{lanes}, 0\nbr i1 %hit{lanes}, label %found{lanes}, label %more{lanes}\n\
-             found{lanes}:\n%lane{lanes} = call i64 @llvm.cttz.i64(i64 %m{lanes}, i1 true)\n\
-             %index{lanes} = add i64 %i{lanes}, %lane{lanes}\n%result{lanes} = trunc i64 %index{lanes} to i32\n\
-             ret i32 %result{lanes}\n",
-            test(&format!("m{lanes}"), lanes, &format!("%i{lanes}"))
-        );
-        chunks(lanes, &step, fewer)
+        chunks(lanes, &first_hit(lanes, &test(&format!("m{lanes}"), lanes, &format!("%i{lanes}"))), fewer)
     };
     // The byte before the elements is surely mapped, and there may be no element.
     let near_page_end = |array: &str, then: &str| {
@@ -125,6 +142,70 @@ fn scan(kind: Kind, (cond, predicate): (Cond, &str), has_two_arrays: bool) -> St
         near_page_end("%a", "other"),
         test("all", wide, "0"),
         search(1, "done"),
+    )
+}
+
+fn match_wide() -> String {
+    let tier = |(lanes, fewer): (u32, &str)| {
+        let index = format!("%i{lanes}");
+        let test = format!(
+            "{}{}%wide{lanes} = zext <{lanes} x i8> %a{lanes} to <{lanes} x i16>\n\
+             %m{lanes}.lanes = icmp ne <{lanes} x i16> %wide{lanes}, %b{lanes}\n{}",
+            load(&format!("%a{lanes}"), "%a", 8, lanes, &index),
+            load(&format!("%b{lanes}"), "%b", 16, lanes, &index),
+            mask(&format!("%m{lanes}"), lanes)
+        );
+        chunks(lanes, &first_hit(lanes, &test), fewer)
+    };
+    format!(
+        "late i32 @vm.match_wide(ref %a.base, i64 %a.offset, ref %b.base, i64 %b.offset, i32 %count) \
+         | memory(argmem: read) willreturn {{\n{START}{SECOND_ARRAY}br label %t16\n{}done:\nret i32 %count\n}}\n",
+        [(16, "t1"), (1, "done")].map(tier).concat()
+    )
+}
+
+/// Compares the whole word only where its first and last units are in place. `%n` counts the places.
+fn find(routine: Routine, bits: u32, word_bits: u32) -> String {
+    let cast = if word_bits < bits { "zext" } else { "bitcast" };
+    let unit = |name: &str, index: &str| {
+        format!(
+            "{name}.at = getelementptr i{word_bits}, ref %b, i64 {index}\n\
+             {name}.raw = load i{word_bits}, ref {name}.at, align 1\n{name} = {cast} i{word_bits} {name}.raw to i{bits}\n"
+        )
+    };
+    let tier = |(n, fewer): (u32, &str)| {
+        let [heads, tails] = [("head", "%a"), ("tail", "%far")].map(|(end, array)| {
+            let (text, word) = (format!("%{end}.text{n}"), format!("%{end}.word{n}"));
+            let both = load(&text, array, bits, n, &format!("%i{n}")) + &splat(&word, &format!("%{end}"), bits, n);
+            format!("{both}%{end}.same{n} = icmp eq <{n} x i{bits}> {text}, {word}\n")
+        });
+        let step = format!(
+            "{heads}{tails}%m{n}.lanes = and <{n} x i1> %head.same{n}, %tail.same{n}\n{}br label %pick{n}\n\
+             pick{n}:\n%left{n} = phi i64 [%m{n}, %loop{n}], [%others{n}, %compare{n}]\n\
+             %none{n} = icmp eq i64 %left{n}, 0\nbr i1 %none{n}, label %more{n}, label %try{n}\n\
+             try{n}:\n%lane{n} = call i64 @llvm.cttz.i64(i64 %left{n}, i1 true)\n%place{n} = add i64 %i{n}, %lane{n}\n\
+             %below{n} = sub i64 %left{n}, 1\n%others{n} = and i64 %left{n}, %below{n}\nbr label %inside{n}\n\
+             inside{n}:\n%k{n} = phi i64 [1, %try{n}], [%k.next{n}, %compare{n}]\n%all{n} = icmp sge i64 %k{n}, %span\n\
+             br i1 %all{n}, label %found{n}, label %compare{n}\n\
+             compare{n}:\n{}%at{n} = add i64 %place{n}, %k{n}\n%seen.at{n} = getelementptr i{bits}, ref %a, i64 %at{n}\n\
+             %seen{n} = load i{bits}, ref %seen.at{n}, align 1\n%k.next{n} = add i64 %k{n}, 1\n\
+             %agrees{n} = icmp eq i{bits} %seen{n}, %wanted{n}\nbr i1 %agrees{n}, label %inside{n}, label %pick{n}\n\
+             found{n}:\n%result{n} = trunc i64 %place{n} to i32\nret i32 %result{n}\n",
+            mask(&format!("%m{n}"), n),
+            unit(&format!("%wanted{n}"), &format!("%k{n}"))
+        );
+        chunks(n, &step, fewer)
+    };
+    let wide = 8 * VECTOR_BYTES / bits;
+    format!(
+        "late i32 @vm.{routine}(ref %a.base, i64 %a.offset, i32 %count, ref %b.base, i64 %b.offset, i32 %size) \
+         | memory(argmem: read) willreturn {{\n\
+         entry:\n%a = getelementptr i8, ref %a.base, i64 %a.offset\n{SECOND_ARRAY}%text = zext i32 %count to i64\n\
+         %word = zext i32 %size to i64\n%span = sub i64 %word, 1\n%n = sub i64 %text, %span\n\
+         %far = getelementptr i{bits}, ref %a, i64 %span\n{}{}br label %t{wide}\n{}done:\nret i32 -1\n}}\n",
+        unit("%head", "0"),
+        unit("%tail", "%span"),
+        [(wide, "t1"), (1, "done")].map(tier).concat()
     )
 }
 

@@ -50,7 +50,7 @@ small:
   call void @llvm.memset.inline.p1.i64(ref align 8 %body, i8 0, i64 %rest, i1 false)
   br label %header
 large:
-  call void @clear(ref %object, i64 %size)
+  call void @clear(ref %object, i64 0, i64 %size)
   br label %header
 header:
   call void @set_header(ref %object, i32 %class)
@@ -60,11 +60,11 @@ done:
 }
 
 ; It may run over by 24 bytes, into free space or the reserve behind the buffer's end.
-late void @clear(ref %object, i64 %size) | willreturn {
+late void @clear(ref %object, i64 %from, i64 %size) | willreturn {
 entry:
   br label %loop
 loop:
-  %offset = phi i64 [0, %entry], [%next, %loop]
+  %offset = phi i64 [%from, %entry], [%next, %loop]
   %at = getelementptr i8, ref %object, i64 %offset
   store <4 x i64> zeroinitializer, ref %at, align 8
   %next = add i64 %offset, 32
@@ -74,8 +74,8 @@ done:
   ret void
 }
 
-; A negative length counts as too large.
-late ref @try_new_array(i32 %length, i32 %class, i64 %base, i64 %shift) | memory(inaccessiblemem: readwrite) willreturn {
+; A negative length counts as too large. The caller is about to write the first `%filled` bytes of the elements.
+late ref @try_new_array(i32 %length, i32 %class, i64 %base, i64 %shift, i64 %filled) | memory(inaccessiblemem: readwrite) willreturn {
   %count = zext i32 %length to i64
   %bytes = shl i64 %count, %shift
   %end = add i64 %bytes, %base
@@ -89,7 +89,11 @@ take:
   %full = icmp eq ref %array, null
   br i1 %full, label %fail, label %fill, !prof !0
 fill:
-  call void @clear(ref %array, i64 %size)
+  %written = add i64 %base, %filled
+  %word = and i64 %written, -8
+  %last = sub i64 %size, 8
+  %from = call i64 @llvm.umin.i64(i64 %word, i64 %last)
+  call void @clear(ref %array, i64 %from, i64 %size)
   call void @set_header(ref %array, i32 %class)
   %at = getelementptr i8, ref %array, i64 ${length_offset}
   store i32 %length, ref %at
@@ -98,7 +102,7 @@ fail:
   ret ref null
 }
 
-early ref @try_new_array_by_layout(ptr %class, i32 %length) {
+early ref @try_new_array_by_layout(ptr %class, i32 %length, i64 %filled) {
   %layout = call i32 @class_int(ptr %class, i64 ${class_layout})
   %wide = zext i32 %layout to i64
   %shift = and i64 %wide, 63
@@ -109,14 +113,45 @@ early ref @try_new_array_by_layout(ptr %class, i32 %length) {
   %offset = sub i64 %address, %origin
   %scaled = lshr i64 %offset, ${class_shift}
   %narrow = trunc i64 %scaled to i32
-  %array = call ref @try_new_array(i32 %length, i32 %narrow, i64 %base, i64 %shift)
+  %array = call ref @try_new_array(i32 %length, i32 %narrow, i64 %base, i64 %shift, i64 %filled)
   ret ref %array
 }
 
-early ref @vm.try_new_array_like(ref %model, i32 %length) {
-  %class = call ptr @class(ref %model)
-  %array = call ref @try_new_array_by_layout(ptr %class, i32 %length)
-  ret ref %array
+; The copy is young, so it needs no barriers.
+late ref @vm.try_copy_of(ref %original, i32 %from, i32 %count, i32 %length, ref %mirror) | memory(read, inaccessiblemem: readwrite) willreturn {
+  %class = call ptr @class(ref %original)
+  %wanted = call ptr @mirrored(ref %mirror)
+  %same = icmp eq ptr %class, %wanted
+  br i1 %same, label %allocate, label %other
+other:
+  %primitive = icmp eq ptr %wanted, null
+  br i1 %primitive, label %fail, label %kind, !prof !0
+kind:
+  %layout = call i32 @class_int(ptr %wanted, i64 ${class_layout})
+  %is.array = icmp slt i32 %layout, 0
+  br i1 %is.array, label %test, label %fail
+test:
+  %fits = call i1 @is_subtype(ptr %class, ptr %wanted)
+  br i1 %fits, label %allocate, label %fail
+allocate:
+  %shift = sub i64 3, ${narrow_references}
+  %first = zext i32 %from to i64
+  %offset = shl i64 %first, %shift
+  %elements = zext i32 %count to i64
+  %filled = shl i64 %elements, %shift
+  %copy = call ref @try_new_array_by_layout(ptr %wanted, i32 %length, i64 %filled)
+  %full = icmp eq ref %copy, null
+  br i1 %full, label %fail, label %fill, !prof !0
+fill:
+  br i1 ${narrow_references}, label %narrow, label %wide
+narrow:
+  call void @vm.copy32(ref %original, i64 %offset, ref %copy, i64 0, i64 %elements)
+  ret ref %copy
+wide:
+  call void @vm.copy64(ref %original, i64 %offset, ref %copy, i64 0, i64 %elements)
+  ret ref %copy
+fail:
+  ret ref null
 }
 
 ; The mirror names its array class once the VM has made it.
@@ -126,7 +161,7 @@ early ref @vm.try_new_array_of(ref %mirror, i32 %length) {
   %unmade = icmp eq ptr %class, null
   br i1 %unmade, label %fail, label %allocate, !prof !0
 allocate:
-  %array = call ref @try_new_array_by_layout(ptr %class, i32 %length)
+  %array = call ref @try_new_array_by_layout(ptr %class, i32 %length, i64 0)
   ret ref %array
 fail:
   ret ref null

@@ -52,3 +52,26 @@ late void @vm.keep_reference(ref %value) | memory(inaccessiblemem: readwrite) wi
   call void asm sideeffect "", "r"(ref %value)
   ret void
 }
+
+late void @keep_apart(i32 %number) | memory(inaccessiblemem: readwrite) willreturn {
+  ret void
+}
+
+; The processor makes a signalling NaN quiet, and LLVM would skip that in a round trip.
+early float @vm.from_half(i32 %short) {
+  %bits = trunc i32 %short to i16
+  %size = and i16 %bits, 32767
+  %is.nan = icmp ugt i16 %size, 31744
+  %quiet = select i1 %is.nan, i16 512, i16 0
+  %safe = or i16 %bits, %quiet
+  %half = bitcast i16 %safe to half
+  %float = fpext half %half to float
+  ret float %float
+}
+
+early i32 @vm.to_half(float %float) {
+  %half = fptrunc float %float to half
+  %bits = bitcast half %half to i16
+  %short = sext i16 %bits to i32
+  ret i32 %short
+}

@@ -224,6 +224,12 @@ early i1 @vm.is_reference_array(ref %object) {
   ret i1 %result
 }
 
+early i32 @vm.element_shift(ref %array) {
+  %layout = call i32 @layout(ref %array)
+  %shift = and i32 %layout, 63
+  ret i32 %shift
+}
+
 ; 4 is `newarray`'s code for booleans.
 early i1 @vm.is_boolean_array(ref %array) {
   %layout = call i32 @layout(ref %array)

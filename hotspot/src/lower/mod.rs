@@ -35,6 +35,10 @@ impl<'a> HotSpot<'_, 'a> {
         HotSpot { config, unit, sites: Sites { uses_reserved_stack, ..Sites::default() }, lock_record: None }
     }
 
+    pub fn may_fault(&self) -> bool {
+        self.sites.has_unsafe_access
+    }
+
     pub fn finish(self) -> Sites {
         self.sites
     }
@@ -50,11 +54,12 @@ pub fn helpers(f: &Function) -> Vec<String> {
 /// Where one does the whole job, it is first.
 fn helpers_for(inst: &Inst) -> Vec<String> {
     let names: &[&str] = match inst.op {
+        Op::Guard(_) => &["keep_apart"],
         Op::Poll => &["poll_is_clear"],
         Op::Lock => &["try_lock"],
         Op::Unlock => &["unlock"],
         Op::New(_) => &["try_new"],
-        Op::NewArray(_) => &["try_new_array"],
+        Op::NewArray(_) | Op::NewUnfilled(_) => &["try_new_array"],
         Op::InstanceOf(_) => &["instance_of_leaf", "instance_of_primary", "instance_of_secondary"],
         Op::HasClass(_) => &["has_class"],
         Op::Initialized(_) => &["initialized"],
@@ -75,6 +80,7 @@ fn helpers_for(inst: &Inst) -> Vec<String> {
 impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
     fn begin(&mut self, cg: &mut Codegen<'ctx, '_>) -> Result<Vec<BasicValueEnum<'ctx>>> {
         let (f, context) = (cg.f, cg.context);
+        cg.trust_profile();
         let types: Vec<_> = f[f.entry].params.iter().map(|&param| f[param].ty).collect();
         let order = convention::incoming(&types);
         let declared: Vec<_> =
@@ -160,7 +166,8 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::Primitive(Primitive::RegisterFinalizer) => {
                 self.call(cg, SiteKind::Stub("lanner::register_finalizer"), &args, Type::Void, state)
             }
-            Op::New(class) | Op::NewArray(class) => self.allocate(cg, class, &args, state),
+            Op::New(class) | Op::NewArray(class) => self.allocate(cg, class, &args, cg.long(0).into(), state),
+            Op::NewUnfilled(class) => self.allocate(cg, class, &args[..1], args[1], state),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 self.reference_access(cg, inst.op, access, &args)
             }
@@ -170,6 +177,14 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::Fence(_) => cg.helper(&helpers_for(inst)[0], &[]),
             op => cg.helper(helpers_for(inst).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?, &args),
         }
+    }
+
+    fn keep_apart(&self, cg: &Codegen<'ctx, '_>, number: BasicValueEnum<'ctx>) -> Result<()> {
+        cg.helper("keep_apart", &[number]).map(drop)
+    }
+
+    fn may_vectorize_faults(&self) -> bool {
+        self.config.avx > 0
     }
 
     fn leave(&mut self, cg: &mut Codegen<'ctx, '_>, result: Option<BasicValueEnum<'ctx>>) -> Result<()> {

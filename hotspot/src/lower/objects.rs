@@ -44,6 +44,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
         cg: &mut Codegen<'ctx, '_>,
         id: ClassId,
         lengths: &[BasicValueEnum<'ctx>],
+        filled: BasicValueEnum<'ctx>,
         state: Option<Value>,
     ) -> Lowered<'ctx> {
         let class = self.unit.symbols.class(id);
@@ -55,7 +56,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
                 let (base, shift) = self.config.array_layout(kind);
                 Some(cg.helper_value(
                     "try_new_array",
-                    &[length, narrow_class(cg, id), cg.long(base).into(), cg.long(shift).into()],
+                    &[length, narrow_class(cg, id), cg.long(base).into(), cg.long(shift).into(), filled],
                 )?)
             }
             _ => None,

@@ -92,8 +92,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
 
         let size = patch_size(kind, &self.sites).to_string();
         let mut attributes = vec![("statepoint-id", &*id), ("statepoint-num-patch-bytes", &*size)];
-        if matches!(kind, SiteKind::Poll | SiteKind::Trap(..)) {
-            // The VM saves every register at these, so their values need not be spilled.
+        if kind.keeps_registers() {
             attributes.push(("deopt-lowering", "live-in"));
         }
         self.sites.all.push(Site { kind, state: shape });

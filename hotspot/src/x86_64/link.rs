@@ -7,8 +7,10 @@ use lanner_protocol::{Address, DataConstant, Relocation};
 use object::elf::{R_X86_64_32, R_X86_64_PC32, R_X86_64_PLT32};
 use object::{File, Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionIndex};
 
-use super::assembler::{Assembler, FILLER};
+use super::assembler::{Assembler, FILLER, Relative};
 use crate::{Config, Error, Result};
+
+const CALL: u8 = 0xe8;
 
 impl From<object::Error> for Error {
     fn from(error: object::Error) -> Self {
@@ -53,6 +55,11 @@ impl<'a> Linker<'a> {
                 self.a.code.relocations.push(Relocation { offset: at, target: Address::NarrowClass(ClassId(class)) });
                 // Only the data section tells the VM that the code needs this class.
                 self.a.data(DataConstant::Class(ClassId(class)));
+                return Ok(());
+            }
+            (R_X86_64_PLT32, None, _) if is_in_code_cache(name) && self.a.code.bytes[at as usize - 1] == CALL => {
+                self.a.pc = at - 1;
+                self.a.foreign(Relative::Call, name.trim_start_matches("call."), None);
                 return Ok(());
             }
             (R_X86_64_PC32, Some(section), _) => i64::from(self.place(section, at)?) + symbol.address() as i64,
@@ -110,6 +117,11 @@ impl<'a> Linker<'a> {
         self.externals.insert(name, target);
         Ok(target)
     }
+}
+
+/// So a direct call reaches it.
+fn is_in_code_cache(symbol: &str) -> bool {
+    symbol.starts_with("call.lanner::") || (symbol.starts_with("call.StubRoutines::") && symbol.ends_with("_arraycopy"))
 }
 
 fn numbered(name: &str, prefix: &str) -> Option<u32> {

@@ -11,6 +11,7 @@ macro_rules! asm {
 mod assembler;
 pub mod convention;
 mod entry;
+pub mod faults;
 mod link;
 mod patcher;
 mod stubs;
@@ -24,17 +25,36 @@ pub use stubs::stubs;
 
 use crate::Config;
 
-pub const LLVM_OPTIONS: &[&CStr] = &[
+const LLVM_OPTIONS: &[&CStr] = &[
     // The stack pointer must not move after the prologue, which must come first.
     c"-no-x86-call-frame-opt",
     c"-enable-shrink-wrap=false",
     c"-enable-implicit-null-checks",
+    // A state's values stay where the register allocator has them, and are not copied to slots at every call.
+    c"-use-registers-for-deopt-values",
+    // So do references, up to the number of results that an instruction can tie to its operands.
+    c"-max-registers-for-gc-values=15",
+    c"-fixup-allow-gcptr-in-csr",
+    // Without this, those run out of registers.
+    c"-restrict-statepoint-remat",
+    // It copies a whole loop to save one comparison.
+    c"-simple-loop-unswitch-inject-invariant-conditions=false",
     // It turns `min` and `max` in loops back into unpredictable branches.
     c"-x86-cmov-converter=false",
     // Guards that share an exit are cheaper as two branches than as one on both conditions.
     c"-x86-br-merging-base-cost=-1",
 ];
 
+/// These cannot cache the decoded form of a jump that touches a 32-byte boundary.
+const HAS_JUMP_ERRATUM: [&str; 4] = ["skylake", "skylake-avx512", "cascadelake", "cooperlake"];
+
+pub fn llvm_options(machine: &Machine) -> Vec<&'static CStr> {
+    let padding = HAS_JUMP_ERRATUM.contains(&&*machine.cpu).then_some(c"-x86-branches-within-32B-boundaries");
+    LLVM_OPTIONS.iter().copied().chain(padding).collect()
+}
+
+/// The only register that a call keeps.
+pub const CALLEE_SAVED: Location = Location::Register(5);
 /// Its DWARF number.
 pub const STACK_POINTER: u64 = 7;
 
@@ -56,5 +76,7 @@ pub fn host_machine(config: &Config) -> Machine {
     for feature in vectors.chain(["egpr", "push2pop2", "ppx", "ndd", "nf", "ccmp", "cf", "zu"]) {
         machine.features += &format!(",-{feature}");
     }
+    // Microcode against Downfall makes them ten times slower than LLVM thinks, and they were never fast on AMD's.
+    machine.features += ",+prefer-no-gather,+prefer-no-scatter";
     machine
 }

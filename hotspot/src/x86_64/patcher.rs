@@ -125,7 +125,7 @@ struct Patcher<'a> {
 impl Patcher<'_> {
     fn site(&mut self, record: &Record) -> Result<()> {
         let site = self.sites.all.get(record.id).ok_or_else(|| Error::Contract("a call that is no site".into()))?;
-        let (end, debug) = (self.start + record.end, site.state.locate(record)?);
+        let (end, debug) = (self.start + record.end, site.state.locate(record, site.kind.keeps_registers())?);
         self.a.pc = end - patch_size(site.kind, self.sites);
         let (a, c) = (&mut self.a, self.config);
         match site.kind {

@@ -129,6 +129,7 @@ impl<'a> Tokens<'_, 'a> {
             "has_class" => Op::HasClass(self.class()?),
             "initialized" => Op::Initialized(self.class()?),
             "new" => Op::New(self.class()?),
+            "new_unfilled" => Op::NewUnfilled(self.class()?),
             "new_array" => Op::NewArray(self.class()?),
             "lock" => Op::Lock,
             "unlock" => Op::Unlock,

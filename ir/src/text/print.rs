@@ -149,6 +149,7 @@ fn operation(op: Op) -> String {
         Op::Initialized(class) => format!("initialized<c{}>", class.0),
         Op::New(class) => format!("new<c{}>", class.0),
         Op::NewArray(class) => format!("new_array<c{}>", class.0),
+        Op::NewUnfilled(class) => format!("new_unfilled<c{}>", class.0),
         Op::Lock => "lock".into(),
         Op::Unlock => "unlock".into(),
         Op::Call(it) => {

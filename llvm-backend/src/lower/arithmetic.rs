@@ -1,5 +1,6 @@
 //! Java's arithmetic in LLVM's terms. No flag or instruction that could make a defined case undefined is used.
 
+use inkwell::types::IntType;
 use inkwell::values::{BasicValueEnum, FloatValue, IntValue};
 use inkwell::{FloatPredicate, IntPredicate};
 use lanner_ir::{Binary, Cond, Inst, Op, Type, Unary};
@@ -39,9 +40,30 @@ impl<'ctx> Codegen<'ctx, '_> {
                 b.build_unsigned_int_to_float(value.into_int_value(), target.into_float_type(), "")?.into()
             }
             (false, true) => b.build_signed_int_to_float(value.into_int_value(), target.into_float_type(), "")?.into(),
-            (true, false) => self.intrinsic("llvm.fptosi.sat", &[target, value.get_type()], &[value])?,
+            (true, false) => self.truncate(value.into_float_value(), target.into_int_type())?,
             (true, true) => b.build_float_cast(value.into_float_value(), target.into_float_type(), "")?.into(),
         })
+    }
+
+    /// Saturates out of line. `llvm.fptosi.sat` would put that on the critical path, and vectorizes badly.
+    fn truncate(&self, value: FloatValue<'ctx>, to: IntType<'ctx>) -> Result<BasicValueEnum<'ctx>> {
+        let (b, from, bits) = (&self.builder, value.get_type(), to.get_bit_width() - 1);
+        let (here, usual) = (self.block(), b.build_float_to_signed_int(value, to, "")?);
+        let (extreme, rest) = (self.add_block("saturate"), self.context.insert_basic_block_after(here, ""));
+        let size = self.overloaded("llvm.fabs", &[value.into()])?;
+        self.likely(self.compare(Cond::Lt, size, from.const_float((1_u64 << bits) as f64).into())?, rest, extreme)?;
+
+        b.position_at_end(extreme);
+        let mut saturated = to.const_zero();
+        for (cond, end) in [(Cond::Gt, (1 << bits) - 1), (Cond::Lt, 1 << bits)] {
+            let is_there = self.compare(cond, value.into(), from.const_zero().into())?;
+            saturated = b.build_select(is_there, to.const_int(end, false), saturated, "")?.into_int_value();
+        }
+        b.build_unconditional_branch(rest)?;
+        b.position_at_end(rest);
+        let result = b.build_phi(to, "")?;
+        result.add_incoming(&[(&usual, here), (&saturated, extreme)]);
+        Ok(result.as_basic_value())
     }
 
     fn unary(&self, op: Unary, ty: Type, value: BasicValueEnum<'ctx>) -> Result<BasicValueEnum<'ctx>> {

@@ -1,13 +1,15 @@
 //! Terminators and guards, with their branch weights.
 
 use inkwell::basic_block::BasicBlock;
-use inkwell::values::{BasicMetadataValueEnum, InstructionValue, IntValue};
-use lanner_ir::{Cond, Const, Edge, Exit, Flow, Op, Terminator, Value};
+use inkwell::values::{BasicMetadataValueEnum, InstructionValue, IntValue, MetadataValue, PhiValue};
+use lanner_ir::{Binary, Cond, Const, Edge, Exit, Flow, Op, Terminator, Value};
 
 use super::{Codegen, Runtime};
 use crate::{Error, Result};
 
 const TOTAL_WEIGHT: f32 = 1e7;
+/// How deep a guard's condition is taken apart.
+const MAX_SPLIT: usize = 8;
 
 impl<'ctx> Codegen<'ctx, '_> {
     pub(super) fn terminator(&mut self, runtime: &mut dyn Runtime<'ctx>, end: &Terminator) -> Result<()> {
@@ -40,8 +42,12 @@ impl<'ctx> Codegen<'ctx, '_> {
         let args = self.operands(runtime, &edge.args)?;
         let (target, phis) = &self.blocks[&edge.target];
         phis.iter().zip(args).for_each(|(phi, arg)| phi.add_incoming(&[(&arg, self.block())]));
-        self.builder.build_unconditional_branch(*target)?;
-        Ok(())
+        let jump = self.builder.build_unconditional_branch(*target)?;
+        // A header is lowered before its latches, and after its other predecessors.
+        match self.loop_hints.get(&edge.target).filter(|_| target.get_terminator().is_some()) {
+            Some(&hint) => self.attach(jump, "llvm.loop", hint),
+            None => Ok(()),
+        }
     }
 
     /// An edge with arguments gets a block of its own, since a phi tells its inputs apart only by their block.
@@ -70,20 +76,38 @@ impl<'ctx> Codegen<'ctx, '_> {
         condition: Value,
         state: Value,
     ) -> Result<()> {
-        let here = self.block();
         if !self.exits.contains_key(&(exit, state)) {
-            let block = self.add_block(&exit.reason.to_string());
-            self.exits.insert((exit, state), block);
+            let (here, block) = (self.block(), self.add_block(&exit.reason.to_string()));
             self.builder.position_at_end(block);
+            let origin = self.builder.build_phi(self.context.i32_type(), "")?;
+            runtime.keep_apart(self, origin.as_basic_value())?;
+            self.exits.insert((exit, state), (block, origin));
             runtime.trap(self, exit, state)?;
             self.builder.position_at_end(here);
         }
-        let rest = self.context.insert_basic_block_after(here, "");
-        let branch = self.likely(self.value(condition)?.into_int_value(), rest, self.exits[&(exit, state)])?;
+        self.require(condition, self.exits[&(exit, state)], exit.speculative, MAX_SPLIT)
+    }
+
+    /// Makes a branch of each part of the condition. The phi gets another number from each, or LLVM would merge them.
+    fn require(&self, condition: Value, exit: (BasicBlock<'ctx>, PhiValue<'ctx>), is_rare: bool, depth: usize) -> Result<()> {
         let test = &self.f[condition];
-        if exit.speculative && test.op == Op::Compare(Cond::Ne) && self.f.as_const(test.args[1]) == Some(Const::NULL) {
-            // A fault is slow, but happens once: it discards the code.
-            self.annotate(branch, "make.implicit", &[])?;
+        if test.op == Op::Binary(Binary::And) && depth > 0 {
+            return test.args.iter().try_for_each(|&part| self.require(part, exit, is_rare, depth - 1));
+        }
+        let rest = self.context.insert_basic_block_after(self.block(), "");
+        if test.op == Op::Binary(Binary::Or) && depth > 0 {
+            let second = self.context.insert_basic_block_after(self.block(), "");
+            self.builder.build_conditional_branch(self.value(test.args[0])?.into_int_value(), rest, second)?;
+            self.builder.position_at_end(second);
+            self.require(test.args[1], exit, is_rare, depth - 1)?;
+            self.builder.build_unconditional_branch(rest)?;
+        } else {
+            exit.1.add_incoming(&[(&self.int(exit.1.count_incoming() as i32), self.block())]);
+            let branch = self.likely(self.value(condition)?.into_int_value(), rest, exit.0)?;
+            if is_rare && test.op == Op::Compare(Cond::Ne) && self.f.as_const(test.args[1]) == Some(Const::NULL) {
+                // A fault is slow, but happens once: it discards the code.
+                self.annotate(branch, "make.implicit", &[])?;
+            }
         }
         self.builder.position_at_end(rest);
         Ok(())
@@ -112,7 +136,10 @@ impl<'ctx> Codegen<'ctx, '_> {
         kind: &str,
         parts: &[BasicMetadataValueEnum<'ctx>],
     ) -> Result<()> {
-        let node = self.context.metadata_node(parts);
+        self.attach(inst, kind, self.context.metadata_node(parts))
+    }
+
+    fn attach(&self, inst: InstructionValue<'ctx>, kind: &str, node: MetadataValue<'ctx>) -> Result<()> {
         inst.set_metadata(node, self.context.get_kind_id(kind)).map_err(|error| Error::Llvm(error.to_string()))
     }
 }

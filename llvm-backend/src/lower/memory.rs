@@ -81,7 +81,13 @@ impl<'ctx> Codegen<'ctx, '_> {
         }
         let strongest = AtomicOrdering::SequentiallyConsistent;
         let loaded = match inst.op {
-            Op::Store(_) => return self.finish_access(b.build_store(address, values[0])?, access, size).map(|()| None),
+            // It would be an exchange, which is no plain move.
+            Op::Store(_) if (access.place, access.order) == (Place::Anywhere, Order::Volatile) => {
+                let release = Access { order: Order::Release, ..access };
+                self.finish_access(runtime, b.build_store(address, values[0])?, release, size)?;
+                return Ok(b.build_fence(strongest, false, "").map(|_| None)?);
+            }
+            Op::Store(_) => return self.finish_access(runtime, b.build_store(address, values[0])?, access, size).map(|()| None),
             Op::Atomic(op @ (Atomic::CompareAndSet | Atomic::CompareAndExchange), _) => {
                 let outcome = b.build_cmpxchg(address, values[0], values[1], strongest, strongest)?;
                 if op == Atomic::CompareAndSet {
@@ -95,7 +101,7 @@ impl<'ctx> Codegen<'ctx, '_> {
             }
             _ => {
                 let loaded = b.build_load(stored, address, "")?;
-                loaded.as_instruction_value().map_or(Ok(()), |load| self.finish_access(load, access, size))?;
+                loaded.as_instruction_value().map_or(Ok(()), |load| self.finish_access(runtime, load, access, size))?;
                 loaded
             }
         };
@@ -106,11 +112,10 @@ impl<'ctx> Codegen<'ctx, '_> {
         Ok(Some(b.build_int_cast_sign_flag(loaded.into_int_value(), self.context.i32_type(), is_signed, "")?.into()))
     }
 
-    fn finish_access(&self, inst: InstructionValue<'ctx>, access: Access, size: u32) -> Result<()> {
+    fn finish_access(&self, runtime: &dyn Runtime<'ctx>, inst: InstructionValue<'ctx>, access: Access, size: u32) -> Result<()> {
         let is_raw = matches!(access.place, Place::Within(_) | Place::Heap | Place::Anywhere);
         inst.set_alignment(if is_raw && access.order == Order::Plain { 1 } else { size }).map_err(llvm_error)?;
-        // After a fault the VM steps over the instruction, and its decoder knows only simple ones.
-        inst.set_volatile(access.place == Place::Anywhere).map_err(llvm_error)?;
+        inst.set_volatile(access.place == Place::Anywhere && !runtime.may_vectorize_faults()).map_err(llvm_error)?;
         let ordering = match access.order {
             Order::Plain => return self.set_alias_class(inst, access),
             Order::Opaque => AtomicOrdering::Monotonic,

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod loops;
 mod memory;
 
 use hashbrown::HashMap;
@@ -12,7 +13,7 @@ use inkwell::builder::Builder;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, PointerType};
-use inkwell::values::{BasicValueEnum, FunctionValue, IntValue, PhiValue, PointerValue};
+use inkwell::values::{BasicValueEnum, FunctionValue, IntValue, MetadataValue, PhiValue, PointerValue};
 use lanner_ir::analysis::Cfg;
 use lanner_ir::{Block, Const, Exit, Flow, Function, Op, Primitive, Type, Value};
 use lanner_metadata::{Constant, Kind, ObjectId};
@@ -39,6 +40,16 @@ pub trait Runtime<'ctx> {
     /// Anything but arithmetic, guards, and accesses to primitives.
     fn instruction(&mut self, cg: &mut Codegen<'ctx, '_>, value: Value) -> Lowered<'ctx>;
 
+    /// Uses an `i32` in a way that LLVM's optimizer cannot drop, and that becomes no code.
+    fn keep_apart(&self, _: &Codegen<'ctx, '_>, _: BasicValueEnum<'ctx>) -> Result<()> {
+        Ok(())
+    }
+
+    /// For the accesses that may fault.
+    fn may_vectorize_faults(&self) -> bool {
+        false
+    }
+
     /// Each of these ends the current block.
     fn leave(&mut self, cg: &mut Codegen<'ctx, '_>, result: Option<BasicValueEnum<'ctx>>) -> Result<()>;
     fn throw(&mut self, cg: &mut Codegen<'ctx, '_>, exception: BasicValueEnum<'ctx>) -> Result<()>;
@@ -54,9 +65,11 @@ pub struct Codegen<'ctx, 'a> {
     pub unwind: Option<BasicBlock<'ctx>>,
     /// Of references. The collector manages space 1; a runtime without one may choose another as it begins.
     pub space: u16,
+    /// By header. Empty unless the runtime calls `trust_profile`.
+    loop_hints: HashMap<Block, MetadataValue<'ctx>>,
     values: HashMap<Value, BasicValueEnum<'ctx>>,
     blocks: HashMap<Block, (BasicBlock<'ctx>, Vec<PhiValue<'ctx>>)>,
-    exits: HashMap<(Exit, Value), BasicBlock<'ctx>>,
+    exits: HashMap<(Exit, Value), (BasicBlock<'ctx>, PhiValue<'ctx>)>,
 }
 
 pub fn lower<'ctx>(
@@ -65,9 +78,9 @@ pub fn lower<'ctx>(
     f: &Function,
     runtime: &mut dyn Runtime<'ctx>,
 ) -> Result<()> {
-    let (values, blocks, exits) = Default::default();
+    let (loop_hints, values, blocks, exits) = Default::default();
     let builder = context.create_builder();
-    let mut cg = Codegen { context, module, builder, f, unwind: None, space: 1, values, blocks, exits };
+    let mut cg = Codegen { context, module, builder, f, unwind: None, space: 1, loop_hints, values, blocks, exits };
     let params = runtime.begin(&mut cg)?;
     cg.values.extend(f[f.entry].params.iter().copied().zip(params));
     cg.blocks.insert(f.entry, (cg.block(), Vec::new()));

@@ -195,7 +195,7 @@ fn plan(
         match (Expansion { e: &mut e, support, method, args, types, state, slow_path, is_last_chance }).expand() {
             Some(Outcome::Later) => return None,
             Some(outcome) => {
-                let (end, result) = (e.block, if let Outcome::Value(it) = outcome { Some(it) } else { None });
+                let (end, result) = (e.block, outcome.value());
                 it.note(f, cx, method, Verdict::Intrinsic);
                 return Some(Step::Intrinsic { start, end, result, slow_path });
             }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use lanner_ir::analysis::{Cfg, Dominators, Loops, frequencies};
-use lanner_ir::{Function, Op};
+use lanner_ir::{Function, Op, Value};
 use lanner_metadata::{Inlining, MethodId};
 use lanner_profile::Reason;
 
@@ -23,6 +23,9 @@ const BUDGET: u32 = 1500;
 const HARD_BUDGET: u32 = 6000;
 /// A call is nothing beside this much work, and the callee is better compiled alone.
 const MAX_WORK: f32 = 3000.0;
+/// A callee that came to more code than this by itself would bring all its own callees again.
+const MAX_COMPILED_BYTES: i32 = 3000;
+fn xenv(n: &str, d: i32) -> i32 { std::env::var(n).map_or(d, |it| it.parse().unwrap()) } // XTEMP
 const MAX_DEPTH: usize = 15;
 const MAX_FORCED_DEPTH: usize = 60;
 /// Each round takes the calls within this factor of its best, so the hot callees of hot callees get their turn.
@@ -74,9 +77,15 @@ impl Policy {
             (!is_forced && method.code_size > max_bytecode, Verdict::TooLarge),
         ])?;
 
+        let is_new = |&arg: &Value| matches!(f[arg].op, Op::New(_));
+        let brings_context = f[it.value].args.iter().any(is_new);
+        let max_compiled = xenv("XSMALL", MAX_COMPILED_BYTES) * if brings_context { 3 } else { 1 };
+        if !is_forced && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_compiled) {
+            return Err(Verdict::CompiledLarge);
+        }
+
         let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced));
         let callee = callee.clone().ok_or(Verdict::NoBytecode)?;
-        let brings_context = f[it.value].args.iter().any(|&arg| matches!(f[arg].op, Op::New(_)));
         let max_size = TRIVIAL_SIZE as f32 + MAX_CALLEE_SIZE * (2.0 * it.heat).min(1.0);
         first_objection(&[
             (!is_forced && callee.size as f32 > max_size, Verdict::TooLarge),
@@ -103,7 +112,7 @@ impl Policy {
             let fits = match reward {
                 f32::INFINITY => (total + size) as f32 <= scale * HARD_BUDGET as f32,
                 _ => {
-                    (total + size) as f32 <= scale * BUDGET as f32
+                    (total + size) as f32 <= scale * xenv("XBUDGET", BUDGET as i32) as f32
                         && reward * ROUND_SPREAD >= *best.get_or_insert(reward)
                 }
             };

@@ -36,7 +36,19 @@ pub fn split_constant(f: &Function, value: Value) -> (Value, i64) {
     amount.flatten().filter(|it| it.unsigned_abs() <= MAX_STEP).map_or((value, 0), |amount| (inst.args[0], amount))
 }
 
+impl Counted {
+    /// The counter's first value and the limit, with the one that is meant to be lower first.
+    pub fn ends(&self) -> (Value, Value) {
+        if self.counter.stride > 0 { (self.counter.initial, self.limit) } else { (self.limit, self.counter.initial) }
+    }
+}
+
 impl View<'_> {
+    /// Known once `range-checks` has run.
+    pub(super) fn never_wraps(&self, f: &Function, counted: &Counted) -> bool {
+        f[way_in(f, self.latch).args[counted.counter.index]].op == Op::Binary(Binary::AddNoWrap)
+    }
+
     pub(super) fn induction(&self, f: &Function, param: Value) -> Option<Induction> {
         let index = f[self.each.header].params.iter().position(|&it| it == param)?;
         let (base, stride) = split_constant(f, way_in(f, self.latch).args[index]);

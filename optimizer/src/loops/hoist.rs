@@ -1,5 +1,6 @@
 //! Moves invariant checks, loads and arithmetic ahead of their loop. A hoisted check may fail where the original
 //! would not have run, so it is a speculation. A hoisted load gets guards of its own, which `simplify` mostly drops.
+//! Two arrays are the same or disjoint, so one test lets an element's load pass all the stores into another array.
 //!
 //! ```text
 //! loop:                               guard<hoisted_invariant> (ne v0, null)
@@ -16,6 +17,8 @@ use super::{Nest, View};
 use crate::Context;
 use crate::memory::{Alias, Clobber};
 
+const MAX_RIVALS: usize = 4;
+
 pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
     for each in &nest.loops.all {
@@ -23,7 +26,12 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         if let Some(poll) = view.poll(f).filter(|_| view.is_worth_speculating(f)) {
             let state = view.state_leaving(f, poll, view.preheader);
             let clobbers = Clobber::in_blocks(f, &each.blocks, cx.meta);
-            Hoister { e: cx.emitter(f, view.preheader), view, state, clobbers }.run();
+            let mut hoister = Hoister { e: cx.emitter(f, view.preheader), view, state, clobbers };
+            hoister.run();
+            // The arrays that are written may have become invariant only now.
+            if hoister.clobbers.iter().any(|it| matches!(it, Clobber::One(Alias::Element(_)))) {
+                hoister.run();
+            }
         }
     }
 }
@@ -53,11 +61,28 @@ impl Hoister<'_, '_> {
 
     fn block(&mut self, block: Block, reason: Reason) {
         let exit = Some(self.e.exit(reason, self.state)).filter(|exit| exit.speculative);
-        for value in std::mem::take(&mut self.e.f[block].insts) {
-            let is_hoisted = self.prepare(value, exit).is_some();
-            self.view.varies[value] = !is_hoisted;
-            self.e.f[if is_hoisted { self.view.preheader } else { block }].insts.push(value);
+        for value in self.e.f[block].insts.clone() {
+            if self.prepare(value, exit).is_some() {
+                self.view.varies[value] = false;
+                self.e.f[self.view.preheader].insts.push(value);
+            }
         }
+        self.e.f[block].insts.retain(|&it| !self.view.is_invariant(it));
+    }
+
+    /// The arrays that must differ from `array` for the loop to leave its elements alone.
+    fn rivals(&self, array: Value, alias: Alias) -> Option<Vec<Value>> {
+        let (f, mut rivals) = (&*self.e.f, Vec::new());
+        for inst in self.view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| &f[it]) {
+            match Clobber::of(&inst.op, self.e.meta).filter(|it| it.hits(alias)) {
+                None => {}
+                Some(Clobber::One(Alias::Element(_))) if self.view.is_invariant(inst.args[0]) && inst.args[0] != array => {
+                    rivals.extend((!rivals.contains(&inst.args[0])).then_some(inst.args[0]));
+                }
+                Some(_) => return None,
+            }
+        }
+        (rivals.len() <= MAX_RIVALS && self.e.may_speculate(Reason::DistinctArrays, self.state)).then_some(rivals)
     }
 
     /// Makes the instruction safe to run in the preheader, if it can be.
@@ -73,6 +98,7 @@ impl Hoister<'_, '_> {
         if inst.ty == Type::State || !inst.args.iter().all(|&arg| self.view.is_invariant(arg)) {
             return None;
         }
+        let mut rivals = Vec::new();
         let tests: &[Op] = match inst.op {
             op if !op.effects().pinned => return Some(()),
             Op::InstanceOf(_) => return Some(()),
@@ -82,13 +108,16 @@ impl Hoister<'_, '_> {
             Op::HasClass(_) | Op::Primitive(Primitive::IsArray | Primitive::IsReferenceArray) => &[],
             Op::ArrayLength => &[Op::Primitive(Primitive::IsArray)],
             Op::Load(access) => {
-                Alias::of(&access).filter(|&alias| !self.clobbers.iter().any(|it| it.hits(alias)))?;
+                let alias = Alias::of(&access)?;
+                if self.clobbers.iter().any(|it| it.hits(alias)) {
+                    rivals = self.rivals(inst.args[0], alias)?;
+                }
                 match access.place {
                     // A static field.
                     Place::Field(field) if self.is_mirror_of(inst.args[0], field.holder) => return Some(()),
                     Place::Field(field) => &[Op::InstanceOf(field.holder)],
                     _ if access.kind == Kind::Reference => &[Op::Primitive(Primitive::IsReferenceArray)],
-                    _ => return None,
+                    _ => &[Op::Primitive(Primitive::IsArray)],
                 }
             }
             _ => return None,
@@ -100,7 +129,16 @@ impl Hoister<'_, '_> {
             let passes = e.emit(test, Type::Bool, &[object]);
             e.guard(passes, exit, self.state);
         }
-        if let [array, index] = inst.args[..] {
+        if let (Op::Load(access), &[array, index]) = (inst.op, &inst.args[..]) {
+            if access.kind != Kind::Reference {
+                let (shift, wanted) = (e.primitive(Primitive::ElementShift, &[array]), e.int(access.kind.shift() as i32));
+                let fits = e.compare(Cond::Eq, shift, wanted);
+                e.guard(fits, exit, self.state);
+            }
+            for rival in rivals {
+                let differ = e.compare(Cond::Ne, array, rival);
+                e.check(differ, Reason::DistinctArrays, self.state);
+            }
             let length = e.length(array);
             let is_inside = e.compare(Cond::Below, index, length);
             e.guard(is_inside, exit, self.state);

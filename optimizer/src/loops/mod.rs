@@ -2,6 +2,7 @@
 
 mod counted;
 pub mod hoist;
+pub mod jam;
 mod linear;
 pub mod polls;
 pub mod progress;
@@ -62,6 +63,11 @@ impl View<'_> {
         self.nest.dominators.dominates(block, self.latch)
     }
 
+    /// The mean number of times that the header runs.
+    fn trips(&self) -> f32 {
+        self.nest.frequency[self.each.header] / self.nest.frequency[self.preheader].max(f32::MIN_POSITIVE)
+    }
+
     fn runs_often(&self, block: Block) -> bool {
         self.nest.frequency[block] >= WORTHWHILE_SHARE * self.nest.frequency[self.each.header]
     }
@@ -72,7 +78,7 @@ impl View<'_> {
         let calls = |&block: &Block| {
             frequency[block] >= 0.3 * frequency[self.each.header] && tidy::has(f, block, |op| matches!(op, Op::Call(_)))
         };
-        frequency[self.each.header] >= 2.5 * frequency[self.preheader] && !self.each.blocks.iter().any(calls)
+        self.trips() >= 2.5 && !self.each.blocks.iter().any(calls)
     }
 
     /// The poll that starts each iteration. Its state holds only parameters and invariants, since nothing precedes it.

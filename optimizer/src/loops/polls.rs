@@ -1,5 +1,5 @@
-//! Takes polls out of the way: a loop that always calls, or is surely short, needs none; an innermost loop with a
-//! counter is run in strips with a poll between them, which leaves LLVM a loop that it can vectorize.
+//! Takes polls out of the way: a loop that always calls, or is short, needs none; any other innermost counted loop is
+//! run in strips with a poll between them, which leaves LLVM a loop that it can vectorize.
 //!
 //! ```text
 //! while (i < n) {             do { end = min(n, i + STRIP);
@@ -8,15 +8,22 @@
 //! ```
 
 use lanner_ir::{Binary, Block, Builder, Cond, Const, Edge, Function, Op, Type, Value};
+use lanner_profile::Reason;
 
 use super::counted::{Counted, Induction};
 use super::{Nest, View, way_in};
-use crate::tidy;
+use crate::{Context, tidy};
 
 /// Iterations between polls. A multiple of every vector loop's step, so that only the last strip has a remainder.
 pub(super) const STRIP: i64 = 8192;
 
-pub fn run(f: &mut Function) {
+/// A loop that is guarded to be short may run this many iterations, or instructions, whichever comes first.
+pub(super) const MAX_SHORT_TRIPS: i64 = 1 << 16;
+const MAX_SHORT_WORK: i64 = 1 << 21;
+/// How far below its bound a loop's mean has to be.
+const HEADROOM: f32 = 16.0;
+
+pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
     // Only innermost loops change shape, and no two of those share a block.
     for each in &nest.loops.all {
@@ -25,34 +32,48 @@ pub fn run(f: &mut Function) {
         // Every method polls as it returns.
         let calls = |&it: &Block| view.runs_every_iteration(it) && tidy::has(f, it, |op| matches!(op, Op::Call(_)));
         let is_needless = each.blocks.iter().any(calls);
-        if is_needless || (each.is_innermost && strip_mine(f, &view, poll).is_some()) {
+        if is_needless || (each.is_innermost && strip_mine(f, cx, &view, poll).is_some()) {
             f[each.header].insts.retain(|&it| it != poll);
         }
     }
 }
 
 /// None if the poll has to stay.
-fn strip_mine(f: &mut Function, view: &View, poll: Value) -> Option<()> {
+fn strip_mine(f: &mut Function, cx: &mut Context, view: &View, poll: Value) -> Option<()> {
     let header = view.each.header;
-    let never_wraps =
-        |it: &Counted| f[way_in(f, view.latch).args[it.counter.index]].op == Op::Binary(Binary::AddNoWrap);
-    match view.counted(f).filter(never_wraps) {
-        Some(counted) if is_short(f, &counted) => {}
-        // Setting up a strip would cost more than the polls.
-        _ if !view.is_worth_speculating(f) => return None,
-        // The header runs twice at the end of a strip.
-        Some(it) if it.test == header && it.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) => {
-            shorten_test(f, view, &it, poll);
-        }
-        // A second test costs as much as the poll, and only spares LLVM a safepoint.
-        _ if view.each.blocks.iter().any(|&it| tidy::has(f, it, |op| op.effects().safepoint && *op != Op::Poll)) => {
-            return None;
-        }
-        _ => {
-            let counter = f[header].params.iter().find_map(|&param| view.induction(f, param))?;
-            add_test(f, view, &counter, poll);
-        }
+    let counted = view.counted(f).filter(|it| view.never_wraps(f, it))?;
+    let has_safepoint = |&it: &Block| tidy::has(f, it, |op| op.effects().safepoint && *op != Op::Poll);
+    let may_add_test = !view.each.blocks.iter().any(has_safepoint);
+    if is_short(f, &counted) || guard_short(f, cx, view, &counted, poll).is_some() {
+        return Some(());
     }
+    // Setting up a strip would cost more than the polls.
+    view.is_worth_speculating(f).then_some(())?;
+    // The header runs twice at the end of a strip.
+    if counted.test == header && counted.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) {
+        shorten_test(f, view, &counted, poll);
+    } else {
+        // A second test costs as much as the poll, and only spares LLVM a safepoint.
+        may_add_test.then(|| add_test(f, view, &counted.counter, poll))?;
+    }
+    Some(())
+}
+
+/// Speculates that a loop which was short so far stays so.
+fn guard_short(f: &mut Function, cx: &mut Context, view: &View, counted: &Counted, poll: Value) -> Option<()> {
+    let size: usize = view.each.blocks.iter().map(|&it| f[it].insts.len()).sum();
+    let bound = MAX_SHORT_TRIPS.min(MAX_SHORT_WORK / size as i64);
+    (view.trips() * HEADROOM <= bound as f32).then_some(())?;
+    let state = view.state_leaving(f, poll, view.preheader);
+    let mut e = cx.emitter(f, view.preheader);
+    let exit = Some(e.exit(Reason::ShortLoop, state)).filter(|it| it.speculative)?;
+    let (low, high) = counted.ends();
+    let high = e.binary(Binary::Max, high, low);
+    let distance = e.binary(Binary::Sub, high, low);
+    let span = (bound * counted.counter.stride.abs()).min(i32::MAX.into());
+    let span = e.builder.f.constant(Const::integer(e.f[low].ty, span));
+    let is_short = e.compare(Cond::BelowEq, distance, span);
+    e.guard(is_short, exit, state);
     Some(())
 }
 

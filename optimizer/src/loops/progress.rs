@@ -1,10 +1,11 @@
-//! Checks that every cycle polls or calls, unless it is a loop of at most a strip's length. One that does not would
+//! Checks that every cycle polls or calls, unless it is a short loop or a strip. One that does not would
 //! keep the whole VM waiting at its next safepoint.
 
 use cranelift_entity::SecondaryMap;
 use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value, VerifyError};
 
-use super::polls::{STRIP, is_short};
+use super::counted::Counted;
+use super::polls::{MAX_SHORT_TRIPS, STRIP, is_short};
 use super::{Nest, View, way_in};
 use crate::tidy;
 
@@ -42,10 +43,9 @@ fn is_bounded(f: &Function, view: &View) -> bool {
             && f.as_integer(f[limit].args[1]) == Some(STRIP * stride)
     };
     let by_own_test = view.counted(f).is_some_and(|it| {
-        let never_wraps = f[way_in(f, view.latch).args[it.counter.index]].op == Op::Binary(Binary::AddNoWrap);
         let is_strip =
             f[it.limit].op == Op::Select && is_strip_end(f[it.limit].args[1], it.counter.initial, it.counter.stride);
-        never_wraps && (is_short(f, &it) || is_strip)
+        view.never_wraps(f, &it) && (is_short(f, &it) || is_strip || is_guarded_short(f, view, &it))
     });
     let by_added_test = |&block: &Block| {
         let end = &f[block].end;
@@ -62,6 +62,20 @@ fn is_bounded(f: &Function, view: &View) -> bool {
             })
     };
     by_own_test || view.each.blocks.iter().any(by_added_test)
+}
+
+fn is_guarded_short(f: &Function, view: &View, counted: &Counted) -> bool {
+    let (low, high) = counted.ends();
+    let operands = |value: Value, op| (f[value].op == op).then(|| (f[value].args[0], f[value].args[1]));
+    let bounds = |condition| {
+        let (distance, span) = operands(condition, Op::Compare(Cond::BelowEq))?;
+        let (end, start) = operands(distance, Op::Binary(Binary::Sub))?;
+        let is_small = (0..=MAX_SHORT_TRIPS * counted.counter.stride.abs()).contains(&f.as_integer(span)?);
+        Some(is_small && start == low && operands(end, Op::Binary(Binary::Max))? == (high, low))
+    };
+    let before = view.nest.cfg.order.iter().filter(|&&it| view.nest.dominators.dominates(it, view.preheader));
+    let mut insts = before.flat_map(|&block| &f[block].insts).map(|&it| &f[it]);
+    insts.any(|it| matches!(it.op, Op::Guard(_)) && bounds(it.args[0]) == Some(true))
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@
 
 use hashbrown::HashMap;
 use lanner_frontend::Emitter;
-use lanner_ir::{Binary, Block, Builder, Cond, Const, Exit, Function, Op, Place, Type, Unary, Value};
+use lanner_ir::{Binary, Block, Builder, Cond, Const, Exit, Flow, Function, Op, Place, Type, Unary, Value};
 use lanner_profile::Reason;
 
 use super::counted::Counted;
@@ -20,27 +20,52 @@ use crate::Context;
 pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
     for each in &nest.loops.all {
+        meet_in_the_middle(f, &nest.view(f, each));
         let view = nest.view(f, each);
         order_test(f, cx, &view);
         let Some((counted, poll)) = view.counted(f).zip(view.poll(f)) else { continue };
-        let may_speculate = f[counted.limit].ty == Type::Int && view.is_worth_speculating(f);
-        if !may_speculate && !cannot_overflow(&counted) {
+        let is_guarded = view.is_worth_speculating(f) && eliminate_checks(f, cx, &view, counted, poll).is_some();
+        if !is_guarded && !cannot_overflow(&counted) {
             continue;
-        }
-        if may_speculate {
-            let state = view.state_leaving(f, poll, view.preheader);
-            let mut e = cx.emitter(f, view.preheader);
-            let Some(range) = Range::guarded(&mut e, &counted, state) else { continue };
-            let guards = each.blocks.iter().flat_map(|&block| &e.f[block].insts).map(|&it| &e.f[it]);
-            let checks = guards.filter(|it| matches!(it.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
-            let indices = checks.filter_map(|it| e.f[it.args[0]].args.first().copied()).collect();
-            Eliminator { e, view: &view, counted, range, state, indices, groups: Vec::new(), wide: HashMap::new() }
-                .run();
         }
         let stride = f.constant(Const::integer(f[counted.limit].ty, counted.counter.stride));
         let next = Builder::at_end(f, view.latch).binary(Binary::AddNoWrap, counted.counter.param, stride);
         f[view.latch].end.edges[0].args[counted.counter.index] = next;
     }
+}
+
+/// None if the counter may overflow, or leave the range of an `Int`.
+fn eliminate_checks(f: &mut Function, cx: &mut Context, view: &View, counted: Counted, poll: Value) -> Option<()> {
+    let guards = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| &f[it]);
+    let checks = guards.filter(|it| matches!(it.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
+    let indices: Vec<_> = checks.filter_map(|it| f[it.args[0]].args.first().copied()).collect();
+    (f[counted.limit].ty == Type::Int || !indices.is_empty()).then_some(())?;
+    let state = view.state_leaving(f, poll, view.preheader);
+    let mut e = cx.emitter(f, view.preheader);
+    let range = Range::guarded(&mut e, &counted, state)?;
+    Eliminator { e, view, counted, range, state, indices, groups: Vec::new(), wide: HashMap::new() }.run();
+    Some(())
+}
+
+/// `i < j`, where `i` rises and `j` falls by one, is `i < middle`.
+fn meet_in_the_middle(f: &mut Function, view: &View) -> Option<()> {
+    let (header, end) = (view.each.header, &f[view.each.header].end);
+    let stay = 1 - end.edges.iter().position(|edge| !view.each.contains(edge.target)).filter(|_| end.flow == Flow::Branch)?;
+    let (Op::Compare(cond), &[left, right]) = (f[end.args[0]].op, &f[end.args[0]].args[..]) else { return None };
+    let (rising, falling) = match if stay == 0 { cond } else { cond.negated(Type::Int) } {
+        Cond::Lt => (view.induction(f, left)?, view.induction(f, right)?),
+        Cond::Gt => (view.induction(f, right)?, view.induction(f, left)?),
+        _ => return None,
+    };
+    ((rising.stride, falling.stride, f[left].ty) == (1, -1, Type::Int)).then_some(())?;
+    let mut b = Builder::at_end(f, view.preheader);
+    let (one, ends) = (b.int(1), [rising.initial, falling.initial].map(|it| b.convert(it, Type::Long)));
+    let sum = ends.into_iter().fold(b.long(1), |sum, end| b.binary(Binary::Add, sum, end));
+    let middle = b.binary(Binary::Shr, sum, one);
+    let middle = b.convert(middle, Type::Int);
+    b.block = header;
+    f[header].end.args[0] = b.compare(if stay == 0 { Cond::Lt } else { Cond::Ge }, rising.param, middle);
+    Some(())
 }
 
 /// An iterator goes on while its counter is not the limit. If it starts below, that is the same as while it is below.
@@ -76,15 +101,25 @@ impl Range {
     /// None if the counter may overflow.
     fn guarded(e: &mut Emitter, counted: &Counted, state: Value) -> Option<Range> {
         let exit = e.exit(Reason::LoopLimit, state);
-        if !exit.speculative && !cannot_overflow(counted) {
+        let is_long = e.f[counted.limit].ty == Type::Long;
+        if !exit.speculative && (is_long || !cannot_overflow(counted)) {
             return None;
         }
+        let require_int = |e: &mut Emitter, exact| {
+            let wrapped = e.convert(exact, Type::Int);
+            let wrapped = e.convert(wrapped, Type::Long);
+            let fits = e.compare(Cond::Eq, exact, wrapped);
+            e.guard(fits, exit, state);
+        };
         let stride = counted.counter.stride;
         let plus = |e: &mut Emitter, value, amount| {
             let amount = e.long(amount);
             e.binary(Binary::AddNoWrap, value, amount)
         };
         let [first, limit] = [counted.counter.initial, counted.limit].map(|it| e.convert(it, Type::Long));
+        if is_long {
+            [first, limit].into_iter().for_each(|it| require_int(e, it));
+        }
         let strictness = if matches!(counted.cond, Cond::Lt | Cond::Gt) { stride.signum() } else { 0 };
         let bound = plus(e, limit, -counted.offset - strictness);
         let is_entered = e.compare(if stride > 0 { Cond::Le } else { Cond::Ge }, first, bound);
@@ -96,10 +131,7 @@ impl Range {
         if !cannot_overflow(counted) {
             for (end, offset) in [(first, counted.offset), (last, 0), (last, counted.offset)] {
                 let exact = plus(e, end, offset);
-                let wrapped = e.convert(exact, Type::Int);
-                let wrapped = e.convert(wrapped, Type::Long);
-                let fits = e.compare(Cond::Eq, exact, wrapped);
-                e.guard(fits, exit, state);
+                require_int(e, exact);
             }
         }
         Some(Range { first, is_entered, last_passing, last })
@@ -160,10 +192,12 @@ impl Eliminator<'_, '_> {
 
         let reason =
             if self.view.runs_every_iteration(block) { Reason::HoistedBounds } else { Reason::HoistedConditional };
-        let may_hoist = self.view.is_invariant(length) && self.view.runs_often(block) && f[index].ty == Type::Int;
+        let may_hoist = self.view.is_invariant(length) && self.view.runs_often(block);
         if !may_hoist || !self.e.may_speculate(reason, self.state) {
             return None;
         }
+        let is_widened = f[index].op == Op::Unary(Unary::Convert) && f[f[index].args[0]].ty == Type::Int;
+        let index = if is_widened { f[index].args[0] } else { index };
         let Linear { slope, offset } = Linear::of(f, self.view, &counted.counter, index)?;
         let key = (slope, length, reason, is_after_test);
         let at = self.groups.iter().position(|it| it.key == key).unwrap_or_else(|| {
@@ -178,26 +212,40 @@ impl Eliminator<'_, '_> {
         Some(())
     }
 
-    fn widen_index(&mut self, block: Block, value: Value) {
-        let inst = &mut self.e.f[value];
-        if let Op::Load(access) | Op::Store(access) = inst.op
-            && access.place == Place::Element
-            && let Some(&(home, wide)) = self.wide.get(&inst.args[1])
-            && self.view.nest.dominators.dominates(home, block)
-        {
-            inst.args[1] = wide;
+    fn widen_index(&mut self, block: Block, value: Value) -> Option<()> {
+        let (zero, inst) = (self.e.long(0), &mut self.e.builder.f[value]);
+        let wide = |index| self.wide.get(index).filter(|it| self.view.nest.dominators.dominates(it.0, block)).map(|it| it.1);
+        match inst.op {
+            Op::Load(access) | Op::Store(access) if access.place == Place::Element => inst.args[1] = wide(&inst.args[1])?,
+            Op::Unary(Unary::Convert) if inst.ty == Type::Long => {
+                (inst.op, inst.args) = (Op::Binary(Binary::Add), [wide(&inst.args[0])?, zero][..].into());
+            }
+            _ => {}
         }
+        Some(())
     }
 
     fn check(&mut self, group: &Group) {
-        let (e, range, (_, length, reason, is_after_test)) = (&mut self.e, &self.range, &group.key);
-        let length = e.convert(*length, Type::Long);
+        let (e, range, (slope, length, reason, is_after_test)) = (&mut self.e, &self.range, &group.key);
+        let length = if e.f[*length].ty == Type::Long && !slope.is_long {
+            let most = e.long(i32::MAX.into());
+            e.binary(Binary::Min, *length, most)
+        } else {
+            e.convert(*length, Type::Long)
+        };
+        let mut ends = [range.first, if *is_after_test { range.last_passing } else { range.last }];
+        if (slope.scale > 0) != (self.counted.counter.stride > 0) {
+            ends.reverse();
+        }
         let mut holds = e.bool(true);
-        for counter in [range.first, if *is_after_test { range.last_passing } else { range.last }] {
+        for (counter, is_start) in ends.into_iter().zip([true, false]) {
             let (lowest, highest) = (group.line.at(e, counter, group.lowest), group.line.at(e, counter, group.highest));
-            for test in [e.compare_zero(Cond::Ge, lowest), e.compare(Cond::Lt, highest, length)] {
-                holds = e.binary(Binary::And, holds, test);
-            }
+            let tests = [
+                (is_start || !slope.is_monotonic()).then(|| e.compare_zero(Cond::Ge, lowest)),
+                (!is_start || !slope.is_monotonic()).then(|| e.compare(Cond::Lt, highest, length)),
+                slope.is_long.then(|| e.compare_zero(Cond::Ge, highest)),
+            ];
+            holds = tests.into_iter().flatten().fold(holds, |all, test| e.binary(Binary::And, all, test));
         }
         if *is_after_test {
             let is_skipped = e.unary(Unary::Not, range.is_entered);

@@ -21,7 +21,7 @@ pub fn run(f: &mut Function, support: &Support) {
     let nest = Nest::new(f);
     for each in nest.loops.all.iter().filter(|it| it.is_innermost && !support.routines.is_empty()) {
         let view = nest.view(f, each);
-        if nest.frequency[each.header] >= MIN_TRIPS * nest.frequency[view.preheader]
+        if view.trips() >= MIN_TRIPS
             && let Some(search) = Search::find(f, &view)
         {
             search.emit(f, &view, support);

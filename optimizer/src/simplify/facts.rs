@@ -114,7 +114,16 @@ impl<'d> Facts<'d> {
                 let element = instance_of(meta, array.and_then(|it| meta.class(it).element_class));
                 self.types.insert(value, vec![(block, element)]);
             }
-            Op::Primitive(Primitive::TryNewArrayLike | Primitive::TryClone) => {
+            Op::Primitive(Primitive::TryCopyOf) => {
+                let mirror = &f[inst.args[4]];
+                let like = match (f.as_object(inst.args[4]).and_then(|it| meta.object(it).mirror_of), mirror.op) {
+                    (Some(class), _) => RefType::exactly(class),
+                    (_, Op::Primitive(Primitive::ClassOf)) => self.type_at(f, meta, block, mirror.args[0]),
+                    _ => RefType::default(),
+                };
+                self.types.insert(value, vec![(block, RefType { non_null: false, ..like })]);
+            }
+            Op::Primitive(Primitive::TryClone) => {
                 let like = RefType { non_null: false, ..self.type_at(f, meta, block, inst.args[0]) };
                 self.types.insert(value, vec![(block, like)]);
             }

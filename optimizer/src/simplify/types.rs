@@ -65,6 +65,10 @@ impl Simplifier<'_, '_, '_> {
             Op::Primitive(Primitive::CanStore) => {
                 self.always_fits(known.exact_class(), inst.args[1]).then_some(true)?
             }
+            Op::Primitive(Primitive::ElementShift) => {
+                let kind = element.filter(|&it| it != Kind::Reference)?;
+                return Some(self.integer(Type::Int, kind.shift().into()));
+            }
             Op::Primitive(Primitive::IsArray) => element.map(|_| true)?,
             Op::Primitive(Primitive::IsReferenceArray) => element? == Kind::Reference,
             Op::Primitive(Primitive::IsBooleanArray) => element? == Kind::Boolean,

@@ -79,13 +79,18 @@ final class DebugInfos {
         int[] sizes = new int[count];
         for (int i = 0; i < count; i++) {
             Wire.Reference reference = debug.references()[i];
-            slots[i] = Location.stack(reference.slot());
-            bases[i] = reference.base() == null ? null : Location.stack(reference.base());
+            slots[i] = place(reference.place());
+            bases[i] = reference.base() == null ? null : place(reference.base());
             sizes[i] = Long.BYTES;
         }
         DebugInfo info = new DebugInfo(innermost, objects.length == 0 ? null : objects);
         info.setReferenceMap(new HotSpotReferenceMap(slots, bases, sizes, registerSize));
         return info;
+    }
+
+    private static Location place(Wire.Location location) {
+        if (location instanceof Wire.Location.Register it) return Location.register(AMD64.cpuRegisters.get(it.value()));
+        return Location.stack(((Wire.Location.Stack) location).value());
     }
 
     /** The VM wants every field, in its own order. */

@@ -1,0 +1,56 @@
+//! What the profile says of each loop: LLVM's costly loop passes are only for those that hold the time.
+
+use hashbrown::HashMap;
+use lanner_ir::analysis::{Cfg, Dominators, Loop, Loops, frequencies};
+use lanner_ir::{Block, Function, Op, Place, Value};
+
+/// Of the function's work.
+const MIN_SHARE: f32 = 0.01;
+const MIN_VECTOR_TRIPS: f32 = 6.0;
+const MIN_UNROLLED_TRIPS: f32 = 16.0;
+/// How far to look for the load that an index comes from.
+const MAX_DEPTH: usize = 5;
+
+#[derive(Clone, Copy, Default)]
+pub struct Hint {
+    pub may_vectorize: bool,
+    /// By a count that is known only at run time.
+    pub may_unroll: bool,
+    /// It is no cheaper left as it is.
+    pub is_hot: bool,
+}
+
+/// By header.
+pub fn loop_hints(f: &Function) -> HashMap<Block, Hint> {
+    let cfg = Cfg::new(f);
+    let loops = Loops::new(f, &cfg, &Dominators::new(f, &cfg));
+    let frequency = frequencies(f, &cfg, &loops);
+    let work = |blocks: &[Block]| blocks.iter().map(|&it| frequency[it] * (1 + f[it].insts.len()) as f32).sum::<f32>();
+    let total = work(&cfg.order);
+    let hint = |each: &Loop| {
+        let entered: f32 = each.entries.iter().map(|edge| frequency[edge.from] * edge.of(f).probability).sum();
+        let is_hot = work(&each.blocks) >= MIN_SHARE * total;
+        let mut ops = each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| f[it].op);
+        let is_plain = is_hot && each.is_innermost && !ops.any(|op| op.effects().safepoint);
+        let runs = |trips: f32| is_plain && frequency[each.header] >= trips * entered;
+        let may_vectorize = runs(MIN_VECTOR_TRIPS) && !looks_up_small_elements(f, each);
+        Hint { may_vectorize, may_unroll: runs(MIN_UNROLLED_TRIPS), is_hot: is_plain }
+    };
+    loops.all.iter().map(|each| (each.header, hint(each))).collect()
+}
+
+/// No processor gathers bytes or chars, and LLVM underrates the cost of doing it lane by lane.
+fn looks_up_small_elements(f: &Function, each: &Loop) -> bool {
+    let insts: Vec<_> = each.blocks.iter().flat_map(|&block| &f[block].insts).copied().collect();
+    insts.iter().any(|&it| match f[it].op {
+        Op::Load(access) if access.place == Place::Element && access.kind.shift() < 2 => {
+            comes_from_load(f, &insts, f[it].args[1], MAX_DEPTH)
+        }
+        _ => false,
+    })
+}
+
+fn comes_from_load(f: &Function, insts: &[Value], value: Value, depth: usize) -> bool {
+    let is_loaded = |&arg: &Value| comes_from_load(f, insts, arg, depth - 1);
+    depth > 0 && insts.contains(&value) && (matches!(f[value].op, Op::Load(_)) || f[value].args.iter().any(is_loaded))
+}

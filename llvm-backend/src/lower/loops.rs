@@ -1,0 +1,37 @@
+//! Loop metadata.
+
+use inkwell::values::{AsValueRef, BasicMetadataValueEnum, MetadataValue};
+use llvm_sys::{core, debuginfo};
+
+use super::Codegen;
+use crate::loop_hints::{Hint, loop_hints};
+
+impl<'ctx> Codegen<'ctx, '_> {
+    /// Says that the function's probabilities were measured, so that they may hold LLVM's loop passes back.
+    pub fn trust_profile(&mut self) {
+        self.loop_hints = loop_hints(self.f).into_iter().map(|(header, it)| (header, self.loop_node(it))).collect();
+    }
+
+    fn loop_node(&self, hint: Hint) -> MetadataValue<'ctx> {
+        let context = self.context;
+        let option = |name, value: Option<i32>| {
+            let name: BasicMetadataValueEnum = context.metadata_string(name).into();
+            context.metadata_node(&[name].into_iter().chain(value.map(|it| self.int(it).into())).collect::<Vec<_>>())
+        };
+        let options = [
+            (!hint.may_vectorize).then(|| option("llvm.loop.isvectorized", Some(1))),
+            (!hint.may_unroll).then(|| option("llvm.loop.unroll.runtime.disable", None)),
+            (!hint.is_hot).then(|| option("llvm.loop.unroll.disable", None)),
+        ];
+        // SAFETY: inkwell cannot make a node that names itself. Every handle is of this context, the array is passed
+        // with its length, and replacing the placeholder also frees it.
+        unsafe {
+            let itself = debuginfo::LLVMTemporaryMDNode(context.raw(), std::ptr::null_mut(), 0);
+            let options = options.iter().flatten().map(|it| core::LLVMValueAsMetadata(it.as_value_ref()));
+            let mut parts: Vec<_> = [itself].into_iter().chain(options).collect();
+            let node = core::LLVMMDNodeInContext2(context.raw(), parts.as_mut_ptr(), parts.len());
+            debuginfo::LLVMMetadataReplaceAllUsesWith(itself, node);
+            MetadataValue::new(core::LLVMMetadataAsValue(context.raw(), node))
+        }
+    }
+}

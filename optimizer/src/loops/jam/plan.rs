@@ -1,0 +1,164 @@
+//! Whether a nest of two loops can be jammed, and gains by it.
+
+use lanner_ir::{Access, Binary, Block, Flow, Function, Op, Place, Type, Unary, Value, Values};
+
+use crate::loops::counted::{Counted, Induction};
+use crate::loops::{View, way_in};
+use crate::memory::Alias;
+
+/// Instructions, states aside.
+const MAX_BODY: usize = 48;
+const MAX_REST: usize = 120;
+/// A body this small gets twice the lanes.
+const SMALL_BODY: usize = 16;
+const MIN_INNER_TRIPS: f32 = 4.0;
+
+pub struct Plan {
+    pub lanes: i64,
+    pub outer: Counted,
+    pub inner: Counted,
+    pub poll: Value,
+    pub inductions: Vec<Induction>,
+    /// What an outer iteration runs before the inner loop, and the inner loop behind its test.
+    pub before: Vec<Value>,
+    pub body: Vec<Value>,
+    /// The rest, which ends with the latch.
+    pub after: Vec<Block>,
+    /// The inner header's arguments, first and later.
+    pub entry: Values,
+    pub back: Values,
+    /// The inner loop's only store, and the load of the same element before it.
+    pub update: Option<(Value, Value)>,
+    /// Each array that is read early, with one that is written.
+    pub distinct: Vec<(Value, Value)>,
+}
+
+impl Plan {
+    pub fn new(f: &Function, view: &View) -> Option<Plan> {
+        let nested: Vec<_> = view.each.blocks[1..].iter().filter_map(|&it| view.nest.loops.headed_by(it)).collect();
+        let [nested] = nested[..] else { return None };
+        let inside = view.nest.view(f, nested);
+        let tested_first = |it: &View| it.counted(f).filter(|c| c.test == it.each.header && it.never_wraps(f, c));
+        let (outer, inner) = (tested_first(view)?, tested_first(&inside)?);
+        (outer.offset == 0 && f[outer.limit].ty == Type::Int).then_some(())?;
+
+        let lead = straight(f, view, &outer, nested.header)?;
+        let before: Vec<_> = f[outer.test].insts.iter().copied().chain(instructions(f, &lead)).collect();
+        let body: Vec<_> = instructions(f, &straight(f, &inside, &inner, nested.header)?).collect();
+        let is_after = |it: &Block| !nested.contains(*it) && !lead.contains(it);
+        let after: Vec<_> = view.each.blocks[1..].iter().copied().filter(is_after).collect();
+        let goes_on = |&from: &Block| {
+            let is_ahead = |to| after.contains(&to) && !view.nest.cfg.is_retreating(from, to);
+            from == view.latch || f[from].end.edges.iter().all(|edge| is_ahead(edge.target))
+        };
+        let exit = f[inner.test].end.edges[1 - inner.stay].target;
+        (after.last() == Some(&view.latch) && after.contains(&exit) && after.iter().all(goes_on)).then_some(())?;
+
+        let inductions = f[outer.test].params.iter().filter_map(|&it| view.induction(f, it)).collect();
+        let [entry, back] = [inside.preheader, inside.latch].map(|it| way_in(f, it).args.clone());
+        let (poll, update, distinct) = (view.poll(f)?, None, Vec::new());
+        let mut plan = Plan { lanes: 4, outer, inner, poll, inductions, before, body, after, entry, back, update, distinct };
+        (plan.are_lanes_independent(f, view) && inside.trips() >= MIN_INNER_TRIPS).then_some(())?;
+        plan.order_memory(f, view)?;
+
+        let size = |all: &mut dyn Iterator<Item = Value>| all.filter(|&it| !f[it].op.is_description()).count();
+        let body_size = size(&mut plan.body.iter().copied());
+        let rest_size = size(&mut plan.before.iter().copied().chain(instructions(f, &plan.after)));
+        let chains = f[inner.test].params.iter().filter(|&&it| f[it].ty.is_float()).count();
+        if plan.update.is_none() && chains == 1 && body_size <= SMALL_BODY && view.trips() >= 32.0 {
+            plan.lanes = 8;
+        }
+        let gains = plan.update.is_some() || (1..=3).contains(&chains);
+        (gains && body_size <= MAX_BODY && rest_size <= MAX_REST && view.trips() >= 2.0 * plan.lanes as f32).then_some(plan)
+    }
+
+    /// Each runs the inner loop equally often, and needs nothing from the one before until then.
+    fn are_lanes_independent(&self, f: &Function, view: &View) -> bool {
+        let is_carried =
+            |it: &Value| f[self.outer.test].params.contains(it) && !self.inductions.iter().any(|i| i.param == *it);
+        let header = &f[self.inner.test].insts;
+        let may_run_early = |&value: &Value| match f[value].op {
+            op if op.is_description() || value == self.poll => true,
+            _ if f[value].args.iter().any(is_carried) => false,
+            Op::Guard(exit) => exit.speculative && !header.contains(&value),
+            Op::Load(access) => Alias::of(&access).is_some() && !header.contains(&value),
+            Op::Store(_) => self.body.contains(&value),
+            op => !op.effects().varies,
+        };
+        self.before.iter().chain(header).chain(&self.body).all(may_run_early)
+            && !self.entry.iter().chain(&self.back).any(is_carried)
+            && [self.inner.counter.initial, self.inner.limit].iter().all(|&it| is_steady(f, view, it))
+    }
+
+    /// A lane's early loads pass the stores of the lanes before it.
+    fn order_memory(&mut self, f: &Function, view: &View) -> Option<()> {
+        let writes = |it: &Value| f[*it].op.effects().observable || f[*it].op.effects().safepoint;
+        let after: Vec<_> = instructions(f, &self.after).collect();
+        let stores: Vec<_> = self.body.iter().chain(&after).copied().filter(writes).collect();
+        if let Some(&store) = stores.first().filter(|it| self.body.contains(it)) {
+            // Memory is then ahead of every state but the last lane's.
+            let is_quiet = |it: &Value| !f[*it].op.effects().varies;
+            let has_guard = self.body.iter().any(|&it| matches!(f[it].op, Op::Guard(_)));
+            (stores.len() == 1 && !has_guard && after.iter().all(is_quiet)).then_some(())?;
+            let Op::Store(access @ Access { place: Place::Element, .. }) = f[store].op else { return None };
+            let is_same = |it: &&Value| f[**it].op == Op::Load(access) && f[**it].args[..] == f[store].args[..2];
+            let load = *self.body.iter().take_while(|&&it| it != store).find(is_same)?;
+            self.update = Some((load, store)).filter(|_| self.steps_alone(f, view, f[store].args[1]));
+            self.update?;
+        }
+        for store in stores {
+            let Op::Store(written) = f[store].op else { return None };
+            let (alias, target) = (Alias::of(&written)?, f[store].args[0]);
+            for &load in self.before.iter().chain(&self.body).filter(|&&it| self.update.is_none_or(|u| u.0 != it)) {
+                let Op::Load(read) = f[load].op else { continue };
+                if crate::memory::Clobber::One(alias).hits(Alias::of(&read)?) {
+                    let source = f[load].args[0];
+                    let is_known_in_time = self.update.is_none() || !self.body.contains(&source);
+                    let is_param = f[self.inner.test].params.contains(&source) || f[self.inner.test].insts.contains(&source);
+                    (source != target && view.is_invariant(target) && is_known_in_time && !is_param).then_some(())?;
+                    self.distinct.extend((!self.distinct.contains(&(source, target))).then_some((source, target)));
+                }
+            }
+            (self.update.is_none() || view.is_invariant(target)).then_some(())?;
+        }
+        Some(())
+    }
+
+    /// The index is the same in every lane, and never the same twice in one.
+    fn steps_alone(&self, f: &Function, view: &View, index: Value) -> bool {
+        let steps = |it| self.steps_alone(f, view, it);
+        match (f[index].op, &f[index].args[..]) {
+            _ if index == self.inner.counter.param => true,
+            (Op::Unary(Unary::Convert), &[it]) => f[it].ty == Type::Int && f[index].ty == Type::Long && steps(it),
+            (Op::Binary(Binary::MulNoWrap), &[it, factor]) => f.as_integer(factor).is_some_and(|it| it != 0) && steps(it),
+            (Op::Binary(Binary::Add | Binary::AddNoWrap), &[a, b]) => {
+                (is_steady(f, view, b) && steps(a)) || (is_steady(f, view, a) && steps(b))
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The same in every iteration of the outer loop, although it may be computed there.
+fn is_steady(f: &Function, view: &View, value: Value) -> bool {
+    fn within(f: &Function, view: &View, value: Value, depth: usize) -> bool {
+        let is_arithmetic = depth > 0 && matches!(f[value].op, Op::Unary(_) | Op::Binary(_));
+        view.is_invariant(value) || (is_arithmetic && f[value].args.iter().all(|&it| within(f, view, it, depth - 1)))
+    }
+    within(f, view, value, 8)
+}
+
+/// The blocks from behind the loop's test up to `end`, if they only jump.
+fn straight(f: &Function, view: &View, counted: &Counted, end: Block) -> Option<Vec<Block>> {
+    let (mut blocks, mut next) = (Vec::new(), f[counted.test].end.edges[counted.stay].target);
+    while next != end {
+        let is_link = view.nest.cfg.predecessors(next).len() == 1 && f[next].params.is_empty();
+        (is_link && f[next].end.flow == Flow::Jump).then(|| blocks.push(next))?;
+        next = way_in(f, next).target;
+    }
+    Some(blocks)
+}
+
+fn instructions<'f>(f: &'f Function, blocks: &'f [Block]) -> impl Iterator<Item = Value> + 'f {
+    blocks.iter().flat_map(|&block| &f[block].insts).copied()
+}
