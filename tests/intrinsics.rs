@@ -43,14 +43,21 @@ fn strings() {
     use lanner_metadata::Kind::*;
     let scans =
         [(Byte, Ne), (Char, Ne), (Byte, Eq), (Char, Eq), (Byte, Lt), (Char, Above)].map(|it| Op::Scan(it.0, it.1));
-    let others = routines(&[Routine::HashUnsignedBytes, Routine::HashChars, Routine::Widen, Routine::Narrow]);
-    assert_uses("strings", "java.lang.String*,Routines.strings,sun.nio.cs.*", &[&scans[..], &others].concat());
+    use Routine::*;
+    let others =
+        routines(&[HashUnsignedBytes, HashChars, Widen, Narrow, MatchWide, FindBytes, FindChars, FindBytesInChars]);
+    assert_uses(
+        "strings",
+        "java.lang.String*,Routines.strings,sun.nio.cs.*,*.ArraysSupport",
+        &[&scans[..], &others].concat(),
+    );
 }
 
 #[test]
 fn arrays() {
     use Routine::*;
-    let wanted = routines(&[HashBytes, HashShorts, HashInts, Sort, Partition]);
+    let mut wanted = routines(&[HashBytes, HashShorts, HashInts, Sort, Partition]);
+    wanted.extend([Primitive::TryCopyOf, Primitive::Copy8, Primitive::Copy16].map(Op::Primitive));
     assert_uses(
         "arrays",
         "Routines.arrays,java.util.Arrays,java.util.DualPivotQuicksort.sort,*.ArraysSupport",

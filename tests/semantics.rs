@@ -72,6 +72,7 @@ programs! {
     intrinsics: "Intrinsics",
     late_subclass: "LateSubclass",
     loop_bounds: "LoopBounds",
+    loop_nests: "LoopNests",
     odd_bytecode: "OddBytecode",
     rare_escape: "RareEscape",
     raw_memory: "RawMemory",

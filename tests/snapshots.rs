@@ -21,6 +21,8 @@ const PASSES: &[(Pass, &str)] = &[
     (Pass::Skip, "find"),
     (Pass::RangeChecks, "offsetSum"),
     (Pass::Polls, "count"),
+    (Pass::Jam, "addRows"),
+    (Pass::Zeroing, "grown"),
     (Pass::Barriers, "push"),
     (Pass::ShareExits, "twoChecks"),
 ];

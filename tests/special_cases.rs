@@ -157,7 +157,7 @@ mod a_truncated_file_throws {
 
     #[test]
     fn in_reads_of_each_width() {
-        check(&["readByte", "readShort", "readInt", "readLong", "readFloats", "readSwapped"]);
+        check(&["readByte", "readShort", "readInt", "readLong", "readFloats", "readSwapped", "readFolded"]);
     }
 
     #[test]

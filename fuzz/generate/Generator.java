@@ -94,6 +94,9 @@ public final class Generator {
             parameters.add(of("old", "old"));
             statements.add(statements.size() - 1, scope.heap.storeIntoOld());
         }
+        if (hasAny(Feature.LOOPS) && !isLong && scope.heap.seesNumberArray() && dice.percent(50)) {
+            statements.add(statements.size() - 1, new Kernels(scope).any());
+        }
         return of("method", "Main.run", "long", of("params", parameters), of("do", statements));
     }
 

@@ -56,6 +56,16 @@ record Heap(Scope scope) {
                 : of("store", array.name(), index(), value);
     }
 
+    Node storeElement(Node value, String type, Node index) {
+        Variable array = scope.dice.among(numberArrays());
+        return of("store", array.name(), index, Numbers.convert(value, type, Numbers.widened(elementType(array))));
+    }
+
+    Node updateElement(Node whole, Node index) {
+        Variable array = scope.dice.among(numberArrays());
+        return of("update", "add", array.name(), index, Numbers.convert(whole, "int", Numbers.widened(elementType(array))));
+    }
+
     Node copy() {
         Dice dice = scope.dice;
         String type = dice.among(scope.variables().stream().filter(it -> it.type().endsWith("[]")).toList()).type();

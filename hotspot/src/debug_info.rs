@@ -99,8 +99,11 @@ impl StateShape {
         if record.state.len() != self.operands.len() + usize::from(self.holds_monitor()) {
             return Err(broken("a state changed its length"));
         }
-        let is_lost = |&it: &Location| matches!(it, Location::Register(_) | Location::FloatRegister(_)) && it != CALLEE_SAVED;
-        if !keeps_registers && record.state.iter().chain(record.references.iter().flat_map(|it| [&it.0, &it.1])).any(is_lost) {
+        let is_lost =
+            |&it: &Location| matches!(it, Location::Register(_) | Location::FloatRegister(_)) && it != CALLEE_SAVED;
+        if !keeps_registers
+            && record.state.iter().chain(record.references.iter().flat_map(|it| [&it.0, &it.1])).any(is_lost)
+        {
             return Err(broken("a value is in a register that the call overwrites"));
         }
         let mut info = DebugInfo { frames: self.frames.clone(), objects: self.objects.clone(), references: Vec::new() };
@@ -110,7 +113,8 @@ impl StateShape {
                 (_, Location::Bits(_)) | (Location::Bits(_), _) => {}
                 (Location::Stack(_) | Location::Register(_), Location::Stack(_) | Location::Register(_)) => {
                     info.references.push(Reference { place: base, base: None });
-                    info.references.push(Reference { place: location, base: Some(base).filter(|&base| base != location) });
+                    info.references
+                        .push(Reference { place: location, base: Some(base).filter(|&base| base != location) });
                 }
                 _ => return Err(broken("a reference is in a vector register")),
             }

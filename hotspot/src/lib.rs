@@ -26,7 +26,8 @@ use crate::helpers::Helpers;
 pub use crate::x86_64::{host_machine, stubs};
 
 /// Light, since the helpers' bodies are already as they should be. It must move nothing over a statepoint.
-const AFTER_STATEPOINTS: &str = "always-inline,globaldce,function(early-cse,instcombine,jump-threading,simplifycfg<no-speculate-blocks>)";
+const AFTER_STATEPOINTS: &str =
+    "always-inline,globaldce,function(early-cse,instcombine,jump-threading,simplifycfg<no-speculate-blocks>)";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

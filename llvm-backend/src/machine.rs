@@ -54,8 +54,7 @@ impl Machine {
 pub fn set_options(options: &[&CStr]) {
     static ONCE: std::sync::Once = std::sync::Once::new();
     ONCE.call_once(|| {
-        let mut words: Vec<_> = [c"lanner"].iter().chain(options).map(|it| it.as_ptr()).collect();
-        for it in std::env::var("XOPTS").unwrap_or_default().split_whitespace() { words.push(std::ffi::CString::new(it).unwrap().into_raw()); } // XTEMP
+        let words: Vec<_> = [c"lanner"].iter().chain(options).map(|it| it.as_ptr()).collect();
         // SAFETY: `words` holds that many C strings, which outlive the call.
         unsafe { llvm_sys::support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
     });

@@ -52,7 +52,6 @@ impl Pipeline {
 }
 
 pub fn run_passes(module: &Module, passes: &str, machine: &TargetMachine) -> Result<()> {
-    let mut passes = passes.to_owned(); for it in std::env::var("XPASS").unwrap_or_default().split_whitespace() { let (a, b) = it.split_once("=>").unwrap(); passes = passes.replace(a, b); } // XTEMP
     // By that name alone, the pass aborts the process if it finds no fixed point.
     let passes = passes.replace("instcombine", "instcombine<no-verify-fixpoint>");
     module.run_passes(&passes, machine, PassBuilderOptions::create()).map_err(|error| Error::Llvm(error.to_string()))

@@ -43,6 +43,7 @@ pub fn run(f: &mut Function, cx: &mut Context) {
 /// Those that stand before a loop have one state already, and fail too often to hide why.
 fn may_share(exit: Exit) -> bool {
     use Reason::*;
-    let before_loops = [HoistedInvariant, HoistedBounds, HoistedConditional, LoopLimit, ShortLoop, DistinctArrays, Jammed];
+    let before_loops =
+        [HoistedInvariant, HoistedBounds, HoistedConditional, LoopLimit, ShortLoop, DistinctArrays, Jammed];
     exit.speculative && !before_loops.contains(&exit.reason)
 }

@@ -37,7 +37,8 @@ struct Asked<'a>(&'a mut Link, &'a History);
 impl Vm for Asked<'_> {
     fn ask(&mut self, question: &Question) -> Reply {
         if let Question::CompiledSize(name) = question {
-            let answer = self.1.code_bytes(name).map_or(Answer::Unknown, |it| Answer::Constant(Constant::Int(it as i32)));
+            let answer =
+                self.1.code_bytes(name).map_or(Answer::Unknown, |it| Answer::Constant(Constant::Int(it as i32)));
             return Reply { answer, ..Reply::unknown() };
         }
         match self.0.exchange(&FromCompiler::Ask(question.clone())) {

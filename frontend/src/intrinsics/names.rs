@@ -25,7 +25,10 @@ pub const EXPANDED: &[(&str, &str)] = &[
     ("java.lang.StrictMath", "sqrt min max"),
     ("java.lang.StringCoding", "countPositives implEncodeISOArray implEncodeAsciiArray"),
     ("java.lang.StringLatin1", "equals compareTo compareToUTF16 indexOf indexOfChar inflate"),
-    ("java.lang.StringUTF16", "compareTo compareToLatin1 indexOf indexOfLatin1 indexOfChar getChar putChar getChars compress"),
+    (
+        "java.lang.StringUTF16",
+        "compareTo compareToLatin1 indexOf indexOfLatin1 indexOfChar getChar putChar getChars compress",
+    ),
     ("java.lang.System", "arraycopy identityHashCode nanoTime currentTimeMillis"),
     ("java.lang.Thread", "currentThread currentCarrierThread scopedValueCache onSpinWait"),
     ("java.lang.invoke.MethodHandleImpl", "profileBoolean isCompileConstant"),

@@ -73,7 +73,8 @@ impl Expansion<'_, '_, '_> {
                 return Some(Outcome::Void);
             }
             Operation::Get => {
-                let may_be_referent = kind == Kind::Reference && base.class.is_none_or(|it| may_be_reference(e.meta, it));
+                let may_be_referent =
+                    kind == Kind::Reference && base.class.is_none_or(|it| may_be_reference(e.meta, it));
                 let barrier = if may_be_referent { Barrier::KeepAlive } else { Barrier::Usual };
                 let value = e.emit(Op::Load(Access { barrier, ..access }), Type::of(kind), operands);
                 if kind == Kind::Boolean { e.compare_zero(Cond::Ne, value) } else { value }

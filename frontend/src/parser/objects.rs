@@ -10,7 +10,15 @@ use super::{Parsed, Parser};
 use crate::Unparsable;
 
 /// The JDK never rewrites the final fields in these packages, and relies on their being folded.
-const TRUSTED_PACKAGES: [&str; 7] = ["java.lang", "java.lang.invoke", "java.lang.reflect", "sun.invoke", "jdk.internal.foreign", "jdk.internal.foreign.layout", "jdk.internal.reflect"];
+const TRUSTED_PACKAGES: [&str; 7] = [
+    "java.lang",
+    "java.lang.invoke",
+    "java.lang.reflect",
+    "sun.invoke",
+    "jdk.internal.foreign",
+    "jdk.internal.foreign.layout",
+    "jdk.internal.reflect",
+];
 
 const MAX_TESTED_CLASSES: usize = 3;
 

@@ -8,7 +8,13 @@ use crate::config::{Config, MATH_ROUTINES, data};
 pub fn templates() -> String {
     let copies = [("byte", 8), ("short", 16), ("int", 32), ("long", 64)].map(copy_routine);
     let overflows = ["add", "sub", "mul"].map(|it| overflow_test(it, "", 32) + &overflow_test(it, "long_", 64));
-    MATH_ROUTINES.map(math_routine).into_iter().chain(copies).chain(overflows).chain(Routine::iter().filter_map(vm_routine)).collect()
+    MATH_ROUTINES
+        .map(math_routine)
+        .into_iter()
+        .chain(copies)
+        .chain(overflows)
+        .chain(Routine::iter().filter_map(vm_routine))
+        .collect()
 }
 
 fn math_routine(name: &str) -> String {

@@ -64,7 +64,9 @@ fn splat(name: &str, value: &str, bits: u32, lanes: u32) -> String {
 
 /// A bit for each of `{name}.lanes`.
 fn mask(name: &str, lanes: u32) -> String {
-    format!("{name}.bits = bitcast <{lanes} x i1> {name}.lanes to i{lanes}\n{name} = zext i{lanes} {name}.bits to i64\n")
+    format!(
+        "{name}.bits = bitcast <{lanes} x i1> {name}.lanes to i{lanes}\n{name} = zext i{lanes} {name}.bits to i64\n"
+    )
 }
 
 /// A step that returns the index of the first bit in `%mN`, which `test` gives.

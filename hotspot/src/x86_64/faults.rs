@@ -27,19 +27,24 @@ pub fn use_plain_moves(function: FunctionValue) -> Result<()> {
             _ => continue,
         };
         let operand = |index| access.get_operand(index).and_then(|it| it.value());
-        let is_managed = operand(is_store.into()).is_some_and(|it| it.into_pointer_value().get_type().get_address_space() == 1.into());
+        let is_managed = operand(is_store.into())
+            .is_some_and(|it| it.into_pointer_value().get_type().get_address_space() == 1.into());
         if !is_managed || known.iter().any(|&kind| access.get_metadata(kind).is_some()) {
             continue;
         }
         access.set_volatile(true).map_err(|error| Error::Llvm(error.to_string()))?;
         if let Some(stored) = operand(0).filter(|_| is_store) {
             b.position_before(&access);
-            if let Some((_, same)) = through_register(&b, stored)? { access.set_operand(0, same); }
+            if let Some((_, same)) = through_register(&b, stored)? {
+                access.set_operand(0, same);
+            }
         } else if let Some((loaded, next)) = as_value(access).zip(access.get_next_instruction()) {
             b.position_before(&next);
             if let Some((first, same)) = through_register(&b, loaded)? {
                 same.as_instruction_value().inspect(|it| access.replace_all_uses_with(it));
-                if let Some(first) = first { first.set_operand(0, loaded); }
+                if let Some(first) = first {
+                    first.set_operand(0, loaded);
+                }
             }
         }
     }
@@ -56,9 +61,13 @@ fn through_register<'ctx>(
     b: &Builder<'ctx>,
     value: BasicValueEnum<'ctx>,
 ) -> Result<Option<(Option<InstructionValue<'ctx>>, BasicValueEnum<'ctx>)>> {
-    let Some((bits, block)) = bits_of(value.get_type()).filter(|&it| it <= 64).zip(b.get_insert_block()) else { return Ok(None) };
+    let Some((bits, block)) = bits_of(value.get_type()).filter(|&it| it <= 64).zip(b.get_insert_block()) else {
+        return Ok(None);
+    };
     let context = block.get_context();
-    let Ok(exact) = context.custom_width_int_type(bits.try_into().unwrap_or(std::num::NonZeroU32::MIN)) else { return Ok(None) };
+    let Ok(exact) = context.custom_width_int_type(bits.try_into().unwrap_or(std::num::NonZeroU32::MIN)) else {
+        return Ok(None);
+    };
     let word = context.i64_type();
     let cast = b.build_bit_cast(value, exact, "")?;
     let wide = b.build_int_z_extend_or_bit_cast(cast.into_int_value(), word, "")?;

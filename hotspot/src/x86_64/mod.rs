@@ -37,6 +37,8 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"-fixup-allow-gcptr-in-csr",
     // Without this, those run out of registers.
     c"-restrict-statepoint-remat",
+    // Otherwise CodeGenPrepare starts again after each change, which is quadratic.
+    c"-cgpp-huge-func=0",
     // It copies a whole loop to save one comparison.
     c"-simple-loop-unswitch-inject-invariant-conditions=false",
     // It turns `min` and `max` in loops back into unpredictable branches.

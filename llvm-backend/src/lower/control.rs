@@ -89,7 +89,13 @@ impl<'ctx> Codegen<'ctx, '_> {
     }
 
     /// Makes a branch of each part of the condition. The phi gets another number from each, or LLVM would merge them.
-    fn require(&self, condition: Value, exit: (BasicBlock<'ctx>, PhiValue<'ctx>), is_rare: bool, depth: usize) -> Result<()> {
+    fn require(
+        &self,
+        condition: Value,
+        exit: (BasicBlock<'ctx>, PhiValue<'ctx>),
+        is_rare: bool,
+        depth: usize,
+    ) -> Result<()> {
         let test = &self.f[condition];
         if test.op == Op::Binary(Binary::And) && depth > 0 {
             return test.args.iter().try_for_each(|&part| self.require(part, exit, is_rare, depth - 1));

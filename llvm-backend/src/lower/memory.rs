@@ -87,7 +87,9 @@ impl<'ctx> Codegen<'ctx, '_> {
                 self.finish_access(runtime, b.build_store(address, values[0])?, release, size)?;
                 return Ok(b.build_fence(strongest, false, "").map(|_| None)?);
             }
-            Op::Store(_) => return self.finish_access(runtime, b.build_store(address, values[0])?, access, size).map(|()| None),
+            Op::Store(_) => {
+                return self.finish_access(runtime, b.build_store(address, values[0])?, access, size).map(|()| None);
+            }
             Op::Atomic(op @ (Atomic::CompareAndSet | Atomic::CompareAndExchange), _) => {
                 let outcome = b.build_cmpxchg(address, values[0], values[1], strongest, strongest)?;
                 if op == Atomic::CompareAndSet {
@@ -112,7 +114,13 @@ impl<'ctx> Codegen<'ctx, '_> {
         Ok(Some(b.build_int_cast_sign_flag(loaded.into_int_value(), self.context.i32_type(), is_signed, "")?.into()))
     }
 
-    fn finish_access(&self, runtime: &dyn Runtime<'ctx>, inst: InstructionValue<'ctx>, access: Access, size: u32) -> Result<()> {
+    fn finish_access(
+        &self,
+        runtime: &dyn Runtime<'ctx>,
+        inst: InstructionValue<'ctx>,
+        access: Access,
+        size: u32,
+    ) -> Result<()> {
         let is_raw = matches!(access.place, Place::Within(_) | Place::Heap | Place::Anywhere);
         inst.set_alignment(if is_raw && access.order == Order::Plain { 1 } else { size }).map_err(llvm_error)?;
         inst.set_volatile(access.place == Place::Anywhere && !runtime.may_vectorize_faults()).map_err(llvm_error)?;

@@ -26,7 +26,11 @@ pub fn bind(f: &Function, cx: &mut Context, it: &Candidate, method: MethodId) ->
     // The verifier vouches for the holder only in a virtual call on a class.
     let declared =
         Some(holder).filter(|&class| !cx.meta.class(class).is_interface && it.call.dispatch != Dispatch::Interface);
-    cx.meta.assume_unique_method(method, known.or(declared)?)
+    cx.meta.assume_unique_method(method, known.or(declared)?).or_else(|| {
+        // The VM gives no unique method that the receiver's class could not call itself.
+        let class = cx.meta.assume_unique_subtype(known?)?;
+        select(f, cx, it, method, class)
+    })
 }
 
 /// Whether a receiver of this class passes the checks that dispatch would make.

@@ -18,14 +18,13 @@ const TRIVIAL_BYTECODE: u32 = 35;
 const MAX_BYTECODE: u32 = 500;
 /// For a call that runs at least once for each entry. A colder one gets less.
 const MAX_CALLEE_SIZE: f32 = 350.0;
-const BUDGET: u32 = 1500;
+const BUDGET: u32 = 1200;
 /// Stops a runaway of trivial and forced callees.
 const HARD_BUDGET: u32 = 6000;
 /// A call is nothing beside this much work, and the callee is better compiled alone.
 const MAX_WORK: f32 = 3000.0;
 /// A callee that came to more code than this by itself would bring all its own callees again.
 const MAX_COMPILED_BYTES: i32 = 3000;
-fn xenv(n: &str, d: i32) -> i32 { std::env::var(n).map_or(d, |it| it.parse().unwrap()) } // XTEMP
 const MAX_DEPTH: usize = 15;
 const MAX_FORCED_DEPTH: usize = 60;
 /// Each round takes the calls within this factor of its best, so the hot callees of hot callees get their turn.
@@ -79,7 +78,7 @@ impl Policy {
 
         let is_new = |&arg: &Value| matches!(f[arg].op, Op::New(_));
         let brings_context = f[it.value].args.iter().any(is_new);
-        let max_compiled = xenv("XSMALL", MAX_COMPILED_BYTES) * if brings_context { 3 } else { 1 };
+        let max_compiled = MAX_COMPILED_BYTES * if brings_context { 3 } else { 1 };
         if !is_forced && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_compiled) {
             return Err(Verdict::CompiledLarge);
         }
@@ -112,7 +111,7 @@ impl Policy {
             let fits = match reward {
                 f32::INFINITY => (total + size) as f32 <= scale * HARD_BUDGET as f32,
                 _ => {
-                    (total + size) as f32 <= scale * xenv("XBUDGET", BUDGET as i32) as f32
+                    (total + size) as f32 <= scale * BUDGET as f32
                         && reward * ROUND_SPREAD >= *best.get_or_insert(reward)
                 }
             };

@@ -76,7 +76,9 @@ impl Hoister<'_, '_> {
         for inst in self.view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| &f[it]) {
             match Clobber::of(&inst.op, self.e.meta).filter(|it| it.hits(alias)) {
                 None => {}
-                Some(Clobber::One(Alias::Element(_))) if self.view.is_invariant(inst.args[0]) && inst.args[0] != array => {
+                Some(Clobber::One(Alias::Element(_)))
+                    if self.view.is_invariant(inst.args[0]) && inst.args[0] != array =>
+                {
                     rivals.extend((!rivals.contains(&inst.args[0])).then_some(inst.args[0]));
                 }
                 Some(_) => return None,
@@ -131,7 +133,8 @@ impl Hoister<'_, '_> {
         }
         if let (Op::Load(access), &[array, index]) = (inst.op, &inst.args[..]) {
             if access.kind != Kind::Reference {
-                let (shift, wanted) = (e.primitive(Primitive::ElementShift, &[array]), e.int(access.kind.shift() as i32));
+                let (shift, wanted) =
+                    (e.primitive(Primitive::ElementShift, &[array]), e.int(access.kind.shift() as i32));
                 let fits = e.compare(Cond::Eq, shift, wanted);
                 e.guard(fits, exit, self.state);
             }

@@ -56,7 +56,8 @@ impl Linear {
             self.offset += factor * constant;
         } else if view.is_invariant(value) {
             // An `Int` sum wraps before it is widened.
-            let (term, constant) = if self.slope.is_long && f[value].ty == Type::Int { (value, 0) } else { split_constant(f, value) };
+            let (term, constant) =
+                if self.slope.is_long && f[value].ty == Type::Int { (value, 0) } else { split_constant(f, value) };
             self.slope.terms.push((term, factor));
             self.offset += factor * constant;
         } else if value == counter.param {
@@ -72,13 +73,17 @@ impl Linear {
         } else {
             let args = &f[value].args[..];
             let parts = match (f[value].op, args.get(1).and_then(|&it| small(it))) {
-                (Op::Unary(Unary::Convert), _) if matches!(f[args[0]].ty, Type::Int | Type::Long) => vec![(args[0], factor)],
+                (Op::Unary(Unary::Convert), _) if matches!(f[args[0]].ty, Type::Int | Type::Long) => {
+                    vec![(args[0], factor)]
+                }
                 (Op::Binary(Binary::Add | Binary::AddNoWrap), _) => vec![(args[0], factor), (args[1], factor)],
                 (Op::Binary(Binary::Sub), _) => vec![(args[0], factor), (args[1], -factor)],
                 (Op::Unary(Unary::Neg), _) => vec![(args[0], -factor)],
                 (Op::Binary(Binary::Mul), Some(constant)) => vec![(args[0], factor * constant)],
                 (Op::Binary(Binary::Shl), Some(count @ 0..32)) => vec![(args[0], factor << count)],
-                (Op::Binary(Binary::Mul), None) if self.slope.scale == 0 && !self.slope.is_long && args.contains(&counter.param) => {
+                (Op::Binary(Binary::Mul), None)
+                    if self.slope.scale == 0 && !self.slope.is_long && args.contains(&counter.param) =>
+                {
                     let &by = args.iter().find(|&&it| view.is_invariant(it))?;
                     (self.slope.scale, self.slope.by) = (factor, Some(by));
                     Vec::new()

@@ -50,7 +50,8 @@ fn eliminate_checks(f: &mut Function, cx: &mut Context, view: &View, counted: Co
 /// `i < j`, where `i` rises and `j` falls by one, is `i < middle`.
 fn meet_in_the_middle(f: &mut Function, view: &View) -> Option<()> {
     let (header, end) = (view.each.header, &f[view.each.header].end);
-    let stay = 1 - end.edges.iter().position(|edge| !view.each.contains(edge.target)).filter(|_| end.flow == Flow::Branch)?;
+    let stay =
+        1 - end.edges.iter().position(|edge| !view.each.contains(edge.target)).filter(|_| end.flow == Flow::Branch)?;
     let (Op::Compare(cond), &[left, right]) = (f[end.args[0]].op, &f[end.args[0]].args[..]) else { return None };
     let (rising, falling) = match if stay == 0 { cond } else { cond.negated(Type::Int) } {
         Cond::Lt => (view.induction(f, left)?, view.induction(f, right)?),
@@ -214,9 +215,12 @@ impl Eliminator<'_, '_> {
 
     fn widen_index(&mut self, block: Block, value: Value) -> Option<()> {
         let (zero, inst) = (self.e.long(0), &mut self.e.builder.f[value]);
-        let wide = |index| self.wide.get(index).filter(|it| self.view.nest.dominators.dominates(it.0, block)).map(|it| it.1);
+        let wide =
+            |index| self.wide.get(index).filter(|it| self.view.nest.dominators.dominates(it.0, block)).map(|it| it.1);
         match inst.op {
-            Op::Load(access) | Op::Store(access) if access.place == Place::Element => inst.args[1] = wide(&inst.args[1])?,
+            Op::Load(access) | Op::Store(access) if access.place == Place::Element => {
+                inst.args[1] = wide(&inst.args[1])?
+            }
             Op::Unary(Unary::Convert) if inst.ty == Type::Long => {
                 (inst.op, inst.args) = (Op::Binary(Binary::Add), [wide(&inst.args[0])?, zero][..].into());
             }

@@ -67,6 +67,9 @@ public class Routines {
         see(a.hashCode());
         see(a.indexOf('q', turn % 9));
         see(a.indexOf(0xe9) + 100L * a.indexOf(0x9061) + 10_000L * a.indexOf("ab"));
+        String word = b.substring(b.length() * (turn % 4) / 4, Math.min(b.length(), b.length() * (turn % 4) / 4 + turn % 6));
+        see(a.indexOf(word) + 1000L * a.indexOf(word, turn % 13) + 1_000_000L * a.indexOf(b));
+        see((a + '\u9061').indexOf(word + '\u9061') + 1000L * (a + '\u9061').compareTo(b) + b.compareTo(a + '\u9061'));
         see(Arrays.hashCode(a.toCharArray()));
         see(Arrays.equals(a.toCharArray(), turn % 11 == 0 ? null : chars) ? 1 : 0);
         see(new StringBuilder("\u9061").append(a).append(b).reverse().substring(1).hashCode());
@@ -91,6 +94,15 @@ public class Routines {
         see(Arrays.mismatch(bytes, length / 3, length, other, length / 3, length));
         see(Arrays.equals(bytes, other) ? 1 : 0);
         see(Arrays.hashCode(bytes) + Arrays.hashCode(shorts));
+        System.arraycopy(other, turn % 3 * length / 9, other, turn % 5 * length / 15, length / 3);
+        System.arraycopy(shorts, turn % 3 * length / 9, shorts, turn % 5 * length / 15, length / 5);
+        see(Arrays.hashCode(Arrays.copyOf(other, turn % 71)) + Arrays.hashCode(Arrays.copyOf(shorts, turn % 37)));
+        String[] names = new String[length % 20];
+        for (int i = 0; i < names.length; i++) names[i] = CLASSES[i % CLASSES.length] == int.class ? null : "n";
+        Object[] part = Arrays.copyOfRange(names, names.length / 3, names.length / 3 + turn % 23, Object[].class);
+        see(Arrays.hashCode(Arrays.copyOf(names, turn % 29)) + Arrays.hashCode(Arrays.copyOf(part, 9, String[].class)));
+        see(Float.floatToRawIntBits(Float.float16ToFloat((short) (turn * 37))));
+        see(Float.floatToFloat16(Float.intBitsToFloat(RANDOM.nextInt())));
         long[] longs = RANDOM.longs(length).toArray();
         Arrays.sort(ints, length / 9, length);
         Arrays.sort(longs);

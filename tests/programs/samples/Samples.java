@@ -99,6 +99,18 @@ public class Samples {
         return -1;
     }
 
+    static void addRows(int[] rows, int[] sums) {
+        for (int row = 0; row < 16; row++) {
+            for (int i = 0; i < sums.length; i++) sums[i] += rows[row + i];
+        }
+    }
+
+    static int[] grown(int[] a, int count) {
+        int[] copy = new int[2 * count];
+        System.arraycopy(a, 0, copy, 0, count);
+        return copy;
+    }
+
     static int longLoop(int n) {
         int sum = 0;
         for (int row = 0; row < n; row++) {
@@ -122,6 +134,8 @@ public class Samples {
             count(50);
             twoChecks(samples.data, samples.data);
             rarelyKept(i, new Node[1]);
+            addRows(samples.data, new int[10]);
+            grown(samples.data, 9);
             find(samples.data, i % 4);
             link(new Object[1], samples);
         }

@@ -48,9 +48,15 @@ final class TruncatedFile {
         return sum;
     }
 
+    /** LLVM would make {@code movsxd}, {@code cmp word} and {@code test byte} of these. */
+    static long readFolded(ByteBuffer it, int at) {
+        return (long) it.getInt(at) + (it.getShort(at + 4) == 1000 ? 3 : 0) + ((it.get(at + 6) & 4) == 0 ? 0 : 7);
+    }
+
     static long write(ByteBuffer it, int at) {
         it.put(at, (byte) 1).putShort(at + 2, (short) 0x1234).putInt(at + 4, it.getInt(at + 4) + 1000);
         it.putLong(at + 8, Long.reverseBytes(at)).putDouble(at + 16, at).putFloat(at + 24, at);
+        it.put(at + 28, (byte) (it.get(at + 28) + 1)).putShort(at + 30, (short) (it.getShort(at + 30) | 8));
         return 0;
     }
 
@@ -82,6 +88,7 @@ final class TruncatedFile {
             case "readFloats" -> TruncatedFile::readFloats;
             case "readSwapped" -> TruncatedFile::readSwapped;
             case "readLoop" -> TruncatedFile::readLoop;
+            case "readFolded" -> TruncatedFile::readFolded;
             case "write" -> TruncatedFile::write;
             case "writeLoop" -> TruncatedFile::writeLoop;
             case "atomic" -> TruncatedFile::atomic;

@@ -57,7 +57,8 @@ impl Plan {
         let inductions = f[outer.test].params.iter().filter_map(|&it| view.induction(f, it)).collect();
         let [entry, back] = [inside.preheader, inside.latch].map(|it| way_in(f, it).args.clone());
         let (poll, update, distinct) = (view.poll(f)?, None, Vec::new());
-        let mut plan = Plan { lanes: 4, outer, inner, poll, inductions, before, body, after, entry, back, update, distinct };
+        let mut plan =
+            Plan { lanes: 4, outer, inner, poll, inductions, before, body, after, entry, back, update, distinct };
         (plan.are_lanes_independent(f, view) && inside.trips() >= MIN_INNER_TRIPS).then_some(())?;
         plan.order_memory(f, view)?;
 
@@ -69,7 +70,8 @@ impl Plan {
             plan.lanes = 8;
         }
         let gains = plan.update.is_some() || (1..=3).contains(&chains);
-        (gains && body_size <= MAX_BODY && rest_size <= MAX_REST && view.trips() >= 2.0 * plan.lanes as f32).then_some(plan)
+        (gains && body_size <= MAX_BODY && rest_size <= MAX_REST && view.trips() >= 2.0 * plan.lanes as f32)
+            .then_some(plan)
     }
 
     /// Each runs the inner loop equally often, and needs nothing from the one before until then.
@@ -114,7 +116,8 @@ impl Plan {
                 if crate::memory::Clobber::One(alias).hits(Alias::of(&read)?) {
                     let source = f[load].args[0];
                     let is_known_in_time = self.update.is_none() || !self.body.contains(&source);
-                    let is_param = f[self.inner.test].params.contains(&source) || f[self.inner.test].insts.contains(&source);
+                    let is_param =
+                        f[self.inner.test].params.contains(&source) || f[self.inner.test].insts.contains(&source);
                     (source != target && view.is_invariant(target) && is_known_in_time && !is_param).then_some(())?;
                     self.distinct.extend((!self.distinct.contains(&(source, target))).then_some((source, target)));
                 }
@@ -130,7 +133,9 @@ impl Plan {
         match (f[index].op, &f[index].args[..]) {
             _ if index == self.inner.counter.param => true,
             (Op::Unary(Unary::Convert), &[it]) => f[it].ty == Type::Int && f[index].ty == Type::Long && steps(it),
-            (Op::Binary(Binary::MulNoWrap), &[it, factor]) => f.as_integer(factor).is_some_and(|it| it != 0) && steps(it),
+            (Op::Binary(Binary::MulNoWrap), &[it, factor]) => {
+                f.as_integer(factor).is_some_and(|it| it != 0) && steps(it)
+            }
             (Op::Binary(Binary::Add | Binary::AddNoWrap), &[a, b]) => {
                 (is_steady(f, view, b) && steps(a)) || (is_steady(f, view, a) && steps(b))
             }
