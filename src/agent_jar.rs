@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder};
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,31 @@ use lanner_agent::{DIGEST, JAR};
 
 /// Returns the jar's path, which is absolute and needs no quoting.
 pub fn install() -> Result<PathBuf> {
+    if let Some(shipped) = shipped() {
+        return Ok(shipped);
+    }
     let temporary = Some(env::temp_dir()).filter(|it| is_plain(it)).unwrap_or_else(|| "/tmp".into());
-    install_in(cache_folder(|name| env::var_os(name)), &temporary.join(format!("lanner-{}", user())))
+    let own = |folder: &Path| folder.join(format!("lanner-{}", user()));
+    // A container with a read-only root still has the last.
+    let is_read_only = || tempfile::tempfile_in(&temporary).is_err_and(|it| it.kind() == ErrorKind::ReadOnlyFilesystem);
+    match install_in(cache_folder(|name| env::var_os(name)), &own(&temporary)) {
+        Err(error) if is_read_only() => install_in(None, &own("/dev/shm".as_ref())).map_err(|_| error),
+        installed => installed,
+    }
+}
+
+/// A release has it in `lib/lanner`, beside `bin`.
+fn shipped() -> Option<PathBuf> {
+    let path = jar_in(&env::current_exe().ok()?.ancestors().nth(2)?.join("lib/lanner"));
+    (is_plain(&path) && is_current(&path)).then_some(path)
+}
+
+fn jar_in(folder: &Path) -> PathBuf {
+    folder.join(format!("agent-{DIGEST}.jar"))
+}
+
+fn is_current(jar: &Path) -> bool {
+    fs::read(jar).is_ok_and(|found| found == JAR)
 }
 
 fn install_in(cache: Option<PathBuf>, fallback: &Path) -> Result<PathBuf> {
@@ -61,8 +84,8 @@ fn check_private(folder: &Path, user: u32) -> Result<()> {
 }
 
 fn write(folder: &Path) -> Result<PathBuf> {
-    let path = folder.join(format!("agent-{DIGEST}.jar"));
-    if !fs::read(&path).is_ok_and(|found| found == JAR) {
+    let path = jar_in(folder);
+    if !is_current(&path) {
         // A JVM that starts at the same moment must never see half a jar.
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(JAR)?;

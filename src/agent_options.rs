@@ -6,7 +6,7 @@ use std::path::Path;
 use std::{env, thread};
 
 use anyhow::{Context, Result};
-use lanner_server::Options;
+use lanner_server::{Options, Tier};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
 use crate::agent_jar;
@@ -24,11 +24,21 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'
 pub fn build(options: &Options) -> Result<Vec<String>> {
     let jar = agent_jar::install()?;
     let executable = env::current_exe().context("cannot find the path of the lanner executable")?;
+    let mut words = vec!["-XX:+UnlockExperimentalVMOptions".into(), "-XX:+EnableJVMCI".into()];
+    match options.tier {
+        // Wider would slow the warm-up down for little.
+        Tier::AboveC2 => words.push("-XX:TypeProfileWidth=4".into()),
+        Tier::ReplaceC2 => words.extend(in_place_of_c2()),
+    }
+    words.push(format!("-Xbootclasspath/a:{}", jar.display()));
+    words.push(format!("-javaagent:{}={}", jar.display(), compiler_command(&executable, options)));
+    Ok(words)
+}
+
+fn in_place_of_c2() -> [String; 7] {
     // Each of these threads waits for one compilation.
     let threads = thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
-    Ok(vec![
-        "-XX:+UnlockExperimentalVMOptions".into(),
-        "-XX:+EnableJVMCI".into(),
+    [
         "-XX:+UseJVMCICompiler".into(),
         "-XX:-UseJVMCINativeLibrary".into(),
         format!("-XX:JVMCIThreads={threads}"),
@@ -37,9 +47,7 @@ pub fn build(options: &Options) -> Result<Vec<String>> {
         // Where the JVM turns JVMCI off, as under -Xint, it would drop the module and the agent could not load.
         "--add-modules=jdk.internal.vm.ci".into(),
         "--add-exports=jdk.internal.vm.ci/jdk.vm.ci.services=ALL-UNNAMED".into(),
-        format!("-Xbootclasspath/a:{}", jar.display()),
-        format!("-javaagent:{}={}", jar.display(), compiler_command(&executable, options)),
-    ])
+    ]
 }
 
 fn compiler_command(executable: &Path, options: &Options) -> String {

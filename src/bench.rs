@@ -12,7 +12,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use lanner_server::{Options, expand_pid};
+use lanner_server::{Options, Tier, expand_pid};
 
 use self::figure::Figure;
 use self::report::{Pair, Report};
@@ -77,18 +77,20 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let (program, words) = arguments.command.split_first().context("JAVA is missing").map_err(Failure::bad_option)?;
     let launcher = Launcher::find(program.as_ref())?;
     outputs::check(&arguments.options).map_err(Failure::bad_option)?;
-    check_sides_differ(&launcher, words).context("there is nothing to compare").map_err(Failure::cannot_work)?;
+    check_sides_differ(&launcher, words, arguments.options.tier)
+        .context("there is nothing to compare")
+        .map_err(Failure::cannot_work)?;
     compare(&arguments).map_err(Failure::cannot_work)
 }
 
-fn check_sides_differ(launcher: &Launcher, words: &[OsString]) -> Result<()> {
+fn check_sides_differ(launcher: &Launcher, words: &[OsString], tier: Tier) -> Result<()> {
     let kind = launcher.kind()?;
     let jvm = JvmOptions::collect(kind, words, |name| env::var_os(name));
     let is_loaded = agent_options::loaded_arguments(&jvm).is_some();
     ensure!(!is_loaded, "the JVM options already load Lanner, so neither side would run C2");
     obstacle::check_platform()?;
-    obstacle::check_jdk(&Jdk::of(launcher, kind)?)?;
-    obstacle::check_options(&jvm)
+    obstacle::check_jdk(&Jdk::of(launcher, kind)?, tier)?;
+    obstacle::check_options(&jvm, tier)
 }
 
 fn compare(arguments: &Arguments) -> Result<()> {

@@ -7,7 +7,7 @@ use std::slice;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use lanner_server::{Options, pass_names};
+use lanner_server::{Options, Tier, pass_names};
 
 use self::trial::{Compilation, Trial, Trials};
 use crate::failure::Failure;
@@ -28,6 +28,8 @@ pub fn run(options: Options, timeout: Option<u32>, command: &[OsString]) -> Resu
     let (program, arguments) = command.split_first().context("JAVA is missing").map_err(Failure::bad_option)?;
     let launcher = Launcher::find(program.as_ref())?;
     outputs::check(&options).map_err(Failure::bad_option)?;
+    // Above C2, timing decides what is compiled.
+    let options = Options { tier: Tier::ReplaceC2, ..options };
     let timeout = timeout.map(|seconds| Duration::from_secs(seconds.into()));
     Trials::new(&launcher, arguments, timeout)
         .and_then(|trials| bisect(&trials, &options))

@@ -63,6 +63,8 @@ pub enum Command {
         options: Options,
     },
 
+    Status(crate::status::Arguments),
+
     /// Find the method and the pass behind a wrong result, a crash or a hang
     #[command(after_help = BISECT_EXAMPLES, override_usage = "lanner bisect [OPTIONS] <JAVA> [JAVA_ARGS]...")]
     Bisect {

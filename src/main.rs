@@ -19,6 +19,7 @@ mod launcher;
 mod obstacle;
 mod outputs;
 mod run;
+mod status;
 
 use std::process::ExitCode;
 
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse_from(agent_options::process_arguments()).command {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
+        Command::Status(arguments) => status::run(arguments),
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
         Command::Kernel(command) => return kernel::run(command),
         Command::Inspect(command) => command.run(),

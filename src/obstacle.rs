@@ -1,8 +1,9 @@
-//! Where Lanner cannot work. It must know before launch: once the JVM has started, C2 is gone.
+//! Where Lanner cannot work. It must know before launch: in place of C2, it cannot bring C2 back.
 
 use std::env::consts::{ARCH, OS};
 
 use anyhow::{Result, bail, ensure};
+use lanner_server::Tier;
 
 use crate::agent_options::COMPILER_NAME;
 use crate::jdk::Jdk;
@@ -15,19 +16,21 @@ pub fn check_platform() -> Result<()> {
     Ok(())
 }
 
-pub fn check_jdk(jdk: &Jdk) -> Result<()> {
+pub fn check_jdk(jdk: &Jdk, tier: Tier) -> Result<()> {
     ensure!(jdk.version == JDK_VERSION, "this is JDK {}, and Lanner needs JDK {JDK_VERSION}", jdk.version);
     ensure!(jdk.is_hotspot, "this JVM is not HotSpot's server VM");
-    for module in ["jdk.internal.vm.ci", "java.instrument"] {
+    for module in
+        ["jdk.internal.vm.ci", "java.instrument"].into_iter().chain((tier == Tier::AboveC2).then_some("jdk.jfr"))
+    {
         ensure!(jdk.modules.iter().any(|it| it == module), "this Java runtime lacks the module {module}");
     }
     Ok(())
 }
 
-pub fn check_options(jvm: &JvmOptions) -> Result<()> {
+pub fn check_options(jvm: &JvmOptions, tier: Tier) -> Result<()> {
     check_runtime(jvm)?;
     check_code(jvm)?;
-    check_compilers(jvm)?;
+    check_compilers(jvm, tier)?;
     check_archives(jvm)
 }
 
@@ -84,11 +87,14 @@ fn check_code(jvm: &JvmOptions) -> Result<()> {
 }
 
 /// Whether HotSpot would send Lanner any work.
-fn check_compilers(jvm: &JvmOptions) -> Result<()> {
-    for flag in ["EnableJVMCI", "UseJVMCICompiler"] {
+fn check_compilers(jvm: &JvmOptions, tier: Tier) -> Result<()> {
+    let replaces = (tier == Tier::ReplaceC2).then_some("UseJVMCICompiler");
+    for flag in ["EnableJVMCI"].into_iter().chain(replaces) {
         ensure!(jvm.switch(flag) != Some(false), "-XX:-{flag} turns off JVMCI, which Lanner needs");
     }
-    for flag in ["UseGraalJIT", "UseJVMCINativeLibrary"] {
+    for flag in
+        ["UseGraalJIT", "UseJVMCINativeLibrary", "UseJVMCICompiler"].into_iter().filter(|&it| Some(it) != replaces)
+    {
         ensure!(jvm.switch(flag) != Some(true), "-XX:+{flag} chooses another JVMCI compiler");
     }
     if let Some(name) = jvm.property("jvmci.Compiler").filter(|&name| name != COMPILER_NAME) {
@@ -146,7 +152,9 @@ mod tests {
     use crate::jvm_options::tests::parse;
 
     fn obstacle(options: &str) -> Option<String> {
-        check_options(&parse(&options.split(' ').collect::<Vec<_>>())).err().map(|error| error.to_string())
+        check_options(&parse(&options.split(' ').collect::<Vec<_>>()), Tier::ReplaceC2)
+            .err()
+            .map(|error| error.to_string())
     }
 
     #[test]
@@ -218,7 +226,7 @@ mod tests {
     fn the_jdk_must_be_a_whole_hotspot_25() {
         let check = |version, is_hotspot, modules: &str| {
             let jdk = Jdk { version, is_hotspot, modules: modules.split(' ').map(String::from).collect() };
-            check_jdk(&jdk).map_err(|error| error.to_string())
+            check_jdk(&jdk, Tier::ReplaceC2).map_err(|error| error.to_string())
         };
         let both = "java.instrument jdk.internal.vm.ci";
         assert_eq!(check(25, true, both), Ok(()));

@@ -1,4 +1,4 @@
-//! The paths of `--stats` and `--record`.
+//! The paths of `--stats`, `--log-file` and `--record`.
 
 use std::fs::{self, OpenOptions};
 use std::path::{self, Path};
@@ -9,7 +9,7 @@ use lanner_server::{Options, expand_pid};
 
 /// The JVM may be started from another folder.
 pub fn make_absolute(options: &mut Options) -> Result<()> {
-    for path in [&mut options.stats, &mut options.record].into_iter().flatten() {
+    for path in options.paths_mut() {
         *path = path::absolute(&path).with_context(|| format!("cannot resolve {}", path.display()))?;
     }
     Ok(())
@@ -17,9 +17,9 @@ pub fn make_absolute(options: &mut Options) -> Result<()> {
 
 /// Finds a mistyped path before the application runs. Leaves no file behind.
 pub fn check(options: &Options) -> Result<()> {
-    if let Some(path) = &options.stats {
-        let path = expand_pid(path, process::id());
-        check_file(&path).with_context(|| format!("cannot write --stats {}", path.display()))?;
+    for (option, path) in [("--stats", &options.stats), ("--log-file", &options.log_file)] {
+        let Some(path) = path.as_ref().map(|it| expand_pid(it, process::id())) else { continue };
+        check_file(&path).with_context(|| format!("cannot write {option} {}", path.display()))?;
     }
     if let Some(path) = &options.record {
         let path = expand_pid(path, process::id());

@@ -36,8 +36,8 @@ fn options_to_add(options: &Options, launcher: &Launcher, arguments: &[OsString]
     let theirs = JvmOptions::collect(kind, arguments, |name| std::env::var_os(name));
     let check = || {
         obstacle::check_platform()?;
-        obstacle::check_jdk(&Jdk::of(launcher, kind)?)?;
-        obstacle::check_options(&theirs)
+        obstacle::check_jdk(&Jdk::of(launcher, kind)?, options.tier)?;
+        obstacle::check_options(&theirs, options.tier)
     };
 
     if let Some(loaded) = agent_options::loaded_arguments(&theirs) {

@@ -45,6 +45,11 @@ fn matches_the_interpreter(name: &str) {
             );
         }
     }
+
+    let forced = ["--strict", "--tier=above-c2", "--stress=takeover"];
+    let (output, stats) = Program::new(FOLDER, name).options(forced).jvm(["-Xbatch"]).on_lanner();
+    output.assert_success().assert_prints(&expected.stdout).assert_silent();
+    assert!(stats.compiled > 0, "no method of {name} was taken over");
 }
 
 macro_rules! programs {

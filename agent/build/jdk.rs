@@ -24,7 +24,10 @@ impl Jdk {
         // An older JVM must be able to load the agent, which then says why it cannot work there.
         javac.args(["-source", "17", "-target", "17", "--system"]).arg(&self.home);
         javac.args(["-Xlint:all", "-Werror", "-XDstringConcat=inline", "-proc:none", "-encoding", "UTF-8"]);
-        javac.args(["--add-modules=jdk.internal.vm.ci", "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED"]);
+        javac.args(["--add-modules=jdk.internal.vm.ci", "--add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED"]);
+        javac.args(
+            ["loader", "misc", "module"].map(|name| format!("--add-exports=java.base/jdk.internal.{name}=ALL-UNNAMED")),
+        );
         javac.args(JVMCI_PACKAGES.map(|name| format!("--add-exports=jdk.internal.vm.ci/jdk.vm.ci.{name}=ALL-UNNAMED")));
         javac.arg("--class-path").arg(sources).arg("-d").arg(classes);
         run(javac.arg(generated).args(files_under(sources)?)).map(drop)

@@ -1,7 +1,7 @@
 //! The shape of every type that crosses the wire.
 
 use lanner_metadata::{Answer, Assumption, Constant, Inlining, Kind, Linked, Question};
-use lanner_protocol::{Address, DataConstant, FromAgent, FromCompiler, Location, SiteKind, ValueKind};
+use lanner_protocol::{Address, DataConstant, FromAgent, FromCompiler, Location, Order, Report, SiteKind, ValueKind};
 use serde_reflection::{Registry, Tracer, TracerConfig};
 
 pub fn trace() -> crate::Result<Registry> {
@@ -11,6 +11,6 @@ pub fn trace() -> crate::Result<Registry> {
     }
     // The tracer finds structs by itself, but sees all of an enum's variants only if it starts there.
     trace!(Kind, Inlining, Constant, Linked, Question, Answer, Assumption);
-    trace!(Address, DataConstant, Location, ValueKind, SiteKind, FromAgent, FromCompiler);
+    trace!(Address, DataConstant, Location, ValueKind, SiteKind, Order, Report, FromAgent, FromCompiler);
     tracer.registry().map_err(|error| format!("{error}: list every enum in agent/build/schema.rs").into())
 }

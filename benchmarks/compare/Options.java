@@ -15,6 +15,7 @@ final class Options {
               --seconds N       how long each run lasts (default 10; 40 for applications, 5 for intrinsics)
               --rounds N        runs per side, of which the best counts (default 3)
               --sides LIST      any of c2, lanner and graal (default c2,lanner)
+              --tier TIER       replace-c2 (default), or above-c2, where each run lasts 54 seconds
               --graal-warm-up N seconds more for Graal, which first compiles itself (default 20)
               --jvm OPTION      a JVM option for every side, such as -XX:+UseParallelGC
               --json FILE       keep the results here; what FILE holds stays, unless it is measured again
@@ -36,6 +37,7 @@ final class Options {
     private Double seconds;
     double graalWarmUp = 20;
     int rounds = 3;
+    String tier = "replace-c2";
     Set<Side> sides = EnumSet.of(Side.C2, Side.LANNER);
     final List<String> jvm = new ArrayList<>(), filters = new ArrayList<>();
     final List<Path> merge = new ArrayList<>();
@@ -60,8 +62,13 @@ final class Options {
         }
     }
 
+    boolean isAboveC2() {
+        return tier.equals("above-c2");
+    }
+
     double seconds(Program program, Side side) {
-        double usual = switch (program.group()) {
+        // Above C2, the quarter that counts starts after 40 seconds.
+        double usual = isAboveC2() ? 54 : switch (program.group()) {
             case Program.APPLICATIONS -> 40;
             case "intrinsics" -> 5;
             default -> 10;
@@ -75,6 +82,7 @@ final class Options {
             case "--seconds" -> seconds = Double.valueOf(require(option, value, "(?=.*[1-9])" + number, "a positive number"));
             case "--graal-warm-up" -> graalWarmUp = Double.parseDouble(require(option, value, number, "a number"));
             case "--rounds" -> rounds = Integer.parseInt(require(option, value, "[1-9]\\d{0,5}", "a positive whole number"));
+            case "--tier" -> tier = require(option, value, "(replace|above)-c2", "replace-c2 or above-c2");
             case "--jvm" -> jvm.add(require(option, value, "-.+", "a JVM option"));
             case "--json" -> json = path(option, value);
             case "--merge" -> merge.add(path(option, value));

@@ -36,7 +36,9 @@ final class Runner {
         String cpu = find(Files.readString(Path.of("/proc/cpuinfo")), "model name\\s*: (.*)", "/proc/cpuinfo", "model name");
         setup = Run.plain("%d cores of %s, with %s JDK %s %s".formatted(Runtime.getRuntime().availableProcessors(), cpu,
                 System.getProperty("java.vendor"), System.getProperty("java.version"), String.join(" ", options.jvm)).strip());
-        if (options.sides.contains(Side.LANNER)) builds.put(Side.LANNER, output(lanner, "--version").replace("lanner ", ""));
+        if (options.sides.contains(Side.LANNER)) {
+            builds.put(Side.LANNER, output(lanner, "--version").replace("lanner ", "") + " as " + options.tier);
+        }
         if (options.sides.contains(Side.GRAAL)) prepareGraal();
     }
 
@@ -65,7 +67,7 @@ final class Runner {
         Files.deleteIfExists(stats);
         double seconds = options.seconds(program, side);
         List<String> command = new ArrayList<>();
-        if (side == Side.LANNER) command.addAll(List.of(lanner, "run", "--tier", "replace-c2", "--strict", "--stats", stats.toString()));
+        if (side == Side.LANNER) command.addAll(List.of(lanner, "run", "--tier", options.tier, "--strict", "--stats", stats.toString()));
         command.addAll(List.of(JAVA, "-XX:+CITime"));
         if (side == Side.GRAAL) command.addAll(graalOptions);
         command.addAll(options.jvm);
@@ -98,7 +100,9 @@ final class Runner {
         }
         if (side == Side.LANNER) {
             String json = Files.readString(stats);
-            if (number(json, "\"compiled\"\\s*:\\s*", what) == 0) throw new Failure(1, "Lanner compiled nothing for " + program.name());
+            if (!options.isAboveC2() && number(json, "\"compiled\"\\s*:\\s*", what) == 0) {
+                throw new Failure(1, "Lanner compiled nothing for " + program.name());
+            }
             figures.put(Run.COMPILE, number(json, "\"compile_cpu_ms\"\\s*:\\s*", what));
             if (memory.peakMegabytes() > 0) figures.put(Run.MEMORY, memory.peakMegabytes());
         } else {

@@ -92,6 +92,7 @@ function drawHeader(method, details) {
     `${number(method.code_bytes)} bytes`,
     method.osr_bci !== null && `entered ${entryOf(method)}`,
     method.id > 0 && `HotSpot's compilation ${method.id}`,
+    method.takeover && `above C2: ${method.takeover}`,
     method.is_same && "the code shown is the code that the VM was given",
     !method.build && "figures from the replay, since the recording has none",
   ];

@@ -44,7 +44,7 @@ record Jvm(Options options, Setting setting, long stressSeed) {
     }
 
     List<String> lanner(Path jar, int first, int end, List<String> moreOptions) {
-        var command = new ArrayList<>(List.of(options.lanner.toAbsolutePath().toString(), "run"));
+        var command = new ArrayList<>(List.of(options.lanner.toAbsolutePath().toString(), "run", "--tier=replace-c2"));
         command.addAll(List.of("--only", "gen.*.run,gen.*.apart*", "--exclude", "gen.*.far*"));
         if (!setting.stress.isEmpty()) {
             command.addAll(List.of("--stress", setting.stress));

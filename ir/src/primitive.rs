@@ -53,6 +53,8 @@ words! {
         KeepReference,
         /// True nearly always.
         StressRoll,
+        /// Spins for this many 1024ths of the time.
+        Dawdle,
         /// (buffer, word): what the interpreter left for an on-stack replacement.
         OsrBits,
         OsrReference,
@@ -118,6 +120,7 @@ impl Primitive {
             KeepFloat => (&[Float], Void, Effects::EXITS),
             KeepDouble => (&[Double], Void, Effects::EXITS),
             KeepReference => (&[Ref], Void, Effects::EXITS),
+            Dawdle => (&[Int], Void, Effects::EXITS),
             StressRoll => (&[], Bool, Effects::READS),
             OsrBits => (&[Long, Int], Long, Effects::READS),
             OsrReference => (&[Long, Int], Ref, Effects::READS),

@@ -201,4 +201,8 @@ impl<'a> Metadata<'a> {
         let answer = self.ask_constant(Question::CompiledSize(self.method_name(method)));
         if let Some(Constant::Int(bytes)) = answer { Some(bytes) } else { None }
     }
+
+    pub fn is_hot_in_c2(&mut self, method: MethodId) -> bool {
+        matches!(self.ask_constant(Question::IsHotInC2(self.method_name(method))), Some(Constant::Int(1)))
+    }
 }

@@ -76,6 +76,8 @@ pub enum Question {
     PreallocatedException(String),
     /// A hint: the bytes of code that the method of this name came to when it was compiled by itself.
     CompiledSize(String),
+    /// A hint: whether the method of this name holds time where C2 inlined it into the root.
+    IsHotInC2(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

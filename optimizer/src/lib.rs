@@ -154,7 +154,10 @@ impl Pass {
             Pass::Zeroing => zeroing::run(f, cx),
             Pass::Barriers => barriers::run(f),
             Pass::ShareExits => exits::run(f, cx),
-            Pass::Stress => cx.switches.stress_exits.into_iter().for_each(|seed| stress::run(f, seed)),
+            Pass::Stress => {
+                cx.switches.stress_exits.inspect(|&seed| stress::run(f, seed));
+                cx.switches.wasted_share.inspect(|&share| stress::slow_down(f, share));
+            }
         }
         cx.switches.plant.filter(|plant| plant.follows() == self).inspect(|plant| plant.apply(f));
         tidy::run(f);
@@ -175,8 +178,10 @@ pub fn optimize(
     mut observe: impl FnMut(Pass, &Function, &Metadata),
 ) -> Result<(), BrokenIr> {
     let switches = cx.switches;
-    let is_on =
-        |pass: &Pass| !switches.disabled.contains(pass) && (*pass != Pass::Stress || switches.stress_exits.is_some());
+    let is_on = |pass: &Pass| {
+        !switches.disabled.contains(pass)
+            && (*pass != Pass::Stress || switches.stress_exits.is_some() || switches.wasted_share.is_some())
+    };
     for pass in PIPELINE.into_iter().filter(is_on) {
         tracing::debug_span!("pass", %pass).in_scope(|| pass.run(f, cx));
         observe(pass, f, cx.meta);

@@ -27,3 +27,21 @@ pub fn run(f: &mut Function, seed: u64) {
         }
     }
 }
+
+/// At the entry, and at each poll.
+pub fn slow_down(f: &mut Function, share: f32) {
+    for block in Cfg::new(f).order {
+        let insts = std::mem::take(&mut f[block].insts);
+        let mut b = Builder::at_end(f, block);
+        let share = b.int((share * 1024.0) as i32);
+        if block == b.f.entry {
+            b.primitive(Primitive::Dawdle, &[share]);
+        }
+        for value in insts {
+            b.f[block].insts.push(value);
+            if b.f[value].op == Op::Poll {
+                b.primitive(Primitive::Dawdle, &[share]);
+            }
+        }
+    }
+}

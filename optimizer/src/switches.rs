@@ -14,6 +14,8 @@ pub struct Switches {
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
     pub stress_exits: Option<u64>,
+    /// Waste this share of the time, to show that slower code is given back.
+    pub wasted_share: Option<f32>,
     /// Also check the rules that cost time.
     pub verify_all: bool,
     pub plant: Option<Plant>,

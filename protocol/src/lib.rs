@@ -5,6 +5,7 @@
 
 mod code;
 mod frame;
+mod oversight;
 
 pub use code::{
     Address, Code, DataConstant, DebugField, DebugFrame, DebugInfo, DebugObject, DebugValue, Location, Reference,
@@ -12,6 +13,7 @@ pub use code::{
 };
 pub use frame::{receive, send};
 use lanner_metadata::{Question, Reply, Request, Symbols};
+pub use oversight::{LoopCode, MethodState, Order, Report, SampledFrame, SampledStack};
 use serde::{Deserialize, Serialize};
 
 /// The process's standard input and output carry `Greeting`, `Welcome`, `Ready` and at last `Farewell`.
@@ -45,6 +47,9 @@ pub enum FromAgent {
         symbols: Symbols,
         timed_out: bool,
     },
+    /// Above C2: this channel waits for orders from now on.
+    Follow,
+    Report(Report),
     Farewell {
         /// The compilations whose code is no longer in use.
         invalidated: Vec<u32>,
@@ -67,6 +72,7 @@ pub enum FromCompiler {
     Unfit {
         why: String,
     },
+    Order(Order),
     Ask(Question),
     Install(Code),
     Done {

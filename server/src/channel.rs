@@ -6,8 +6,10 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use lanner_metadata::{Answer, Constant, Metadata, Question, Reply, Request, Symbols, Vm};
+use lanner_optimizer::notes::Notes;
 use lanner_protocol::{FromAgent, FromCompiler, receive, send};
 
+use crate::above::{self, Terms};
 use crate::fault::Sabotage;
 use crate::history::History;
 use crate::session::Session;
@@ -23,7 +25,7 @@ pub struct Link {
 }
 
 impl Link {
-    fn exchange(&mut self, message: &FromCompiler) -> io::Result<FromAgent> {
+    pub fn exchange(&mut self, message: &FromCompiler) -> io::Result<FromAgent> {
         let start = Instant::now();
         let answer = send(&mut self.output, message).and_then(|()| receive(&mut self.input));
         self.waited += start.elapsed();
@@ -32,16 +34,24 @@ impl Link {
 }
 
 /// The JVM, and what this process remembers of it.
-struct Asked<'a>(&'a mut Link, &'a History);
+struct Asked<'a> {
+    link: &'a mut Link,
+    history: &'a History,
+    terms: Option<&'a Terms>,
+}
 
 impl Vm for Asked<'_> {
     fn ask(&mut self, question: &Question) -> Reply {
-        if let Question::CompiledSize(name) = question {
-            let answer =
-                self.1.code_bytes(name).map_or(Answer::Unknown, |it| Answer::Constant(Constant::Int(it as i32)));
-            return Reply { answer, ..Reply::unknown() };
+        let hint = |number: Option<i32>| Reply {
+            answer: number.map_or(Answer::Unknown, |it| Answer::Constant(Constant::Int(it))),
+            ..Reply::unknown()
+        };
+        match question {
+            Question::CompiledSize(name) => return hint(self.history.code_bytes(name).map(|it| it as i32)),
+            Question::IsHotInC2(name) => return hint(self.terms.map(|it| it.inlined_by_c2.contains(name).into())),
+            _ => {}
         }
-        match self.0.exchange(&FromCompiler::Ask(question.clone())) {
+        match self.link.exchange(&FromCompiler::Ask(question.clone())) {
             Ok(FromAgent::Reply(reply)) => reply,
             // Installing will fail in the same way, and report it.
             _ => Reply::unknown(),
@@ -50,32 +60,37 @@ impl Vm for Asked<'_> {
 }
 
 pub fn serve(session: &Session, link: Link) -> io::Result<()> {
-    let mut channel = Channel { session, link, worker: Worker::default(), recording: None, digest: None };
+    let (worker, recording, digest, terms) = Default::default();
+    let mut channel = Channel { session, link, worker, recording, digest, terms };
     loop {
-        let message = receive(&mut channel.link.input)?;
-        let done = channel.handle(message)?;
-        send(&mut channel.link.output, &done)?;
+        match receive(&mut channel.link.input)? {
+            FromAgent::Follow => return above::lead(channel),
+            request => drop(channel.handle(request)?),
+        }
     }
 }
 
-struct Channel<'a> {
-    session: &'a Session,
-    link: Link,
-    worker: Worker,
+pub struct Channel<'a> {
+    pub session: &'a Session,
+    pub link: Link,
+    pub worker: Worker,
     /// With `--record`: of the compilation in hand, and of its code.
     recording: Option<Recording>,
     digest: Option<String>,
+    /// Above C2, for the next request.
+    pub terms: Option<Terms>,
 }
 
 impl Channel<'_> {
-    fn handle(&mut self, message: FromAgent) -> io::Result<FromCompiler> {
+    /// Sees a request through, and tells the agent how it ended.
+    pub fn handle(&mut self, message: FromAgent) -> io::Result<(Compilation, Option<Decline>)> {
         let (options, started) = (&self.session.options, thread_cpu_time());
         let (id, request, symbols, obstacle) = match message {
             FromAgent::Compile { id, request, symbols, is_observed } => {
                 (id, request, symbols, is_observed.then_some(Decline::Observed))
             }
             FromAgent::Lost { id, request, symbols, timed_out: true } => {
-                (id, request, symbols, Some(Decline::TimedOut(options.compile_timeout)))
+                (id, request, symbols, Some(Decline::TimedOut(options.deadline())))
             }
             FromAgent::Lost { id, request, symbols, .. } => {
                 (id, request, symbols, Some(Decline::Crashed("its process died".into())))
@@ -116,26 +131,36 @@ impl Channel<'_> {
                 code_digest: self.digest.take(),
                 code_bytes: report.code_bytes,
                 compile_cpu_ms: report.compile_cpu_ms,
-                deoptimized: false,
+                ..Ending::default()
             });
             self.session.record(id, &recording);
         }
         let mut outcome = Vec::new();
         if options.stats.is_some() {
             outcome = postcard::to_stdvec(&report).map_err(io::Error::other)?;
-            self.session.compilations().push(report.clone());
+        }
+        self.session.ledger().methods.push(report.clone());
+        match &declined {
+            None => tracing::info!(
+                "compiled {}: {} bytes in {:.0} ms",
+                report.name,
+                report.code_bytes,
+                report.compile_cpu_ms
+            ),
+            Some(decline) => tracing::info!("declined {}: {decline}", report.name),
         }
         // Under --strict the agent reports a crash, as it stops the JVM.
         let is_news = |it: &&Decline| matches!(it, Decline::TimedOut(_)) || (it.is_fault() && !options.strict);
         if let Some(decline) = declined.as_ref().filter(is_news) {
             eprintln!("lanner: {} is not compiled: {decline}", report.name);
         }
-        Ok(FromCompiler::Done {
+        let done = FromCompiler::Done {
             may_retry: matches!(declined, Some(Decline::Outdated(_))),
             is_fault: declined.as_ref().is_some_and(Decline::is_fault),
-            failure: declined.map(|it| it.to_string()),
+            failure: declined.as_ref().map(Decline::to_string),
             outcome,
-        })
+        };
+        send(&mut self.link.output, &done).map(|()| (report, declined))
     }
 
     fn compile(&mut self, request: Request, symbols: Symbols, report: &mut Compilation) -> Result<(), Decline> {
@@ -146,11 +171,14 @@ impl Channel<'_> {
         let mut settings = options.settings(&report.name);
         settings.switches.distrust_call_sites = history.distrusts_call_sites(&report.name, &request);
 
-        let mut vm = Asked(&mut self.link, history);
+        settings.switches.wasted_share = self.terms.as_ref().and_then(|it| it.wasted_share);
+        let mut notes = Notes::default();
+
+        let mut vm = Asked { link: &mut self.link, history, terms: self.terms.as_ref() };
         let mut meta = Metadata::new(&mut vm, request, symbols);
         let unit = Decline::on_panic(|| {
             fault.filter(|it| !it.is_in_worker()).inspect(|it| it.strike());
-            pipeline::optimize(&mut meta, target, &settings, None, |_, _, _| ())
+            pipeline::optimize(&mut meta, target, &settings, self.terms.is_some().then_some(&mut notes), |_, _, _| ())
         });
         let assumptions = meta.assumptions();
         history.note(&report.name, meta.request(), &assumptions);
@@ -162,9 +190,11 @@ impl Channel<'_> {
 
         let unit = unit?;
         report.inlined = unit.inlined.iter().map(|&method| unit.symbols.method_name(method)).collect();
+        self.terms.as_mut().map_or(Ok(()), |terms| terms.vet(&unit, &notes))?;
         // A JVM that stands still, as in a long collection, is no reason to lose a method.
         let started = started + self.link.waited;
-        let bounds = Bounds { started, seconds: options.compile_timeout, megabytes: options.compile_memory };
+        let megabytes = self.terms.as_ref().map_or(options.compile_memory, |it| it.megabytes);
+        let bounds = Bounds { started, seconds: options.deadline(), megabytes };
         let mut code = self.worker.compile(target, &Job { unit, fault }, &[], bounds)?;
         code.assumptions = assumptions;
         report.code_bytes = code.bytes.len();

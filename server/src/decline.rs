@@ -12,6 +12,10 @@ pub enum Decline {
     Observed,
     #[error("{0}")]
     Unsupported(String),
+    #[error("C2's code would be as fast: it has no hot loop, removable allocation or call to inline")]
+    NoGain,
+    #[error("C2 has an intrinsic for {0}, and Lanner has none")]
+    LacksIntrinsic(String),
     #[error("the VM could not take its code this time: {0}")]
     Outdated(String),
     #[error("the VM refused its code: {0}")]

@@ -14,6 +14,8 @@ use crate::pipeline::Settings;
 
 /// The version and the commit.
 pub const BUILD: &str = env!("LANNER_BUILD");
+/// It compiles few methods, so each may cost more.
+const INLINE_SCALE_ABOVE_C2: f32 = 1.25;
 const LLVM_PASSES: &str = "llvm";
 
 /// What `--disable-pass` takes, in the order in which they run.
@@ -30,12 +32,20 @@ pub enum Stress {
     Invalidate,
     /// Check the costly rules too, after every pass
     Verify,
+    /// Above C2: take over all that C2 compiles outside the JDK, at once and for good
+    Takeover,
+    /// Above C2: make the code 20% slower than C2's, so that it is given back
+    Slow,
 }
 
 /// Where Lanner's code goes in HotSpot's tiers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tier {
+    /// Recompile the methods that hold the time, and keep only gains
+    #[value(name = "above-c2")]
+    #[strum(serialize = "above-c2")]
+    AboveC2,
     /// Compile every method that HotSpot would give to C2
     #[value(name = "replace-c2")]
     #[strum(serialize = "replace-c2")]
@@ -45,8 +55,20 @@ pub enum Tier {
 #[derive(Clone, Debug, clap::Args)]
 pub struct Options {
     /// Which of HotSpot's tiers Lanner is
-    #[arg(long, env = "LANNER_TIER", value_enum, default_value = "replace-c2")]
+    #[arg(long, env = "LANNER_TIER", value_enum, default_value = "above-c2")]
     pub tier: Tier,
+
+    /// Above C2: leave the JVM alone for this long
+    #[arg(long, env = "LANNER_START_AFTER", value_name = "SECONDS", default_value_t = 10)]
+    pub start_after: u32,
+
+    /// Above C2: compile with at most this share of one CPU [default: 10 with one CPU, else 25 for each, up to 100]
+    #[arg(long, env = "LANNER_CPU_BUDGET", value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(1..=100))]
+    pub cpu_budget: Option<u32>,
+
+    /// Append a line for each compilation and decision (%p is the process id)
+    #[arg(long, env = "LANNER_LOG_FILE", value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
 
     /// Write what was compiled and declined as JSON (%p is the process id)
     #[arg(long, env = "LANNER_STATS", value_name = "FILE")]
@@ -121,7 +143,10 @@ impl Options {
             word("compile-timeout", &self.compile_timeout.to_string()),
             word("compile-memory", &self.compile_memory.to_string()),
             word("build", &self.build),
+            word("start-after", &self.start_after.to_string()),
         ];
+        words.extend(self.cpu_budget.iter().map(|it| word("cpu-budget", &it.to_string())));
+        words.extend(self.log_file.iter().map(|path| word("log-file", path)));
         words.extend(self.stats.iter().map(|path| word("stats", path)));
         words.extend(self.record.iter().map(|path| word("record", path)));
         words.extend(self.strict.then(|| "--strict".into()));
@@ -136,6 +161,16 @@ impl Options {
         words
     }
 
+    /// The files and folders that Lanner writes.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        [&mut self.stats, &mut self.record, &mut self.log_file].into_iter().flatten()
+    }
+
+    /// In seconds. At low priority, a busy machine leaves the compiler about a tenth of a CPU.
+    pub(crate) fn deadline(&self) -> u32 {
+        self.compile_timeout * if self.tier == Tier::AboveC2 { 10 } else { 1 }
+    }
+
     /// `method` is a full name.
     pub(crate) fn selects(&self, method: &str) -> bool {
         let matches = |patterns: &[Pattern]| patterns.iter().any(|it| it.matches(method));
@@ -148,7 +183,8 @@ impl Options {
 
     pub(crate) fn settings(&self, method: &str) -> Settings {
         let switches = Switches {
-            inline_scale: None,
+            inline_scale: (self.tier == Tier::AboveC2).then_some(INLINE_SCALE_ABOVE_C2),
+            wasted_share: None,
             distrust_call_sites: false,
             disabled: self.disable_pass.iter().filter_map(|name| name.parse().ok()).collect(),
             stress_exits: self.stress.contains(&Stress::Deopt).then_some(self.stress_seed.into()),

@@ -55,6 +55,8 @@ pub struct Ending {
     pub code_bytes: usize,
     pub compile_cpu_ms: f64,
     pub deoptimized: bool,
+    /// Above C2: whether the code was kept, and why.
+    pub takeover: Option<String>,
 }
 
 impl Recording {
@@ -81,9 +83,9 @@ impl Recording {
         Ok(())
     }
 
-    pub(crate) fn mark_deoptimized(path: &Path) -> Result<()> {
+    pub(crate) fn amend(path: &Path, change: impl FnOnce(&mut Ending)) -> Result<()> {
         let mut recording = Recording::load(path)?;
-        recording.ending.iter_mut().for_each(|it| it.deoptimized = true);
+        recording.ending.as_mut().map(change);
         recording.replace(path)
     }
 

@@ -90,7 +90,7 @@ impl Replayer {
         work: impl Fn(&mut Replayer, &I) -> T + Sync,
         mut take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        crate::start_logging();
+        crate::start_logging(None);
         let cores = || std::thread::available_parallelism().map_or(1, Into::into);
         let (threads, next) = (limits.threads.map_or_else(cores, |it| it as usize), AtomicUsize::new(0));
         std::thread::scope(|scope| {

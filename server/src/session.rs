@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::path::PathBuf;
-use std::sync::atomic::AtomicU32;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use hashbrown::HashMap;
@@ -13,11 +14,17 @@ use lanner_hotspot::Config;
 use lanner_protocol::{Channel, FromAgent, FromCompiler, receive, send};
 
 use crate::history::History;
-use crate::stats::Compilation;
-use crate::{Options, Recording, STACK_SIZE, Target, channel, expand_pid, stats, worker};
+use crate::stats::Ledger;
+use crate::{
+    Activity, Options, Recording, STACK_SIZE, Stats, Target, Tier, above, channel, expand_pid, status, worker,
+};
 
 /// What the agent allows beyond the deadline, so that a worker's is met first.
 const GRACE_MS: u32 = 5000;
+const STATS_PERIOD: Duration = Duration::from_secs(1);
+
+/// Held while the stats are written, and for good after the last time.
+static WRITING: Mutex<()> = Mutex::new(());
 
 pub struct Session {
     pub options: Options,
@@ -26,14 +33,47 @@ pub struct Session {
     /// Those that count towards `--compile-limit`.
     pub requests: AtomicU32,
     pub history: History,
-    compilations: Mutex<Vec<Compilation>>,
+    pub must_give_back: AtomicBool,
+    ledger: Mutex<Ledger>,
     /// By the number of their compilation.
     recordings: Mutex<HashMap<u32, PathBuf>>,
 }
 
 impl Session {
-    pub fn compilations(&self) -> MutexGuard<'_, Vec<Compilation>> {
-        self.compilations.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn stats(&self) -> Stats {
+        let ledger = self.ledger().clone();
+        ledger.into()
+    }
+
+    /// A pipe or a device gets only the last.
+    fn keep_stats_current(&self, path: &Path) {
+        let mut written = Stats::default().to_json();
+        while path.is_file() {
+            std::thread::sleep(STATS_PERIOD);
+            let (_writing, stats) = (WRITING.lock(), self.stats());
+            let json = stats.to_json();
+            if json != written && stats.write(path).is_ok() {
+                written = json;
+            }
+        }
+    }
+
+    /// Adds to each recording what became of its code.
+    fn complete_recordings(&self, ledger: &Ledger) {
+        for it in &ledger.methods {
+            let takeover = ledger.takeovers.iter().find(|takeover| takeover.compilations.contains(&it.id));
+            let verdict = takeover.map(|it| format!("{}: {}", it.state, it.reasons.join("; ")));
+            if let Some(path) = self.recordings().remove(&it.id).filter(|_| it.deoptimized || verdict.is_some()) {
+                // The user may have removed it by now.
+                drop(Recording::amend(&path, |ending| {
+                    (ending.deoptimized, ending.takeover) = (it.deoptimized, verdict)
+                }));
+            }
+        }
     }
 
     fn recordings(&self) -> MutexGuard<'_, HashMap<u32, PathBuf>> {
@@ -57,47 +97,52 @@ impl Session {
 pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
     // SAFETY: it touches no memory. Signals from the terminal are the JVM's to handle, which then ends this process.
     unsafe { libc::setsid() };
-    crate::start_logging();
-    for path in options.stats.iter_mut().chain(&mut options.record) {
-        *path = expand_pid(path, jvm_pid);
+    options.paths_mut().for_each(|path| *path = expand_pid(path, jvm_pid));
+    crate::start_logging(options.log_file.as_deref());
+    if options.tier == Tier::AboveC2 {
+        above::limits::step_back();
     }
     let stats_path = options.stats.clone();
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let greeting = FromCompiler::Greeting { names: Config::NAMES.iter().map(|&name| name.into()).collect() };
-    let (mut compilations, mut deoptimized) = (Vec::new(), Vec::new());
+    let (mut ledger, mut finished) = (Ledger::default(), None);
     if let Ok(FromAgent::Welcome { values, outcomes }) = send(&mut output, &greeting).and_then(|()| receive(&mut input))
     {
-        compilations.extend(outcomes.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()));
+        ledger.methods.extend(outcomes.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()));
         match Config::new(&values) {
             Ok(config) => {
-                let target = Target { machine: lanner_hotspot::host_machine(&config), config };
-                let session = Session {
+                ledger.activity = if options.tier == Tier::AboveC2 { Activity::Waiting } else { Activity::Replacing };
+                let session = finished.insert(Arc::new(Session {
                     options,
                     jvm_pid,
-                    target,
+                    target: Target { machine: lanner_hotspot::host_machine(&config), config },
                     requests: AtomicU32::new(0),
                     history: History::default(),
-                    compilations: Mutex::new(compilations),
+                    must_give_back: AtomicBool::new(false),
+                    ledger: Mutex::new(ledger),
                     recordings: Mutex::default(),
-                };
-                (compilations, deoptimized) = run(&Arc::new(session), &mut input, &mut output)?;
+                }));
+                ledger = run(session, &mut input, &mut output)?;
             }
             Err(why) => send(&mut output, &FromCompiler::Unfit { why })?,
         }
     }
-    let written = stats_path.map_or(Ok(()), |path| stats::write(&path, &compilations));
-    // Last, since the agent does not wait for ever. The user may have removed some by now.
-    deoptimized.iter().for_each(|path| drop(Recording::mark_deoptimized(path)));
+    std::mem::forget(WRITING.lock());
+    let written = stats_path.map_or(Ok(()), |path| Stats::from(ledger.clone()).write(&path));
+    // Last, since the agent does not wait for ever.
+    finished.inspect(|session| session.complete_recordings(&ledger));
     written
 }
 
-/// Returns the stats, and the recordings whose code was deoptimized.
-fn run(
-    session: &Arc<Session>,
-    input: &mut impl io::Read,
-    output: &mut impl io::Write,
-) -> Result<(Vec<Compilation>, Vec<PathBuf>)> {
-    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
+fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::Write) -> Result<Ledger> {
+    if let Err(error) = status::listen(session.clone()) {
+        tracing::warn!("`lanner status` will not work: {error}");
+    }
+    if let Some((path, session)) = session.options.stats.clone().zip(Some(session.clone())) {
+        std::thread::Builder::new().spawn(move || session.keep_stats_current(&path))?;
+    }
+    let cores = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
+    let threads = if session.options.tier == Tier::AboveC2 { 1 } else { cores };
     let path = |end: &OwnedFd| format!("/proc/{}/fd/{}", std::process::id(), end.as_raw_fd());
     let (mut channels, mut agent_ends) = (Vec::new(), Vec::new());
     for _ in 0..threads {
@@ -120,7 +165,7 @@ fn run(
         })?;
     }
     let (stubs, patience_ms) =
-        (lanner_hotspot::stubs(&session.target.config), 1000 * session.options.compile_timeout + GRACE_MS);
+        (lanner_hotspot::stubs(&session.target.config), 1000 * session.options.deadline() + GRACE_MS);
     send(output, &FromCompiler::Ready { stubs, channels, patience_ms })?;
 
     let invalidated = match receive(input) {
@@ -131,7 +176,7 @@ fn run(
     worker::end_all();
     // Closing them would end the channels, and with them the process, before the stats are written.
     std::mem::forget(agent_ends);
-    let mut compilations = session.compilations().clone();
-    compilations.iter_mut().for_each(|it| it.deoptimized = invalidated.contains(&it.id));
-    Ok((compilations, invalidated.iter().filter_map(|id| session.recordings().remove(id)).collect()))
+    let mut ledger = session.ledger().clone();
+    ledger.mark_deoptimized(&invalidated);
+    Ok(ledger)
 }

@@ -23,7 +23,7 @@ pub struct TextIr {
 
 impl TextIr {
     pub fn read(source: &str, recording: Option<Recording>) -> Result<TextIr> {
-        crate::start_logging();
+        crate::start_logging(None);
         ensure!(source.lines().count() <= MAX_LINES, "it has more than the limit of {MAX_LINES} lines");
         let function = text::parse(source)?;
         let code = || source.lines().filter_map(|line| line.split(';').next());

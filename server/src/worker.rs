@@ -47,7 +47,7 @@ pub fn run_worker() -> Result<()> {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
     }
-    crate::start_logging();
+    crate::start_logging(None);
     let (mut input, mut output) = (io::stdin().lock(), io::BufWriter::new(io::stdout().lock()));
     let (target, explains): (Target, bool) = receive(&mut input)?;
     let backend = if explains { Backend::explaining } else { Backend::new }(&target.config, &target.machine)?;
@@ -178,7 +178,7 @@ impl Worker {
 
 fn start(target: &Target) -> io::Result<Process> {
     let mut all = running();
-    let stderr = if tracing::enabled!(tracing::Level::ERROR) { Stdio::inherit() } else { Stdio::null() };
+    let stderr = if crate::log_level().is_some() { Stdio::inherit() } else { Stdio::null() };
     // This path stays valid when the binary is replaced, so the worker is always of the same build.
     let mut command = Command::new("/proc/self/exe");
     let mut child =

@@ -27,6 +27,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
         command.env_remove(name);
     }
     let temporary = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    // The other tier compiles little, and late. Its tests ask for it.
+    command.env("LANNER_TIER", "replace-c2");
     command.env("XDG_CACHE_HOME", temporary.join("cache")).current_dir(temporary);
     command
 }

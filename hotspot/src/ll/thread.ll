@@ -132,3 +132,23 @@ late i1 @vm.stress_roll() | memory(inaccessiblemem: readwrite) willreturn {
   %stays = icmp ne i64 %high, 0
   ret i1 %stays
 }
+
+; Spins through the first part of each period of 2^26 cycles. Only every 16th call looks at the clock.
+late void @vm.dawdle(i32 %share) | memory(inaccessiblemem: readwrite) willreturn {
+entry:
+  %at = call ptr @thread(i64 ${compiler_word})
+  %old = load i8, ptr %at
+  %new = add i8 %old, 16
+  store i8 %new, ptr %at
+  %due = icmp ult i8 %new, 16
+  br i1 %due, label %spin, label %done
+spin:
+  %time = call i64 @llvm.x86.rdtsc()
+  %ticks = lshr i64 %time, 16
+  %low = trunc i64 %ticks to i32
+  %phase = and i32 %low, 1023
+  %idle = icmp ult i32 %phase, %share
+  br i1 %idle, label %spin, label %done
+done:
+  ret void
+}

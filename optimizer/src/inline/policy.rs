@@ -79,18 +79,22 @@ impl Policy {
         let is_new = |&arg: &Value| matches!(f[arg].op, Op::New(_));
         let brings_context = f[it.value].args.iter().any(is_new);
         let max_compiled = MAX_COMPILED_BYTES * if brings_context { 3 } else { 1 };
-        if !is_forced && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_compiled) {
+        if !is_forced
+            && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_compiled)
+            && !cx.meta.is_hot_in_c2(id)
+        {
             return Err(Verdict::CompiledLarge);
         }
 
         let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced));
         let callee = callee.clone().ok_or(Verdict::NoBytecode)?;
         let max_size = TRIVIAL_SIZE as f32 + MAX_CALLEE_SIZE * (2.0 * it.heat).min(1.0);
-        first_objection(&[
+        let verdict = first_objection(&[
             (!is_forced && callee.size as f32 > max_size, Verdict::TooLarge),
             (!is_forced && callee.work > MAX_WORK && !brings_context, Verdict::LongRunning),
-        ])?;
-        Ok(callee)
+        ]);
+        // Above C2, a call would lead back into C2's code.
+        if verdict.is_err() && cx.meta.is_hot_in_c2(id) { Ok(callee) } else { verdict.map(|()| callee) }
     }
 
     /// Drops the inlining that has to wait for a later round, or does not fit.

@@ -34,7 +34,8 @@ public final class Agent {
             export(instrumentation, Object.class.getModule(), "jdk.internal.misc");
             if (options.wantsStats) writeEmptyStats();
             obstacle = findObstacle();
-            if (obstacle == null && isBatch()) startEarly(instrumentation);
+            if (obstacle == null && options.isAboveC2) obstacle = Overseer.launch(instrumentation);
+            else if (obstacle == null && isBatch()) startEarly(instrumentation);
         } catch (Throwable error) {
             obstacle = "the agent cannot start: " + describe(error);
         }
@@ -64,7 +65,7 @@ public final class Agent {
         return false;
     }
 
-    private static void export(Instrumentation instrumentation, Module module, String name) {
+    static void export(Instrumentation instrumentation, Module module, String name) {
         Map<String, Set<Module>> exports = Map.of(name, Set.of(Agent.class.getModule()));
         instrumentation.redefineModule(module, Set.of(), exports, Map.of(), Set.of(), Map.of());
     }

@@ -32,17 +32,25 @@ final class Compilation {
 
     CompilationRequestResult run() {
         Wire.FromCompiler.Done done = deliver();
-        if (done != null) {
-            Supervisor.keep(done.outcome());
-            if (done.isFault() && Agent.options().isStrict) {
-                Agent.giveUp("the compiler failed on " + name() + ": " + done.failure());
-            }
-        }
+        if (done != null) finish(done);
         // Installed code runs, even if the compiler did not live to hear of it.
         if (isInstalled) return HotSpotCompilationRequestResult.success(inlinedBytecodes);
         if (done == null) return Tier.LATER;
         String failure = done.failure() != null ? done.failure() : "no code was installed";
         return HotSpotCompilationRequestResult.failure(failure, done.mayRetry());
+    }
+
+    /** On a channel that the caller holds. */
+    void runOn(Channel channel) throws IOException {
+        channel.send(describe());
+        finish(converse(channel));
+    }
+
+    private void finish(Wire.FromCompiler.Done done) {
+        Supervisor.keep(done.outcome());
+        if (done.isFault() && Agent.options().isStrict) {
+            Agent.giveUp("the compiler failed on " + name() + ": " + done.failure());
+        }
     }
 
     /** Sends the request, or the news of its loss, until a process sees it through. Returns null if none does. */
@@ -86,6 +94,7 @@ final class Compilation {
     }
 
     private boolean isObserved() {
+        if (Agent.options().isAboveC2) return VmStructs.isObserved();
         long state = request.getJvmciEnv();
         for (long offset : OBSERVER_FLAGS) {
             if (state != 0 && Vm.UNSAFE.getByte(state + offset) != 0) return true;
@@ -121,6 +130,7 @@ final class Compilation {
         for (int id : code.methods()) {
             if (!symbols.method(id).equals(root)) inlinedBytecodes += Math.max(0, symbols.method(id).getCodeSize());
         }
+        if (Agent.options().isAboveC2) InliningBans.impose(root);
         if (Agent.options().wantsDeoptimizations) Installations.track(request.getId(), root, installed);
         if (Agent.options().stressesInvalidation) Invalidator.offer(root, installed);
         return new Wire.FromAgent.Installed();

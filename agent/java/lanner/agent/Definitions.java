@@ -52,7 +52,7 @@ final class Definitions {
     }
 
     private static Wire.Inlining inlining(HotSpotResolvedJavaMethod method) {
-        if (method.hasNeverInlineDirective()) return Wire.Inlining.Forbidden;
+        if (method.hasNeverInlineDirective() && !InliningBans.isOurs(method)) return Wire.Inlining.Forbidden;
         // Not canBeInlined, which also refuses every method whose own compilation was turned down.
         return method.shouldBeInlined() ? Wire.Inlining.Forced : Wire.Inlining.Allowed;
     }

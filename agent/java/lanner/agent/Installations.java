@@ -5,9 +5,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import jdk.vm.ci.code.InstalledCode;
+import jdk.vm.ci.hotspot.HotSpotNmethod;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 
-/** Remembers installed code for the stats. Only its own class holds it strongly, so that class can still unload. */
+/** Remembers installed code. Only its own class holds it strongly, so that class can still unload. */
 final class Installations {
     private static final class Entry extends WeakReference<InstalledCode> {
         final int id;
@@ -33,6 +34,26 @@ final class Installations {
     static synchronized void track(int id, ResolvedJavaMethod method, InstalledCode code) {
         BY_CLASS.get(Vm.mirror(method.getDeclaringClass())).add(code);
         ALL.add(new Entry(id, code));
+    }
+
+    /** Gives the methods back to C2: those with these compilations, or with null all. */
+    static void release(int[] ids) {
+        // Outside the lock, since invalidating waits for every thread.
+        for (InstalledCode code : find(ids)) {
+            InliningBans.lift(((HotSpotNmethod) code).getMethod());
+            if (code.isValid()) code.invalidate();
+        }
+    }
+
+    private static synchronized List<InstalledCode> find(int[] ids) {
+        List<InstalledCode> found = new ArrayList<>();
+        for (Entry entry : ALL) {
+            boolean isWanted = ids == null;
+            for (int i = 0; !isWanted && i < ids.length; i++) isWanted = ids[i] == entry.id;
+            InstalledCode code = entry.get();
+            if (isWanted && code != null) found.add(code);
+        }
+        return found;
     }
 
     /** Code that went away with its class was not deoptimized, and does not count. */

@@ -73,7 +73,7 @@ final class Installer {
     }
 
     private long narrowClass(int id) {
-        long klass = Vm.UNSAFE.getLong(Vm.mirror(symbols.type(id)), VmNames.get("java_lang_Class::_klass_offset"));
+        long klass = Vm.address(Vm.mirror(symbols.type(id)));
         long base = VmNames.get("CompilerToVM::Data::Universe_narrow_klass_base");
         long narrow = (klass - base) >>> VmNames.get("CompilerToVM::Data::Universe_narrow_klass_shift");
         if (narrow >>> Integer.SIZE != 0) throw new IllegalArgumentException("a class has no narrow form");

@@ -7,6 +7,10 @@ import java.util.List;
 
 /** The compiler's command line, and the little that the agent reads from it. */
 final class Options {
+    final boolean isAboveC2;
+    /** How long the tier above C2 leaves the JVM alone. */
+    final long startAfterMs;
+    final boolean forcesTakeover;
     final boolean isStrict;
     final boolean wantsStats;
     final boolean wantsDeoptimizations;
@@ -21,9 +25,13 @@ final class Options {
         if (encoded == null || encoded.isEmpty()) throw new IllegalArgumentException("it was given no command");
         // The compiler decodes its options itself: in the C locale, starting a process garbles all but ASCII.
         for (String each : encoded.split(",", -1)) words.add(each.startsWith("--") ? each : decode(each));
+        isAboveC2 = words.contains("--tier=above-c2");
+        String seconds = value("--start-after=");
+        startAfterMs = seconds == null ? 0 : 1000 * Long.parseLong(seconds);
+        forcesTakeover = words.contains("--stress=takeover");
         isStrict = words.contains("--strict");
         wantsStats = value("--stats=") != null;
-        wantsDeoptimizations = wantsStats || value("--record=") != null;
+        wantsDeoptimizations = isAboveC2 || wantsStats || value("--record=") != null;
         stressesInvalidation = words.contains("--stress=invalidate");
         String seed = value("--stress-seed=");
         stressSeed = seed == null ? 0 : Long.parseUnsignedLong(seed);

@@ -32,6 +32,10 @@ final class Supervisor {
         return null;
     }
 
+    static boolean isExiting() {
+        return isExiting;
+    }
+
     /** Failures while the JVM exits are expected, and not worth a word. */
     static void giveUp(String why) {
         if (!isExiting) Agent.giveUp(why);

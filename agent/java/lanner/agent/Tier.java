@@ -50,10 +50,10 @@ final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventL
         }
     }
 
-    /** Ahead of the first request. */
-    void startCompiler() {
+    /** Ahead of the first request. Returns null if it cannot be started. */
+    CompilerProcess startCompiler() {
         hasCompiled = true;
-        Supervisor.running();
+        return Supervisor.running();
     }
 
     private static boolean isOurs(CompilationRequest request) {

@@ -36,6 +36,15 @@ final class Vm {
         return META.lookupJavaMethod(mirror);
     }
 
+    /** The VM's own record, which lasts as long as {@code method} does. */
+    static long address(ResolvedJavaMethod method) {
+        return UNSAFE.getAddress(UNSAFE.getLong(method, UNSAFE.objectFieldOffset(method.getClass(), "methodHandle")));
+    }
+
+    static long address(Class<?> mirror) {
+        return UNSAFE.getLong(mirror, VmNames.get("java_lang_Class::_klass_offset"));
+    }
+
     static HotSpotObjectConstant wrap(Object object) {
         return (HotSpotObjectConstant) CONSTANTS.forObject(object);
     }

@@ -1,6 +1,6 @@
 /**
  * Lanner's side within the JVM: it passes HotSpot's requests to the compiler process, answers that process's questions
- * and installs its code. It makes no decisions.
+ * and installs its code. Above C2 it follows that process's orders. It makes no decisions.
  *
  * <p>It shares the application's heap and type profiles, so it uses no lambdas, streams, reflective calls or NIO, and
  * never a record's {@code equals}, {@code hashCode} or {@code toString}. It never loads, links or initializes an

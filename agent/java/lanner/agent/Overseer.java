@@ -1,0 +1,87 @@
+package lanner.agent;
+
+import java.io.IOException;
+import java.lang.instrument.Instrumentation;
+import java.lang.module.ModuleFinder;
+import java.util.Optional;
+import jdk.internal.module.Modules;
+
+/** The thread of the tier above C2. Until its time has come, it touches neither JVMCI nor Flight Recorder. */
+final class Overseer extends Thread {
+    private static final String JVMCI = "jdk.internal.vm.ci";
+    private static final String JFR = "jdk.jfr";
+    private static final String[] JVMCI_PACKAGES = {
+        "amd64", "code", "code.site", "common", "hotspot", "meta", "runtime", "services",
+    };
+
+    private final Instrumentation instrumentation;
+
+    private Overseer(Instrumentation instrumentation) {
+        // Outside the application's groups, whose threads it may count or interrupt.
+        super(currentThread().getThreadGroup().getParent(), null, "Lanner tier", 0, false);
+        this.instrumentation = instrumentation;
+        setDaemon(true);
+        setContextClassLoader(null);
+    }
+
+    /** Returns why it cannot work, or null. */
+    static String launch(Instrumentation instrumentation) {
+        for (String name : new String[] {JVMCI, JFR}) {
+            if (ModuleLayer.boot().findModule(name).isEmpty() && ModuleFinder.ofSystem().find(name).isEmpty()) {
+                return "this Java runtime lacks the module " + name;
+            }
+        }
+        Overseer overseer = new Overseer(instrumentation);
+        // A short program would be over before the compiler has started.
+        if (Agent.options().forcesTakeover) overseer.connect();
+        overseer.start();
+        return null;
+    }
+
+    @Override
+    public void run() {
+        long start = System.nanoTime(), delay = Agent.options().forcesTakeover ? 0 : Agent.options().startAfterMs;
+        for (long left = delay; left > 0; left = delay - (System.nanoTime() - start) / 1_000_000) {
+            try {
+                sleep(left);
+            } catch (InterruptedException error) {
+                // An application that interrupts every thread does not mean this one.
+            }
+        }
+        try {
+            CompilerProcess compiler = connect();
+            Channel channel = compiler == null ? null : compiler.take();
+            if (channel != null) new Orders(instrumentation).follow(channel);
+        } catch (IOException error) {
+            Supervisor.giveUp("the compiler is lost: " + Agent.describe(error));
+        } catch (Throwable error) {
+            if (!isShuttingDown()) Supervisor.giveUp("the agent failed: " + (error.getCause() == null ? error : error.getCause()));
+        }
+    }
+
+    /** Returns null if there is no compiler, which has been said. */
+    private CompilerProcess connect() {
+        for (String name : new String[] {"jdk.internal.loader", "jdk.internal.module"}) {
+            Agent.export(instrumentation, Object.class.getModule(), name);
+        }
+        for (String name : JVMCI_PACKAGES) Agent.export(instrumentation, module(JVMCI), "jdk.vm.ci." + name);
+        Agent.export(instrumentation, module(JFR), "jdk.jfr.internal");
+        return Tier.INSTANCE.startCompiler();
+    }
+
+    /** A modular application's boot layer holds only what that needs. */
+    private static Module module(String name) {
+        Optional<Module> present = ModuleLayer.boot().findModule(name);
+        return present.isPresent() ? present.get() : Modules.loadModule(name);
+    }
+
+    /** Flight Recorder refuses to start then. */
+    private boolean isShuttingDown() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(this);
+            return false;
+        } catch (IllegalStateException inProgress) {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Above C2 the compiler leads: it gives orders, and the agent reports. A method is `pkg.Class.method(descriptor)`.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    Sample {
+        period_ms: u32,
+    },
+    /// Stop sampling, and let go of the methods that were named.
+    Rest,
+    /// The samples since the last such order. They arrive up to a second late.
+    Collect,
+    /// The methods outside the JDK that have optimized code.
+    Survey,
+    Inspect(Vec<String>),
+    /// How often each has been called or has looped outside optimized code.
+    Count(Vec<String>),
+    /// The agent requests a compilation, if it still finds the method. Installed code bans inlining it.
+    Offer {
+        method: String,
+        osr_bci: Option<u32>,
+    },
+    /// Makes the threads in this code leave it.
+    Evict(Vec<LoopCode>),
+    /// Discards these compilations' code, and lifts their bans.
+    Release(Vec<u32>),
+    /// The compilations whose code is no longer in use.
+    ListLost,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Report {
+    Done,
+    Samples { methods: Vec<String>, stacks: Vec<SampledStack> },
+    Methods(Vec<String>),
+    States(Vec<MethodState>),
+    Counts(Vec<u64>),
+    Lost(Vec<u32>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SampledStack {
+    pub count: u32,
+    /// Innermost first.
+    pub frames: Vec<SampledFrame>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SampledFrame {
+    /// An index into the report's methods.
+    pub method: u32,
+    pub is_inlined: bool,
+}
+
+/// All zero for a method that is gone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct MethodState {
+    pub code_size: u32,
+    /// Its entry has the top tier's code.
+    pub is_optimized: bool,
+    /// The top tier's entries into its running loops.
+    pub loops: Vec<LoopCode>,
+    /// C2 inlines or replaces it whatever its flags say.
+    pub is_pinned: bool,
+    /// Outside optimized code.
+    pub calls: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LoopCode {
+    pub bci: u32,
+    pub id: u32,
+    pub address: u64,
+}

@@ -1,0 +1,157 @@
+//! Measures new code against C2's, and acts on the result.
+
+use std::time::{Duration, Instant};
+
+use super::judge::{Comparison, Speed, Window};
+use super::meter::{self, Clock};
+use super::takeover::Taken;
+use super::{Overseer, Step};
+use crate::{State, Stress};
+
+const WINDOW: Duration = Duration::from_secs(3);
+const MAX_EXTENSIONS: usize = 3;
+const POLL_PERIOD: Duration = Duration::from_millis(15);
+/// Samples arrive up to a second late.
+const SETTLING: Duration = Duration::from_millis(1300);
+/// How long C2 may take to compile a method again.
+const MAX_RECOMPILATION: Duration = Duration::from_secs(4);
+/// With `--stress slow`.
+const SLOWDOWN: f64 = 1.2;
+
+/// The methods that were taken over together.
+struct Batch<'a> {
+    taken: Vec<Taken>,
+    counters: &'a [String],
+}
+
+impl Batch<'_> {
+    /// Of these of its methods, which are together.
+    fn speed(&self, old: &Window, new: &Window, of: &[&Taken]) -> Option<Speed> {
+        let changed: Vec<_> = self.taken.iter().map(|it| &*it.root.name).collect();
+        let is_touched =
+            |name: &&String| changed.contains(&&***name) || self.taken.iter().any(|it| it.inlined.contains(name));
+        let counters: Vec<_> = self.counters.iter().filter(|it| !is_touched(it)).map(|it| &**it).collect();
+        let methods: Vec<_> = of.iter().map(|it| &*it.root.name).collect();
+        Comparison { old, new, changed: &changed, counters: &counters }.speed(&methods)
+    }
+
+    fn overall(&self, old: &Window, new: &Window) -> Option<Speed> {
+        self.speed(old, new, &self.taken.iter().collect::<Vec<_>>())
+    }
+}
+
+impl Overseer<'_> {
+    /// Adds to the window.
+    pub(super) fn measure(&mut self, counters: &[String], window: &mut Window) -> Step {
+        let (mut clock, mut readings) = (Clock::new(self.session.jvm_pid), Vec::new());
+        let earlier = window.costs.clone();
+        for _ in 0..=MAX_EXTENSIONS {
+            let start = Instant::now();
+            while start.elapsed() < WINDOW && !counters.is_empty() {
+                readings.push((self.jvm.count(counters)?, clock.read()));
+                std::thread::sleep(POLL_PERIOD);
+            }
+            self.pause(WINDOW.saturating_sub(start.elapsed()))?;
+            window.samples.extend(self.jvm.collect()?);
+            for (index, name) in counters.iter().enumerate() {
+                let costs = meter::costs(readings.iter().filter_map(|it| Some((it.1, *it.0.get(index)?))));
+                window.costs.insert(name.clone(), [earlier.get(name).cloned().unwrap_or_default(), costs].concat());
+            }
+            if !window.is_too_short() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn measure_afresh(&mut self, counters: &[String]) -> Step<Window> {
+        let mut window = Window::default();
+        self.pause(SETTLING)?;
+        self.jvm.collect()?;
+        self.measure(counters, &mut window).map(|()| window)
+    }
+
+    /// Returns a window of the code as it is afterwards.
+    pub(super) fn try_out(&mut self, taken: Vec<Taken>, counters: &[String], before: &Window) -> Step<Window> {
+        let mut batch = Batch { taken, counters };
+        if self.session.options.stress.contains(&Stress::Slow) {
+            self.slow_down(&mut batch, before)?;
+        }
+        let mut after = self.measure_afresh(counters)?;
+        let is_suspect = |it| batch.speed(before, &after, &[it]).is_some_and(Speed::is_loss);
+        if !batch.overall(before, &after).is_some_and(Speed::is_clear_gain) || batch.taken.iter().any(is_suspect) {
+            self.measure(counters, &mut after)?;
+        }
+
+        let (in_use, overall, mut returned) = (self.in_use(), batch.overall(before, &after), Vec::new());
+        let is_disturbed = batch.taken.iter().any(|it| !in_use.contains(&it.index));
+        for it in batch.taken.iter().filter(|it| in_use.contains(&it.index)) {
+            let own = batch.speed(before, &after, &[it]);
+            let record = &mut self.session.ledger().takeovers[it.index];
+            (record.speed, record.speed_error) = (own.map(Speed::ratio), own.map(|it| it.error * it.ratio()));
+        }
+        for it in batch.taken.iter().filter(|it| in_use.contains(&it.index)) {
+            let own = batch.speed(before, &after, &[it]);
+            // A loss that is spread over many methods shows only in their sum.
+            let loss = own.filter(|it| it.is_loss()).map(|speed| ("it runs", speed)).or(overall
+                .filter(|it| it.is_loss() && !is_disturbed && own.is_none_or(|it| it.ratio() < 1.0))
+                .map(|speed| ("it and those that came with it run", speed)));
+            match (loss, own) {
+                (Some((subject, speed)), _) => {
+                    self.give_back(it.index, describe(subject, speed))?;
+                    returned.push(it);
+                }
+                (_, Some(speed)) => {
+                    let state = if speed.is_assuring() { State::Kept } else { State::Unverified };
+                    self.settle(it.index, state, describe("it runs", speed));
+                }
+                _ => drop(self.settle(it.index, State::Unverified, "nothing measures its work well enough".into())),
+            }
+        }
+        if returned.is_empty() { Ok(after) } else { self.confirm(&batch, &returned, &after) }
+    }
+
+    /// Measures C2's code once more. If that is no faster now, the work or the machine changed, and not the code.
+    fn confirm(&mut self, batch: &Batch, returned: &[&Taken], ours: &Window) -> Step<Window> {
+        let (start, names) = (Instant::now(), returned.iter().map(|it| it.root.name.clone()).collect::<Vec<_>>());
+        while start.elapsed() < MAX_RECOMPILATION
+            && !self.jvm.inspect(&names)?.iter().all(|it| it.is_optimized || !it.loops.is_empty())
+        {
+            self.pause(SETTLING / 8)?;
+        }
+        let again = self.measure_afresh(batch.counters)?;
+        for it in returned {
+            let is_refuted = batch.speed(&again, ours, &[it]).is_some_and(|it| it.ratio() > 1.0 + it.error);
+            let is_first = self
+                .session
+                .ledger()
+                .takeovers
+                .iter()
+                .filter(|other| other.name == it.root.name && other.speed.is_some())
+                .count()
+                == 1;
+            if is_refuted && is_first {
+                self.settle(it.index, State::GivenBack, "C2's code is no faster now, so it gets another trial".into());
+            } else {
+                self.chances.insert(it.root.name.clone(), 0);
+            }
+        }
+        Ok(again)
+    }
+
+    /// Finds how fast each method is, and compiles it again to waste the rest.
+    fn slow_down(&mut self, batch: &mut Batch, before: &Window) -> Step {
+        let unhindered = self.measure_afresh(batch.counters)?;
+        let speed = |it| batch.speed(before, &unhindered, &[it]).or(batch.overall(before, &unhindered));
+        let speeds: Vec<_> = batch.taken.iter().map(|it| speed(it).map_or(1.0, Speed::ratio)).collect();
+        for (it, speed) in std::mem::take(&mut batch.taken).into_iter().zip(speeds) {
+            self.give_back(it.index, format!("--stress slow is to slow it down from {speed:.2}x"))?;
+            batch.taken.extend(self.take(it.root, Some((1.0 - 1.0 / (SLOWDOWN * speed)).clamp(0.0, 0.99) as f32))?);
+        }
+        Ok(())
+    }
+}
+
+fn describe(subject: &str, speed: Speed) -> String {
+    format!("{subject} at {:.2}x C2's speed, give or take {:.0}%", speed.ratio(), 100.0 * speed.error)
+}
