@@ -5,6 +5,7 @@ mod common;
 use common::*;
 
 const FOLDER: &str = "tests/programs/semantics";
+const AGAIN: &str = "-- again\n";
 const TINY_VERIFIED: [&str; 5] =
     ["-Xmn2m", "-Xmx256m", "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC"];
 
@@ -20,19 +21,29 @@ fn configurations(name: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
         (vec!["--stress=invalidate"], vec![]),
     ];
     let with = |(options, jvm): &(Vec<_>, Vec<_>), collector| (options.clone(), [&jvm[..], &[collector]].concat());
-    if std::env::var_os("LANNER_TEST_ALL").is_some() {
+    if is_thorough() {
         return kinds.iter().flat_map(|kind| COLLECTORS.map(|collector| with(kind, collector))).collect();
     }
     kinds.iter().zip(name.len()..).take(3).map(|(kind, turn)| with(kind, COLLECTORS[turn % 3])).collect()
 }
 
+fn is_thorough() -> bool {
+    std::env::var_os("LANNER_TEST_ALL").is_some()
+}
+
+fn rounds(name: &str, count: &str) -> Program {
+    Program::new(FOLDER, "Rounds").args([name, count])
+}
+
 fn matches_the_interpreter(name: &str) {
-    let expected = Program::new(FOLDER, name).jvm(["-Xint"]).on_plain_jvm();
-    expected.assert_success();
-    for (options, jvm) in configurations(name) {
-        let program = Program::new(FOLDER, name).options(["--strict"]).options(options).jvm(["-Xbatch"]).jvm(jvm);
+    let expected = rounds(name, "2").jvm(["-Xint"]).on_plain_jvm();
+    let (first_round, _) = expected.assert_success().stdout.split_once(AGAIN).unwrap();
+    for (index, (options, jvm)) in configurations(name).into_iter().enumerate() {
+        // Most of the time goes into the JDK's own methods, which CI compiles once.
+        let only = if index == 0 || is_thorough() { "--only=*".into() } else { format!("--only={name}*") };
+        let program = rounds(name, "1").options(["--strict", &only]).options(options).jvm(["-Xbatch"]).jvm(jvm);
         let (output, stats) = program.on_lanner();
-        output.assert_success().assert_prints(&expected.stdout).assert_silent();
+        output.assert_success().assert_prints(first_round).assert_silent();
         let own: Vec<_> = stats.methods.iter().filter(|it| it.name.starts_with(name)).collect();
         assert!(own.iter().any(|it| it.outcome == Outcome::Compiled), "no method of {name} was compiled");
         for method in own.iter().filter(|it| it.outcome != Outcome::Compiled) {
@@ -46,10 +57,22 @@ fn matches_the_interpreter(name: &str) {
         }
     }
 
-    let forced = ["--strict", "--tier=above-c2", "--stress=takeover"];
-    let (output, stats) = Program::new(FOLDER, name).options(forced).jvm(["-Xbatch"]).on_lanner();
-    output.assert_success().assert_prints(&expected.stdout).assert_silent();
-    assert!(stats.compiled > 0, "no method of {name} was taken over");
+    assert_takeover_prints(name, &expected.stdout);
+}
+
+/// The first round gives C2 the methods, and the second runs in Lanner's code.
+fn assert_takeover_prints(name: &str, expected: &str) {
+    let folder = scratch();
+    let path = folder.path().join("stats.json");
+    let program = rounds(name, "2").options(["--strict", "--tier=above-c2", "--stress=takeover"]).jvm(["-Xbatch"]);
+    let mut jvm = Running::start(&mut program.lanner_command(&path));
+    jvm.wait_for(AGAIN);
+    wait_until("all was taken over", || {
+        let status = run(lanner().args(["status", &jvm.pid().to_string()])).assert_success().stdout.clone();
+        status.starts_with("Lanner is resting") && !status.contains("\n0 compiled")
+    });
+    jvm.finish().assert_success().assert_prints(expected).assert_silent();
+    assert!(Stats::read(&path).compiled > 0);
 }
 
 macro_rules! programs {
@@ -60,7 +83,7 @@ macro_rules! programs {
         fn every_program_is_listed() {
             for file in files_below(&repository().join(FOLDER)) {
                 let name = file.file_stem().unwrap().to_str().unwrap();
-                assert!([$($name),*].contains(&name), "{name} has no test");
+                assert!(["Rounds", $($name),*].contains(&name), "{name} has no test");
             }
         }
     };

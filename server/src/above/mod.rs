@@ -152,10 +152,10 @@ impl Overseer<'_> {
 
     /// For the differential tests.
     fn force(&mut self) -> Step<Infallible> {
-        self.session.ledger().activity = Activity::Working;
         loop {
             let mut names = self.jvm.survey()?;
             names.retain(|name| self.may_try(name));
+            self.session.ledger().activity = if names.is_empty() { Activity::Resting } else { Activity::Working };
             for (name, state) in names.iter().zip(self.jvm.inspect(&names)?) {
                 if let Some(taken) = self.take(heat::Root { name: name.clone(), state, ..Default::default() }, None)? {
                     self.settle(taken.index, State::Unverified, "nothing is measured".into());

@@ -38,7 +38,7 @@ public class Profiled {
                 }
             });
             stream.startAsync();
-            while (sample == null) sink = spin(sink, 1_000_000);
+            while (sample == null) sink = spin(sink, 20_000);
         }
         System.out.println(sample);
     }
