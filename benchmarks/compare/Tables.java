@@ -54,7 +54,7 @@ final class Tables {
         List<List<String>> rows = new ArrayList<>(List.of(head));
         for (String program : results.programs(group)) {
             List<Run> runs = results.runs().stream().filter(it -> it.program().equals(program)).toList();
-            String rounds = distinct(runs.stream(), it -> results.figures(program, it.side(), Run.STEADY).length + " x "
+            String rounds = distinct(runs.stream(), it -> runs.stream().filter(other -> isAlike(it, other)).count() + " x "
                     + format("%.1f", it.figures().get(Run.SECONDS)).replace(".0", "") + " s");
             rows.add(row(program, program, Run.STEADY, rivals, rounds));
             for (String figure : runs.getFirst().figures().keySet()) {
@@ -65,6 +65,10 @@ final class Tables {
         }
         if (results.programs(group).size() > 1 && !rivals.isEmpty()) rows.add(mean);
         table(rows);
+    }
+
+    private static boolean isAlike(Run one, Run other) {
+        return one.side() == other.side() && one.figures().get(Run.SECONDS).equals(other.figures().get(Run.SECONDS));
     }
 
     private List<String> row(String title, String program, String figure, List<Side> rivals, String rounds) {

@@ -10,7 +10,7 @@ use crate::Decline;
 
 const VECTOR_API: [&str; 2] = ["jdk.incubator.vector.", "jdk.internal.vm.vector."];
 /// The starts of the names of intrinsics whose bytecode or call Lanner compiles about as well as C2 expands them.
-const HARMLESS: [&str; 20] = [
+const HARMLESS: [&str; 21] = [
     "java.lang.Boolean.",
     "java.lang.Byte.",
     "java.lang.Character",
@@ -31,6 +31,7 @@ const HARMLESS: [&str; 20] = [
     "jdk.internal.misc.Unsafe.allocateUninitializedArray",
     "jdk.internal.misc.Unsafe.park",
     "jdk.internal.misc.Unsafe.unpark",
+    "jdk.internal.vm.Continuation.",
 ];
 
 pub struct Terms {
