@@ -1,7 +1,6 @@
 //! Puts the embedded agent where a JVM can load it.
 
 use std::env;
-use std::ffi::OsString;
 use std::fs::{self, DirBuilder};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -9,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use lanner_agent::{DIGEST, JAR};
+use lanner_server::cache_home;
 
 /// Returns the jar's path, which is absolute and needs no quoting.
 pub fn install() -> Result<PathBuf> {
@@ -19,7 +19,7 @@ pub fn install() -> Result<PathBuf> {
     let own = |folder: &Path| folder.join(format!("lanner-{}", user()));
     // A container with a read-only root still has the last.
     let is_read_only = || tempfile::tempfile_in(&temporary).is_err_and(|it| it.kind() == ErrorKind::ReadOnlyFilesystem);
-    match install_in(cache_folder(|name| env::var_os(name)), &own(&temporary)) {
+    match install_in(cache_home(|name| env::var_os(name)), &own(&temporary)) {
         Err(error) if is_read_only() => install_in(None, &own("/dev/shm".as_ref())).map_err(|_| error),
         installed => installed,
     }
@@ -50,12 +50,6 @@ fn install_in(cache: Option<PathBuf>, fallback: &Path) -> Result<PathBuf> {
             .and_then(|()| write(fallback))
             .map_err(|second| anyhow!("cannot write the agent's jar ({first:#}; {}: {second:#})", fallback.display()))
     })
-}
-
-fn cache_folder(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
-    // The XDG specification says to ignore a relative path.
-    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("lanner"))
 }
 
 /// `=` ends the path in `-javaagent`, `:` does in `-Xbootclasspath`, a shell splits at spaces and expands
@@ -103,11 +97,11 @@ mod tests {
 
     #[test]
     fn the_cache_follows_xdg() {
-        let with = |xdg: &str| cache_folder(|name| Some(if name == "HOME" { "/home/a" } else { xdg }.into()));
+        let with = |xdg: &str| cache_home(|name| Some(if name == "HOME" { "/home/a" } else { xdg }.into()));
         assert_eq!(with("/cache"), Some("/cache/lanner".into()));
         assert_eq!(with("relative"), Some("/home/a/.cache/lanner".into()));
         assert_eq!(with(""), Some("/home/a/.cache/lanner".into()));
-        assert_eq!(cache_folder(|_| None), None);
+        assert_eq!(cache_home(|_| None), None);
     }
 
     #[test]

@@ -49,6 +49,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 1)]
     warm_up: u32,
 
+    /// Let Lanner's runs share a private code cache, which the warm-up fills [default: each has an empty one]
+    #[arg(long)]
+    warm_cache: bool,
+
     /// Compare a figure from the output: the group in REGEX's last match, or with no group the next number on that line
     #[arg(long, value_name = "REGEX")]
     figure: Option<Figure>,
@@ -97,15 +101,16 @@ fn compare(arguments: &Arguments) -> Result<()> {
     let total = u64::from(arguments.warm_up) + u64::from(arguments.pairs);
     let style = ProgressStyle::with_template("{msg:7} [{wide_bar}] {pos}/{len} runs, {eta} left")?;
     let bar = ProgressBar::new(2 * total).with_style(style.progress_chars("=> ")).with_finish(ProgressFinish::AndClear);
-    let mut pairs = Vec::new();
+    let (mut pairs, kept) = (Vec::new(), scratch()?);
+    let cache = arguments.options.reuse.local.cache.clone().or(arguments.warm_cache.then(|| kept.path().join("cache")));
     for number in 0..total {
-        let trial = Trial { arguments, bar: &bar };
+        let trial = Trial { arguments, bar: &bar, cache: cache.as_deref() };
         // Each side goes first in turn, so that a machine that drifts favours neither.
         let early = (number % 2 == 0).then(|| trial.on_c2()).transpose()?;
-        let (lanner, compiled) = trial.on_lanner()?;
+        let (lanner, compiled, cache) = trial.on_lanner()?;
         let c2 = early.map_or_else(|| trial.on_c2(), Ok)?;
         if number >= arguments.warm_up.into() {
-            pairs.push(Pair { c2, lanner, compiled });
+            pairs.push(Pair { c2, lanner, compiled, cache });
         }
     }
     drop(bar);
@@ -121,6 +126,8 @@ fn compare(arguments: &Arguments) -> Result<()> {
 struct Trial<'a> {
     arguments: &'a Arguments,
     bar: &'a ProgressBar,
+    /// With none, each run has an empty one.
+    cache: Option<&'a Path>,
 }
 
 impl Trial<'_> {
@@ -129,12 +136,13 @@ impl Trial<'_> {
         self.measure("C2", Command::new(&words[0]).args(&words[1..]), scratch()?.path())
     }
 
-    /// Also returns how many compilations were installed.
-    fn on_lanner(&self) -> Result<(f64, u64)> {
+    /// Also returns how many compilations were installed, and how it found the cache.
+    fn on_lanner(&self) -> Result<(f64, u64, String)> {
         let folder = scratch()?;
         let path = folder.path().join("stats.json");
         // Without --strict, a Lanner that stepped aside would be measured as if it had worked.
-        let options = Options { stats: Some(path.clone()), strict: true, ..self.arguments.options.clone() };
+        let mut options = Options { stats: Some(path.clone()), strict: true, ..self.arguments.options.clone() };
+        options.reuse.local.cache = Some(self.cache.map_or_else(|| folder.path().join("cache"), Into::into));
         let mut command = Command::new(env::current_exe().context("cannot find the path of the lanner executable")?);
         command.arg("run").args(options.to_arguments()).arg("--").args(&self.arguments.command);
         let figure = self.measure("Lanner", &mut command, folder.path())?;
@@ -145,7 +153,8 @@ impl Trial<'_> {
             fs::write(&theirs, &stats).with_context(|| format!("cannot write --stats {}", theirs.display()))?;
         }
         let stats: serde_json::Value = serde_json::from_slice(&stats)?;
-        Ok((figure, stats["compiled"].as_u64().context("the stats have no count of compilations")?))
+        let compiled = stats["compiled"].as_u64().context("the stats have no count of compilations")?;
+        Ok((figure, compiled, stats["cache"].as_str().unwrap_or("off").into()))
     }
 
     fn measure(&self, side: &'static str, command: &mut Command, folder: &Path) -> Result<f64> {

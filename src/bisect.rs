@@ -29,7 +29,9 @@ pub fn run(options: Options, timeout: Option<u32>, command: &[OsString]) -> Resu
     let launcher = Launcher::find(program.as_ref())?;
     outputs::check(&options).map_err(Failure::bad_option)?;
     // Above C2, timing decides what is compiled.
-    let options = Options { tier: Tier::ReplaceC2, ..options };
+    let mut options = Options { tier: Tier::ReplaceC2, ..options };
+    // So does what an earlier run left.
+    (options.reuse.no_cache, options.reuse.server) = (true, None);
     let timeout = timeout.map(|seconds| Duration::from_secs(seconds.into()));
     Trials::new(&launcher, arguments, timeout)
         .and_then(|trials| bisect(&trials, &options))

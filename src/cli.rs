@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use lanner_server::Options;
+use lanner_server::{Options, ServeOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +26,15 @@ Examples:
   JAVA_TOOL_OPTIONS=\"$(lanner flags --stats stats-%p.json)\" mvn test
 
 The options are for JDK 25. Unlike `lanner run`, they cannot check the JVM before it starts.";
+
+const SERVE_EXAMPLES: &str = "\
+Examples:
+  lanner serve
+  lanner run --server localhost:7425 java -jar app.jar
+  lanner serve --listen 0.0.0.0:7425 --tls-cert tls.crt --tls-key tls.key --token token
+  lanner serve --bucket s3://builds/lanner --cache-key key
+
+The same port answers /healthz and /metrics. On SIGTERM it finishes its compilations and exits.";
 
 const BISECT_EXAMPLES: &str = "\
 Examples:
@@ -65,6 +74,12 @@ pub enum Command {
 
     Status(crate::status::Arguments),
 
+    Cache(crate::cache::Arguments),
+
+    /// Compile for many JVMs, and share one cache among them
+    #[command(after_help = SERVE_EXAMPLES)]
+    Serve(ServeOptions),
+
     /// Find the method and the pass behind a wrong result, a crash or a hang
     #[command(after_help = BISECT_EXAMPLES, override_usage = "lanner bisect [OPTIONS] <JAVA> [JAVA_ARGS]...")]
     Bisect {
@@ -103,6 +118,10 @@ pub enum Command {
     /// Internal: run LLVM for the compiler that started this process
     #[command(hide = true)]
     Worker,
+
+    /// Internal: print the path of the LLVM library that this was built against
+    #[command(hide = true)]
+    LlvmPath,
 }
 
 #[cfg(test)]

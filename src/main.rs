@@ -4,6 +4,7 @@ mod agent_jar;
 mod agent_options;
 mod bench;
 mod bisect;
+mod cache;
 mod captured;
 mod cli;
 mod completions;
@@ -24,6 +25,7 @@ mod status;
 use std::process::ExitCode;
 
 use clap::Parser;
+use lanner_server::Server;
 
 use crate::cli::{Cli, Command};
 use crate::failure::Failure;
@@ -33,12 +35,20 @@ fn main() -> ExitCode {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
         Command::Status(arguments) => status::run(arguments),
+        Command::Cache(arguments) => cache::run(arguments),
+        Command::Serve(options) => {
+            Server::new(options).map_err(Failure::bad_option).and_then(|it| it.run().map_err(Failure::cannot_work))
+        }
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
         Command::Kernel(command) => return kernel::run(command),
         Command::Inspect(command) => command.run(),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Completions(arguments) => completions::print(arguments),
         Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
+        Command::LlvmPath => {
+            println!("{}", lanner_llvm_backend::LIBRARY);
+            Ok(())
+        }
         Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -17,6 +17,7 @@ pub fn make_absolute(options: &mut Options) -> Result<()> {
 
 /// Finds a mistyped path before the application runs. Leaves no file behind.
 pub fn check(options: &Options) -> Result<()> {
+    options.reuse.check()?;
     for (option, path) in [("--stats", &options.stats), ("--log-file", &options.log_file)] {
         let Some(path) = path.as_ref().map(|it| expand_pid(it, process::id())) else { continue };
         check_file(&path).with_context(|| format!("cannot write {option} {}", path.display()))?;

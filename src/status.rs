@@ -42,6 +42,9 @@ fn describe(stats: &Stats) -> String {
     let mut text = format!(
         "{activity}.\n{compiled} compiled, {declined} declined, {deoptimized} deoptimized, in {seconds:.1} s of CPU\n"
     );
+    let misses: Vec<_> =
+        stats.cache_misses.iter().map(|(cause, count)| format!(", {count} missed for {cause}")).collect();
+    _ = writeln!(text, "The cache is {}: {} hits{}", stats.cache, stats.cache_hits, misses.concat());
     if !stats.takeovers.is_empty() {
         _ = writeln!(text, "{taken_over} taken over: {kept} kept, {unverified} unverified, {given_back} given back\n");
         _ = writeln!(text, "{:11}  {:>4}  {:>6}  METHOD", "STATE", "TIME", "SPEED");

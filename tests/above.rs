@@ -133,13 +133,14 @@ fn the_release_compiles_with_its_own_llvm_and_no_home_folder() {
     run(command("tar").args(["--strip-components=1", "-xf", &tarball, "-C"]).arg(folder.path())).assert_success();
     let [released, stats] = ["bin/lanner", "stats.json"].map(|it| folder.path().join(it));
 
-    let libraries = run(command("ldd").arg(&released).env_clear()).stdout;
-    let llvm = libraries.lines().find(|it| it.contains("libLLVM")).unwrap();
-    assert!(llvm.contains(folder.path().to_str().unwrap()), "{libraries}");
-
     let mut java = command(released);
     java.env_clear().env("TMPDIR", "/proc").arg("run").args(OPTIONS).arg("--stats").arg(&stats).arg(jdk_tool("java"));
     let jvm = Running::start(java.args(service().java_arguments()));
     wait_for_states(&stats, "Service.dot", &["on_trial|kept|unverified"]);
+    let maps = std::fs::read_to_string(format!("/proc/{}/maps", children(jvm.pid())[0])).unwrap();
+    for library in ["libLLVM", "libstdc++"] {
+        let line = maps.lines().find(|it| it.contains(library)).unwrap();
+        assert!(line.contains(folder.path().to_str().unwrap()), "{line}");
+    }
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
 }

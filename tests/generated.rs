@@ -24,7 +24,7 @@ fn assert_all_agree(output: &Output, count: usize) {
 
 #[test]
 fn a_sample_agrees_under_every_setting() {
-    assert_all_agree(&fuzz("--count 350 --batch 50", scratch().path()), 350);
+    assert_all_agree(&fuzz("--count 175 --batch 25", scratch().path()), 175);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Programs shaped after other compilers' bugs must print what the interpreter prints.
+//! Programs shaped after other compilers' bugs must print what the interpreter prints, from a cold cache and a warm one.
 
 mod common;
 
@@ -27,10 +27,6 @@ fn configurations(name: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
     kinds.iter().zip(name.len()..).take(3).map(|(kind, turn)| with(kind, COLLECTORS[turn % 3])).collect()
 }
 
-fn is_thorough() -> bool {
-    std::env::var_os("LANNER_TEST_ALL").is_some()
-}
-
 fn rounds(name: &str, count: &str) -> Program {
     Program::new(FOLDER, "Rounds").args([name, count])
 }
@@ -42,8 +38,16 @@ fn matches_the_interpreter(name: &str) {
         // Most of the time goes into the JDK's own methods, which CI compiles once.
         let only = if index == 0 || is_thorough() { "--only=*".into() } else { format!("--only={name}*") };
         let program = rounds(name, "1").options(["--strict", &only]).options(options).jvm(["-Xbatch"]).jvm(jvm);
+        let cache = scratch();
+        let program = program.cached(&cache.path().join("cache"));
         let (output, stats) = program.on_lanner();
         output.assert_success().assert_prints(first_round).assert_silent();
+        if index == 0 || is_thorough() {
+            let (output, warm) = program.on_lanner();
+            output.assert_success().assert_prints(first_round).assert_silent();
+            let has_own_hit = warm.methods.iter().any(|it| it.name.starts_with(name) && it.source == "cache");
+            assert!(stats.cache == "cold" && warm.cache == "warm" && has_own_hit, "{warm}");
+        }
         let own: Vec<_> = stats.methods.iter().filter(|it| it.name.starts_with(name)).collect();
         assert!(own.iter().any(|it| it.outcome == Outcome::Compiled), "no method of {name} was compiled");
         for method in own.iter().filter(|it| it.outcome != Outcome::Compiled) {

@@ -1,4 +1,5 @@
-//! Every benchmark workload gives the plain JVM's checksum under each collector.
+//! Every benchmark workload gives the plain JVM's checksum. They take the collectors in turn, and with
+//! `LANNER_TEST_ALL=1` each takes all.
 
 mod common;
 
@@ -15,7 +16,8 @@ fn checksum(output: &Output) -> &str {
 fn check(folder: &str, name: &str) {
     let program = Program::new(&format!("benchmarks/workloads/{folder}"), name).options(["--strict"]);
     let plain = program.clone().args(["0"]).on_plain_jvm();
-    for collector in COLLECTORS {
+    let count = if is_thorough() { COLLECTORS.len() } else { 1 };
+    for collector in COLLECTORS.into_iter().cycle().skip(name.len()).take(count) {
         let compiled_its_own = SECONDS.iter().any(|seconds| {
             let (output, stats) = program.clone().jvm([collector]).args([seconds]).on_lanner();
             assert_eq!(checksum(&output), checksum(&plain), "{output}");

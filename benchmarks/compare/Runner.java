@@ -67,7 +67,8 @@ final class Runner {
         Files.deleteIfExists(stats);
         double seconds = options.seconds(program, side);
         List<String> command = new ArrayList<>();
-        if (side == Side.LANNER) command.addAll(List.of(lanner, "run", "--tier", options.tier, "--strict", "--stats", stats.toString()));
+        if (side == Side.LANNER) command.addAll(List.of(lanner, "run", "--tier", options.tier, "--no-cache", "--strict",
+                "--stats", stats.toString()));
         command.addAll(List.of(JAVA, "-XX:+CITime"));
         if (side == Side.GRAAL) command.addAll(graalOptions);
         command.addAll(options.jvm);

@@ -114,7 +114,7 @@ pub fn speculations(all: impl Iterator<Item = Speculation>, places: &mut Places)
     let hash = |it: Speculation| it.0 >> 24;
     let ids = (0..places.symbols.methods.len() as u32).map(MethodId).filter(|&it| places.body(it).is_some());
     let methods: HashMap<_, _> =
-        ids.map(|it| (hash(Speculation::new(&places.symbols.method_name(it), 0, Reason::Unreached)), it)).collect();
+        ids.map(|it| (hash(Speculation::new(&places.symbols.stable_name(it), 0, Reason::Unreached)), it)).collect();
     let rows = all.map(|it| Row {
         place: places.of(methods.get(&hash(it)).map(|&method| Position { method, bci: it.bci() })),
         subject: it.reason().map_or("a guess of another version of Lanner".into(), guess),

@@ -34,6 +34,8 @@ record Jvm(Options options, Setting setting, long stressSeed) {
             "-XX:CompileCommand=CompileThresholdScaling,gen.*::*,0.01", "-XX:Tier4InvocationThreshold=6000",
             "-XX:Tier4MinInvocationThreshold=6000", "-XX:Tier4CompileThreshold=6000",
             "-XX:Tier4BackEdgeThreshold=2000000",
+            // Otherwise a long queue raises the thresholds, and what is compiled depends on the machine's load.
+            "-XX:Tier3DelayOn=100000", "-XX:Tier3LoadFeedback=100000", "-XX:Tier4LoadFeedback=100000",
             "-XX:CompileCommand=exclude,gen.*::call", "-XX:CompileCommand=exclude,gen.*::digestStatics",
             "-XX:CompileCommand=dontinline,gen.*::apart*");
     /** A method is given up at its third deoptimization, since compiling is the main cost. A setting may lift this. */
@@ -45,7 +47,7 @@ record Jvm(Options options, Setting setting, long stressSeed) {
 
     List<String> lanner(Path jar, int first, int end, List<String> moreOptions) {
         var command = new ArrayList<>(List.of(options.lanner.toAbsolutePath().toString(), "run", "--tier=replace-c2"));
-        command.addAll(List.of("--only", "gen.*.run,gen.*.apart*", "--exclude", "gen.*.far*"));
+        command.addAll(List.of("--no-cache", "--only", "gen.*.run,gen.*.apart*", "--exclude", "gen.*.far*"));
         if (!setting.stress.isEmpty()) {
             command.addAll(List.of("--stress", setting.stress));
         }

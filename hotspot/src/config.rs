@@ -259,6 +259,14 @@ impl Config {
         obstacles.into_iter().find(|it| it.0).map_or(Ok(it), |(_, why)| Err(why.into()))
     }
 
+    pub fn collector(&self) -> &'static str {
+        match (self.g1, self.serial) {
+            (0, 0) => "Parallel",
+            (0, _) => "Serial",
+            _ => "G1",
+        }
+    }
+
     pub fn support(&self) -> Support {
         let routines = MATH_ROUTINES.into_iter().filter(|name| self.named(name) == Some(1));
         Support {

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::config::Config;
 use crate::helpers::Helpers;
-pub use crate::x86_64::{host_machine, stubs};
+pub use crate::x86_64::{Cpu, stubs};
 
 /// Light, since the helpers' bodies are already as they should be. It must move nothing over a statepoint.
 const AFTER_STATEPOINTS: &str =

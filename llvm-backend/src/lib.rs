@@ -5,6 +5,8 @@
 mod addresses;
 pub mod debug_lines;
 mod derived;
+#[cfg(lazy_llvm)]
+mod loader;
 mod loop_hints;
 mod lower;
 mod machine;
@@ -17,6 +19,9 @@ use inkwell::builder::BuilderError;
 pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
 pub use pipeline::{Pipeline, run_passes};
+
+/// The shared library that Lanner was built against.
+pub const LIBRARY: &str = env!("LANNER_LLVM");
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

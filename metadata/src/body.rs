@@ -1,5 +1,7 @@
 //! A method's bytecode, with everything that parsing it will ask about.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use lanner_profile::Profile;
 use serde::{Deserialize, Serialize};
 
@@ -7,7 +9,7 @@ use crate::{ClassId, Constant, Kind, MethodId, ObjectId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {
-    /// Pool indices in it mean nothing; `links` stands for the pool.
+    /// Pool indices in it mean nothing, and a JVM gives zeros; `links` stands for the pool.
     pub code: Vec<u8>,
     pub handlers: Vec<Handler>,
     pub lines: Vec<Line>,
@@ -38,6 +40,30 @@ pub struct Line {
 pub struct Link {
     pub bci: u32,
     pub target: Linked,
+    #[serde(skip)]
+    is_used: Flag,
+}
+
+/// No part of the value that holds it.
+#[derive(Debug, Default)]
+struct Flag(AtomicBool);
+
+impl Clone for Flag {
+    fn clone(&self) -> Flag {
+        Flag::default()
+    }
+}
+
+impl PartialEq for Flag {
+    fn eq(&self, _: &Flag) -> bool {
+        true
+    }
+}
+
+impl Link {
+    pub fn new(bci: u32, target: Linked) -> Link {
+        Link { bci, target, is_used: Flag::default() }
+    }
 }
 
 /// What a bytecode's operand resolved to.
@@ -72,8 +98,16 @@ pub struct Field {
 }
 
 impl Body {
+    /// The compiler must take links from here, since cached code is validated by those that were taken.
     pub fn link(&self, bci: u32) -> Option<&Linked> {
-        self.links.binary_search_by_key(&bci, |link| link.bci).ok().map(|index| &self.links[index].target)
+        let link = &self.links[self.links.binary_search_by_key(&bci, |link| link.bci).ok()?];
+        link.is_used.0.store(true, Ordering::Relaxed);
+        Some(&link.target)
+    }
+
+    pub(crate) fn without_unused_links(&self) -> Body {
+        let links = self.links.iter().filter(|it| it.is_used.0.load(Ordering::Relaxed)).cloned().collect();
+        Body { links, ..self.clone() }
     }
 
     /// In the order in which they are tried, up to the first that catches all.

@@ -17,7 +17,24 @@ pub struct Metadata<'a> {
     transcript: Transcript,
     asked: HashMap<Question, usize>,
     bodies: HashMap<MethodId, Option<Rc<Body>>>,
+    /// Of each exchange that read from the heap: whether a zero was never folded.
+    reads_stable: HashMap<usize, bool>,
     never_speculates: bool,
+}
+
+/// All that a compilation's code may rest on.
+pub struct Grounds {
+    pub request: Request,
+    pub symbols: Symbols,
+    /// In the order of asking. A body has only the links that were used.
+    pub answers: Vec<Used>,
+}
+
+pub struct Used {
+    pub question: Question,
+    pub answer: Answer,
+    /// It is a value that starts as zero, and is set later.
+    pub is_set_late: bool,
 }
 
 impl Deref for Metadata<'_> {
@@ -31,7 +48,8 @@ impl Deref for Metadata<'_> {
 impl<'a> Metadata<'a> {
     pub fn new(vm: &'a mut dyn Vm, request: Request, symbols: Symbols) -> Self {
         let transcript = Transcript { request, symbols, exchanges: Vec::new() };
-        Metadata { vm, transcript, asked: HashMap::new(), bodies: HashMap::new(), never_speculates: false }
+        let (asked, bodies, reads_stable) = Default::default();
+        Metadata { vm, transcript, asked, bodies, reads_stable, never_speculates: false }
     }
 
     /// For a runtime with no interpreter to fall back on.
@@ -58,13 +76,29 @@ impl<'a> Metadata<'a> {
         all
     }
 
+    pub fn grounds(&self) -> Grounds {
+        let used = self.transcript.exchanges.iter().enumerate().filter_map(|(index, it)| {
+            let is_set_late = self.reads_stable.get(&index) == Some(&true);
+            let answer = match (&it.question, &it.answer) {
+                (_, Answer::Unknown) => return None,
+                (_, Answer::Constant(constant)) if is_set_late && constant.is_zero() => return None,
+                (Question::CompiledSize(_) | Question::IsHotInC2(_) | Question::PastProfile(_), _) => return None,
+                (Question::HasNoFinalizableSubclass(_), Answer::Flag(false)) => return None,
+                (Question::Body(method), _) => Answer::Body(self.bodies.get(method)?.as_ref()?.without_unused_links()),
+                (_, answer) => answer.clone(),
+            };
+            Some(Used { question: it.question.clone(), answer, is_set_late })
+        });
+        Grounds { request: self.request().clone(), symbols: Symbols::clone(self), answers: used.collect() }
+    }
+
     /// False if this guess already failed in an earlier compilation of the same root.
     pub fn may_speculate(&self, method: MethodId, bci: u32, reason: Reason) -> bool {
         let failed = &self.request().failed_speculations;
         !self.never_speculates
             && !failed
                 .iter()
-                .any(|it| it.bci() == bci && *it == Speculation::new(&self.method_name(method), bci, reason))
+                .any(|it| it.bci() == bci && *it == Speculation::new(&self.stable_name(method), bci, reason))
     }
 
     fn ask(&mut self, question: Question) -> &Answer {
@@ -99,8 +133,13 @@ impl<'a> Metadata<'a> {
         if let Some(known) = self.bodies.get(&method) {
             return known.clone();
         }
-        let body =
-            if let Answer::Body(body) = self.ask(Question::Body(method)) { Some(Rc::new(body.clone())) } else { None };
+        let body = if let Answer::Body(body) = self.ask(Question::Body(method)) { Some(body.clone()) } else { None };
+        let body = body.map(|mut body| {
+            if let Answer::Profile(past) = self.ask(Question::PastProfile(self.stable_name(method))) {
+                body.profile.add(past);
+            }
+            Rc::new(body)
+        });
         self.bodies.insert(method, body.clone());
         body
     }
@@ -168,12 +207,27 @@ impl<'a> Metadata<'a> {
         None
     }
 
-    pub fn read_field(&mut self, object: ObjectId, holder: ClassId, offset: u32, kind: Kind) -> Option<Constant> {
-        self.ask_constant(Question::ReadField { object, holder, offset, kind })
+    /// A field that is stable but not final counts only once it is not zero.
+    pub fn read_field(
+        &mut self,
+        object: ObjectId,
+        holder: ClassId,
+        offset: u32,
+        kind: Kind,
+        is_final: bool,
+    ) -> Option<Constant> {
+        self.read(Question::ReadField { object, holder, offset, kind }, is_final)
     }
 
+    /// Of a stable array.
     pub fn read_element(&mut self, array: ObjectId, index: u32) -> Option<Constant> {
-        self.ask_constant(Question::ReadElement { array, index })
+        self.read(Question::ReadElement { array, index }, false)
+    }
+
+    fn read(&mut self, question: Question, may_be_zero: bool) -> Option<Constant> {
+        let constant = self.ask_constant(question.clone());
+        *self.reads_stable.entry(self.asked[&question]).or_insert(true) &= !may_be_zero;
+        constant.filter(|it| may_be_zero || !it.is_zero())
     }
 
     pub fn handle_target(&mut self, handle: ObjectId) -> Option<MethodId> {

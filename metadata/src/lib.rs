@@ -5,13 +5,14 @@
 mod body;
 mod descriptor;
 mod facts;
+pub mod mentions;
 mod question;
 mod symbols;
 mod transcript;
 
 pub use body::{Body, Field, Handler, Line, Link, Linked};
 pub use descriptor::Signature;
-pub use facts::Metadata;
-pub use question::{Answer, Assumption, Question, Reply, Request, Vm};
+pub use facts::{Grounds, Metadata, Used};
+pub use question::{Answer, Assumption, Place, Question, Reply, Request, Vm};
 pub use symbols::{Class, ClassId, Constant, Inlining, Kind, Method, MethodId, Object, ObjectId, Symbols};
 pub use transcript::{Recorded, Transcript};

@@ -1,9 +1,9 @@
 //! The `Vm` interface.
 
-use lanner_profile::Speculation;
+use lanner_profile::{Profile, Speculation};
 use serde::{Deserialize, Serialize};
 
-use crate::{Body, ClassId, Constant, Field, Kind, MethodId, ObjectId, Symbols};
+use crate::{Body, ClassId, Constant, Field, Kind, Linked, MethodId, ObjectId, Symbols};
 
 /// A live JVM or a recording. [`Answer::Unknown`] is always legal, and gives correct, slower code.
 pub trait Vm {
@@ -78,6 +78,33 @@ pub enum Question {
     CompiledSize(String),
     /// A hint: whether the method of this name holds time where C2 inlined it into the root.
     IsHotInC2(String),
+    /// A hint: an earlier run's profile of the method of this stable name, whose cached code gathers none.
+    PastProfile(String),
+
+    // Only validation asks the rest.
+    /// The body with no links, lines or profile.
+    Outline(MethodId),
+    /// What one bytecode's operand has resolved to.
+    Link(Place),
+    IsInitialized(ClassId),
+    ResultClass(MethodId),
+    /// The class of this stable name and loader that the profile shows at `seen_at`, or else the only loaded one.
+    LoadedClass {
+        name: String,
+        loader: String,
+        seen_at: Option<Place>,
+    },
+    DeclaredMethod {
+        class: ClassId,
+        name: String,
+        descriptor: String,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub method: MethodId,
+    pub bci: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -89,6 +116,8 @@ pub enum Answer {
     Field(Field),
     Constant(Constant),
     Body(Body),
+    Profile(Profile<ClassId>),
+    Link(Linked),
 }
 
 /// A fact that can stop being true. The VM discards the code when it does.

@@ -53,6 +53,12 @@ pub enum Constant {
     Object(ObjectId),
 }
 
+impl Constant {
+    pub fn is_zero(self) -> bool {
+        matches!(self, Constant::Int(0) | Constant::Long(0) | Constant::Float(0) | Constant::Double(0) | Constant::Null)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Class {
     /// As `Class.getName` gives it.
@@ -74,6 +80,19 @@ pub struct Class {
     pub instance_size: Option<u32>,
     /// Where a subtype's class record names this class. None if it has to be searched for.
     pub display_offset: Option<u32>,
+    /// The class of its loader. Empty for the boot loader.
+    #[serde(default)]
+    pub loader: String,
+    /// For a hidden class, whose name holds an address: the name with a digest of the class in its place.
+    #[serde(default)]
+    pub alias: Option<String>,
+}
+
+impl Class {
+    /// The same in every run.
+    pub fn stable_name(&self) -> &str {
+        self.alias.as_ref().unwrap_or(&self.name)
+    }
 }
 
 /// What annotations and `CompileCommand` directives say about inlining a method.
@@ -142,7 +161,13 @@ impl Symbols {
         format!("{}.{}{}", self.class(method.holder).name, method.name, method.descriptor)
     }
 
-    pub(crate) fn extend(&mut self, more: Symbols) {
+    /// As [`Symbols::method_name`], but the same in every run.
+    pub fn stable_name(&self, id: MethodId) -> String {
+        let method = self.method(id);
+        format!("{}.{}{}", self.class(method.holder).stable_name(), method.name, method.descriptor)
+    }
+
+    pub fn extend(&mut self, more: Symbols) {
         self.classes.extend(more.classes);
         self.methods.extend(more.methods);
         self.objects.extend(more.objects);

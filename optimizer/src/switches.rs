@@ -1,4 +1,4 @@
-//! What steers the optimizer besides the transcript. All but the first two are for finding miscompiles.
+//! What steers the optimizer besides the transcript. All but the first three are for finding miscompiles.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,8 @@ use crate::{Pass, Plant};
 pub struct Switches {
     /// The method's call sites keep changing their targets, so folding them would recompile it for ever.
     pub distrust_call_sites: bool,
+    /// Fields whose values differ from run to run, by their holder's stable name and their offset.
+    pub unfolded: Vec<(String, u32)>,
     /// Multiplies how much may be inlined.
     pub inline_scale: Option<f32>,
     pub disabled: Vec<Pass>,

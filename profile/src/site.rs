@@ -35,6 +35,49 @@ impl<C> Profile<C> {
     pub fn at(&self, bci: u32) -> Option<&Site<C>> {
         self.sites.binary_search_by_key(&bci, |site| site.bci).ok().map(|index| &self.sites[index])
     }
+
+    /// A class that has no new name counts among the others.
+    pub fn rename<D>(&self, mut new_name: impl FnMut(&C) -> Option<D>) -> Profile<D> {
+        let sites = self.sites.iter().map(|site| {
+            let Site { bci, mut other_classes, null_seen, exception_seen, .. } = *site;
+            let mut classes = Vec::new();
+            for &ClassCount { ref class, count } in &site.classes {
+                match new_name(class) {
+                    Some(class) => classes.push(ClassCount { class, count }),
+                    None => other_classes = other_classes.saturating_add(count),
+                }
+            }
+            Site { bci, successors: site.successors.clone(), classes, other_classes, null_seen, exception_seen }
+        });
+        Profile { sites: sites.collect() }
+    }
+}
+
+impl<C: Copy + PartialEq> Profile<C> {
+    pub fn add(&mut self, other: &Profile<C>) {
+        for site in &other.sites {
+            match self.sites.binary_search_by_key(&site.bci, |it| it.bci) {
+                Ok(index) => self.sites[index].add(site),
+                Err(index) => self.sites.insert(index, site.clone()),
+            }
+        }
+    }
+}
+
+impl<C: Copy + PartialEq> Site<C> {
+    fn add(&mut self, other: &Site<C>) {
+        self.successors.iter_mut().zip(&other.successors).for_each(|(own, &more)| *own = own.saturating_add(more));
+        for more in &other.classes {
+            match self.classes.iter_mut().find(|it| it.class == more.class) {
+                Some(own) => own.count = own.count.saturating_add(more.count),
+                None => self.classes.push(more.clone()),
+            }
+        }
+        self.classes.sort_by_key(|it| std::cmp::Reverse(it.count));
+        self.other_classes = self.other_classes.saturating_add(other.other_classes);
+        self.null_seen |= other.null_seen;
+        self.exception_seen |= other.exception_seen;
+    }
 }
 
 impl<C: Copy> Site<C> {
@@ -69,6 +112,16 @@ mod tests {
         assert_eq!(site(vec![3, 0], &[], 0).probabilities(2), None);
         assert_eq!(site(vec![300, 100], &[], 0).probabilities(2), Some(vec![0.75, 0.25]));
         assert_eq!(site(vec![300, 100], &[], 0).probabilities(3), None);
+    }
+
+    #[test]
+    fn added_profiles_keep_all_that_either_saw() {
+        let mut sum = Profile { sites: vec![site(vec![5, 0], &[1], 0)] };
+        let past = Profile { sites: vec![site(vec![u32::MAX, 2], &[1, 7, 9], 0)] };
+        sum.add(&past.rename(|&class| (class < 2).then_some(class)));
+        let mut expected = site(vec![u32::MAX, 2], &[2, 7], 9);
+        expected.classes.reverse();
+        assert_eq!(sum.sites, [expected]);
     }
 
     #[test]

@@ -24,6 +24,15 @@ pub struct Code {
     pub has_unsafe_access: bool,
 }
 
+/// Code from another compilation. But for its assumptions, it keeps that one's ids, which index these tables.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reuse {
+    pub code: Code,
+    pub classes: Vec<Option<ClassId>>,
+    pub methods: Vec<Option<MethodId>>,
+    pub objects: Vec<Option<ObjectId>>,
+}
+
 /// A routine shared by all compiled methods, installed once. Its name then stands for its address.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stub {

@@ -9,7 +9,7 @@ mod oversight;
 
 pub use code::{
     Address, Code, DataConstant, DebugField, DebugFrame, DebugInfo, DebugObject, DebugValue, Location, Reference,
-    Relocation, Site, SiteKind, Slot, Stub, ValueKind,
+    Relocation, Reuse, Site, SiteKind, Slot, Stub, ValueKind,
 };
 pub use frame::{receive, send};
 use lanner_metadata::{Question, Reply, Request, Symbols};
@@ -25,6 +25,7 @@ pub enum FromAgent {
         values: Vec<Option<i64>>,
         /// The outcomes that an earlier process of this JVM reported before it died.
         outcomes: Vec<Vec<u8>>,
+        jvm: JvmIdentity,
     },
     Compile {
         id: u32,
@@ -34,6 +35,7 @@ pub enum FromAgent {
         is_observed: bool,
     },
     Reply(Reply),
+    Replies(Vec<Reply>),
     Installed,
     Rejected {
         message: String,
@@ -47,7 +49,7 @@ pub enum FromAgent {
         symbols: Symbols,
         timed_out: bool,
     },
-    /// Above C2: this channel waits for orders from now on.
+    /// This channel waits for orders from now on.
     Follow,
     Report(Report),
     Farewell {
@@ -65,6 +67,8 @@ pub enum FromCompiler {
     Ready {
         stubs: Vec<Stub>,
         channels: Vec<Channel>,
+        /// In place of C2: the agent is to follow orders on one of them, which bring cached code.
+        preloads: bool,
         /// After this long without a message, the process counts as hung.
         patience_ms: u32,
     },
@@ -74,7 +78,14 @@ pub enum FromCompiler {
     },
     Order(Order),
     Ask(Question),
+    /// With no question, it only shows that the compiler is alive.
+    AskAll {
+        questions: Vec<Question>,
+        /// Look again at which classes are loaded.
+        afresh: bool,
+    },
     Install(Code),
+    Reuse(Reuse),
     Done {
         /// None if the code was installed.
         failure: Option<String>,
@@ -84,6 +95,18 @@ pub enum FromCompiler {
         /// For the agent to keep and hand to the next process, should this one die.
         outcome: Vec<u8>,
     },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct JvmIdentity {
+    /// The main class or jar, as the name of a folder.
+    pub application: String,
+    /// The JDK's vendor and build.
+    pub jdk: String,
+    /// Those of its options that start with `-X`.
+    pub options: Vec<String>,
+    /// Since the agent was loaded.
+    pub age_ms: u32,
 }
 
 /// Two pipes, as paths that the agent can open.

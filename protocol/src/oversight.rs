@@ -1,6 +1,10 @@
-//! Above C2 the compiler leads: it gives orders, and the agent reports. A method is `pkg.Class.method(descriptor)`.
+//! Above C2, and to preload cached code, the compiler leads: it gives orders, and the agent reports. A method is
+//! `pkg.Class.method(descriptor)`. Questions between orders share one table of symbols.
 
+use lanner_metadata::MethodId;
 use serde::{Deserialize, Serialize};
+
+use crate::Reuse;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
@@ -27,6 +31,16 @@ pub enum Order {
     Release(Vec<u32>),
     /// The compilations whose code is no longer in use.
     ListLost,
+    /// Installs code that HotSpot has not asked for.
+    Preload {
+        method: MethodId,
+        osr_bci: Option<u32>,
+        reuse: Reuse,
+    },
+    /// Empties the table of symbols, which keeps classes from unloading.
+    Forget,
+    /// No order follows. The code stays.
+    Dismiss,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -37,6 +51,8 @@ pub enum Report {
     States(Vec<MethodState>),
     Counts(Vec<u64>),
     Lost(Vec<u32>),
+    Preloaded { id: u32 },
+    NotPreloaded { why: String, is_transient: bool },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

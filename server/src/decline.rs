@@ -16,6 +16,14 @@ pub enum Decline {
     NoGain,
     #[error("C2 has an intrinsic for {0}, and Lanner has none")]
     LacksIntrinsic(String),
+    #[error("an earlier run found its code slower than C2's")]
+    GivenBackBefore,
+    #[error("its code has crashed a JVM twice; `lanner cache prune --all` forgets that")]
+    CrashedTheJvm,
+    #[error("its cached code is about to be ready")]
+    PutOff,
+    #[error("the server did not compile it: {0}")]
+    ByServer(String),
     #[error("the VM could not take its code this time: {0}")]
     Outdated(String),
     #[error("the VM refused its code: {0}")]

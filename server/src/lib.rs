@@ -1,15 +1,19 @@
-//! The process that compiles for one JVM, and the workers in which it runs LLVM.
+//! The process that compiles for one JVM, the server that compiles for many, and the workers in which both run LLVM.
 
 mod above;
+mod asked;
 mod channel;
 mod decline;
 mod fault;
 mod history;
+mod link;
 mod options;
 mod pattern;
 mod pipeline;
 mod recording;
 mod replay;
+mod reuse;
+mod serve;
 mod session;
 mod stats;
 pub mod status;
@@ -26,6 +30,8 @@ pub use pattern::Pattern;
 pub use pipeline::{Step, Target};
 pub use recording::{Ending, Recording};
 pub use replay::{Limits, Replay, Replayer, Trace, code_digest, digest};
+pub use reuse::{CacheOptions, cache_home, check_build};
+pub use serve::{ServeOptions, Server};
 pub use session::serve_jvm;
 pub use stats::{Activity, State, Stats, Takeover, write_empty_stats};
 pub use text_ir::TextIr;

@@ -11,6 +11,7 @@ use strum::VariantNames;
 use crate::fault::{Fault, Sabotage};
 use crate::pattern::Pattern;
 use crate::pipeline::Settings;
+use crate::reuse::ReuseOptions;
 
 /// The version and the commit.
 pub const BUILD: &str = env!("LANNER_BUILD");
@@ -78,6 +79,9 @@ pub struct Options {
     #[arg(long, env = "LANNER_RECORD", value_name = "DIR")]
     pub record: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub reuse: ReuseOptions,
+
     /// Exit with an error where Lanner cannot work, or its compiler crashes
     #[arg(long, env = "LANNER_STRICT", value_parser = BoolishValueParser::new())]
     pub strict: bool,
@@ -130,14 +134,15 @@ pub struct Options {
     pub fault: Option<Fault>,
 }
 
+pub fn word(name: &str, value: &dyn AsRef<std::ffi::OsStr>) -> OsString {
+    let mut word = OsString::from(format!("--{name}="));
+    word.push(value);
+    word
+}
+
 impl Options {
     /// The arguments that parse back to these options, each as one `--name=value` word.
     pub fn to_arguments(&self) -> Vec<OsString> {
-        let word = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| {
-            let mut word = OsString::from(format!("--{name}="));
-            word.push(value);
-            word
-        };
         let mut words = vec![
             word("tier", &self.tier.to_string()),
             word("compile-timeout", &self.compile_timeout.to_string()),
@@ -145,6 +150,7 @@ impl Options {
             word("build", &self.build),
             word("start-after", &self.start_after.to_string()),
         ];
+        words.extend(self.reuse.to_arguments());
         words.extend(self.cpu_budget.iter().map(|it| word("cpu-budget", &it.to_string())));
         words.extend(self.log_file.iter().map(|path| word("log-file", path)));
         words.extend(self.stats.iter().map(|path| word("stats", path)));
@@ -161,9 +167,9 @@ impl Options {
         words
     }
 
-    /// The files and folders that Lanner writes.
+    /// The files and folders that Lanner reads and writes.
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [&mut self.stats, &mut self.record, &mut self.log_file].into_iter().flatten()
+        [&mut self.stats, &mut self.record, &mut self.log_file].into_iter().chain(self.reuse.paths_mut()).flatten()
     }
 
     /// In seconds. At low priority, a busy machine leaves the compiler about a tenth of a CPU.
@@ -185,6 +191,7 @@ impl Options {
         let switches = Switches {
             inline_scale: (self.tier == Tier::AboveC2).then_some(INLINE_SCALE_ABOVE_C2),
             wasted_share: None,
+            unfolded: Vec::new(),
             distrust_call_sites: false,
             disabled: self.disable_pass.iter().filter_map(|name| name.parse().ok()).collect(),
             stress_exits: self.stress.contains(&Stress::Deopt).then_some(self.stress_seed.into()),

@@ -1,7 +1,6 @@
 //! One compilation on disk, as gzipped JSON: all that is needed to repeat it with no JVM.
 
 mod check;
-mod ids;
 
 use std::fs::{DirBuilder, File};
 use std::io::{ErrorKind, Read, Write};
@@ -27,7 +26,7 @@ const VERSION: u64 = 1;
 const MAX_MEGABYTES: u64 = 64;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Recording {
     version: u64,
     pub target: Target,
@@ -118,9 +117,12 @@ impl Recording {
             Some(version) => bail!("its format is version {version}, and this Lanner reads version {VERSION}"),
             None => bail!("it has no format version"),
         }
-        let recording = serde_json::from_slice(json).map_err(describe)?;
-        check::check(&recording)?;
-        Ok(recording)
+        let recording: Recording = serde_json::from_slice(json).map_err(describe)?;
+        recording.check().map(|()| recording)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        check::check(self)
     }
 
     /// Runs the front end and the optimizer again.

@@ -6,17 +6,19 @@ use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use hashbrown::HashMap;
 use lanner_hotspot::Config;
-use lanner_protocol::{Channel, FromAgent, FromCompiler, receive, send};
+use lanner_protocol::{Channel, FromAgent, FromCompiler, JvmIdentity, receive, send};
 
 use crate::history::History;
-use crate::stats::Ledger;
+use crate::link::Link;
+use crate::reuse::Library;
+use crate::stats::{Compilation, Ledger, Source};
 use crate::{
-    Activity, Options, Recording, STACK_SIZE, Stats, Target, Tier, above, channel, expand_pid, status, worker,
+    Activity, Decline, Options, Recording, STACK_SIZE, Stats, Target, Tier, above, channel, expand_pid, status, worker,
 };
 
 /// What the agent allows beyond the deadline, so that a worker's is met first.
@@ -29,7 +31,10 @@ static WRITING: Mutex<()> = Mutex::new(());
 pub struct Session {
     pub options: Options,
     pub jvm_pid: u32,
+    pub jvm_start: Instant,
     pub target: Target,
+    /// None with neither a cache nor a server.
+    pub library: Option<Library>,
     /// Those that count towards `--compile-limit`.
     pub requests: AtomicU32,
     pub history: History,
@@ -40,6 +45,56 @@ pub struct Session {
 }
 
 impl Session {
+    /// The error says why Lanner cannot work.
+    fn new(options: Options, jvm_pid: u32, jvm: &JvmIdentity, config: &Config, mut ledger: Ledger) -> Result<Session> {
+        let cpu = options.reuse.cpu()?;
+        let config = cpu.limit(config.clone());
+        let target = Target { machine: cpu.machine(&config), config };
+        let library = Library::open(&options, jvm, &target, |error| {
+            if options.strict {
+                return Err(error);
+            }
+            eprintln!("lanner: {error:#}; going on without it");
+            Ok(())
+        })?;
+        library.iter().for_each(|it| ledger.note_warmth(it.is_warm()));
+        ledger.activity = if options.tier == Tier::AboveC2 { Activity::Waiting } else { Activity::Replacing };
+        let now = Instant::now();
+        Ok(Session {
+            options,
+            jvm_pid,
+            jvm_start: now.checked_sub(Duration::from_millis(jvm.age_ms.into())).unwrap_or(now),
+            target,
+            library,
+            requests: AtomicU32::new(0),
+            history: History::default(),
+            must_give_back: AtomicBool::new(false),
+            ledger: Mutex::new(ledger),
+            recordings: Mutex::default(),
+        })
+    }
+
+    /// Books and logs a compilation that has ended.
+    pub fn enter(&self, report: &Compilation, declined: Option<&Decline>) {
+        let Compilation { name, code_bytes, compile_cpu_ms, .. } = report;
+        self.ledger().methods.push(report.clone());
+        if *code_bytes > 0 {
+            self.history.note_code(name, report.osr_bci, *code_bytes);
+        }
+        let miss =
+            report.cache_miss_reason.as_ref().map(|it| format!("; not from the cache: {it}")).unwrap_or_default();
+        match declined {
+            None if report.source == Source::Cache => tracing::info!("reused {name}: {code_bytes} bytes"),
+            None => tracing::info!("compiled {name}: {code_bytes} bytes in {compile_cpu_ms:.0} ms{miss}"),
+            Some(decline) => tracing::info!("declined {name}: {decline}"),
+        }
+        // Under --strict the agent reports a crash, as it stops the JVM.
+        let is_news = |it: &&Decline| matches!(it, Decline::TimedOut(_)) || (it.is_fault() && !self.options.strict);
+        if let Some(decline) = declined.filter(is_news) {
+            eprintln!("lanner: {name} is not compiled: {decline}");
+        }
+    }
+
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -106,25 +161,18 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let greeting = FromCompiler::Greeting { names: Config::NAMES.iter().map(|&name| name.into()).collect() };
     let (mut ledger, mut finished) = (Ledger::default(), None);
-    if let Ok(FromAgent::Welcome { values, outcomes }) = send(&mut output, &greeting).and_then(|()| receive(&mut input))
+    if let Ok(FromAgent::Welcome { values, outcomes, jvm }) =
+        send(&mut output, &greeting).and_then(|()| receive(&mut input))
     {
         ledger.methods.extend(outcomes.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()));
-        match Config::new(&values) {
-            Ok(config) => {
-                ledger.activity = if options.tier == Tier::AboveC2 { Activity::Waiting } else { Activity::Replacing };
-                let session = finished.insert(Arc::new(Session {
-                    options,
-                    jvm_pid,
-                    target: Target { machine: lanner_hotspot::host_machine(&config), config },
-                    requests: AtomicU32::new(0),
-                    history: History::default(),
-                    must_give_back: AtomicBool::new(false),
-                    ledger: Mutex::new(ledger),
-                    recordings: Mutex::default(),
-                }));
-                ledger = run(session, &mut input, &mut output)?;
+        let opened = Config::new(&values).map_err(anyhow::Error::msg).and_then(|config| {
+            Session::new(options, jvm_pid, &jvm, &config, ledger.clone()).map(|session| (session, config))
+        });
+        match opened {
+            Ok((session, config)) => {
+                ledger = run(finished.insert(Arc::new(session)), &config, &mut input, &mut output)?
             }
-            Err(why) => send(&mut output, &FromCompiler::Unfit { why })?,
+            Err(why) => send(&mut output, &FromCompiler::Unfit { why: format!("{why:#}") })?,
         }
     }
     std::mem::forget(WRITING.lock());
@@ -134,7 +182,12 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
     written
 }
 
-fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::Write) -> Result<Ledger> {
+fn run(
+    session: &Arc<Session>,
+    config: &Config,
+    input: &mut impl io::Read,
+    output: &mut impl io::Write,
+) -> Result<Ledger> {
     if let Err(error) = status::listen(session.clone()) {
         tracing::warn!("`lanner status` will not work: {error}");
     }
@@ -142,7 +195,9 @@ fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::
         std::thread::Builder::new().spawn(move || session.keep_stats_current(&path))?;
     }
     let cores = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8));
-    let threads = if session.options.tier == Tier::AboveC2 { 1 } else { cores };
+    let (library, is_above) = (session.library.as_ref(), session.options.tier == Tier::AboveC2);
+    let preloads = !is_above && library.is_some_and(|it| it.may_preload(&session.options));
+    let threads = if is_above { 1 } else { cores + usize::from(preloads) };
     let path = |end: &OwnedFd| format!("/proc/{}/fd/{}", std::process::id(), end.as_raw_fd());
     let (mut channels, mut agent_ends) = (Vec::new(), Vec::new());
     for _ in 0..threads {
@@ -152,7 +207,7 @@ fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::
         agent_ends.push(ends);
         let (session, link) = (
             session.clone(),
-            channel::Link {
+            Link {
                 input: BufReader::new(File::from(OwnedFd::from(requests))),
                 output: replies,
                 waited: Default::default(),
@@ -164,15 +219,18 @@ fn run(session: &Arc<Session>, input: &mut impl io::Read, output: &mut impl io::
             std::process::exit(1);
         })?;
     }
-    let (stubs, patience_ms) =
-        (lanner_hotspot::stubs(&session.target.config), 1000 * session.options.deadline() + GRACE_MS);
-    send(output, &FromCompiler::Ready { stubs, channels, patience_ms })?;
+    let (stubs, patience_ms) = (lanner_hotspot::stubs(config), 1000 * session.options.deadline() + GRACE_MS);
+    send(output, &FromCompiler::Ready { stubs, channels, preloads, patience_ms })?;
 
     let invalidated = match receive(input) {
         Ok(FromAgent::Farewell { invalidated }) => invalidated,
         Ok(other) => bail!("the agent sent {other:?} out of turn"),
-        Err(_) => Vec::new(),
+        Err(_) => {
+            library.inspect(|it| it.blame_crash(session.jvm_pid));
+            Vec::new()
+        }
     };
+    library.inspect(|it| it.close());
     worker::end_all();
     // Closing them would end the channels, and with them the process, before the stats are written.
     std::mem::forget(agent_ends);

@@ -1,22 +1,49 @@
 //! What `--stats` writes, and `lanner status` shows.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
+use lanner_cache::{Cause, Valid};
+use lanner_metadata::Symbols;
+use lanner_protocol::Code;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
+    #[default]
     Compiled,
     Declined,
     Excluded,
 }
 
-/// One request.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    #[default]
+    Local,
+    /// The local one, or the server's.
+    Cache,
+    Server,
+}
+
+/// Whether the application had entries when it started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Warmth {
+    #[default]
+    Off,
+    Cold,
+    Warm,
+}
+
+/// One request, or cached code that came without one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Compilation {
     /// HotSpot's, as `-XX:+PrintCompilation` shows it.
     pub id: u32,
@@ -30,6 +57,23 @@ pub struct Compilation {
     pub code_bytes: usize,
     pub compile_cpu_ms: f64,
     pub deoptimized: bool,
+    pub source: Source,
+    pub cache_miss: Option<Cause>,
+    pub cache_miss_reason: Option<String>,
+    /// To the server.
+    pub round_trips: u32,
+}
+
+impl Compilation {
+    pub fn new(id: u32, name: String, osr_bci: Option<u32>) -> Compilation {
+        Compilation { id, name, osr_bci, ..Compilation::default() }
+    }
+
+    pub fn note_reuse(&mut self, symbols: &Symbols, valid: &Valid, code: &Code) {
+        let inlined = valid.methods(code).into_iter().filter(|&it| it != valid.root);
+        self.inlined = inlined.map(|it| symbols.method_name(it)).collect();
+        (self.source, self.code_bytes) = (Source::Cache, code.bytes.len());
+    }
 }
 
 /// What has become of a method that the tier above C2 chose.
@@ -95,9 +139,16 @@ pub struct Ledger {
     pub activity: Activity,
     pub methods: Vec<Compilation>,
     pub takeovers: Vec<Takeover>,
+    pub cache: Warmth,
+    /// Spent on cached code outside any of the methods' requests.
+    pub reuse_cpu: Duration,
 }
 
 impl Ledger {
+    pub fn note_warmth(&mut self, is_warm: bool) {
+        self.cache = if is_warm || self.cache == Warmth::Warm { Warmth::Warm } else { Warmth::Cold };
+    }
+
     /// Code that was given back was not deoptimized.
     pub fn mark_deoptimized(&mut self, ids: &[u32]) {
         let is_given_back =
@@ -113,7 +164,9 @@ pub struct Stats {
     pub declined: usize,
     pub excluded: usize,
     pub deoptimized: usize,
+    pub cache: Warmth,
     pub cache_hits: usize,
+    pub cache_misses: BTreeMap<Cause, usize>,
     pub compile_cpu_ms: u64,
     pub taken_over: usize,
     pub kept: usize,
@@ -124,7 +177,10 @@ pub struct Stats {
 }
 
 impl From<Ledger> for Stats {
-    fn from(Ledger { activity, methods, takeovers }: Ledger) -> Stats {
+    fn from(Ledger { activity, methods, takeovers, cache, reuse_cpu }: Ledger) -> Stats {
+        let mut cache_misses = BTreeMap::new();
+        methods.iter().filter_map(|it| it.cache_miss).for_each(|cause| *cache_misses.entry(cause).or_default() += 1);
+        let cpu_ms = methods.iter().map(|it| it.compile_cpu_ms).sum::<f64>() + 1000.0 * reuse_cpu.as_secs_f64();
         let count = |outcome| methods.iter().filter(|it| it.outcome == outcome).count();
         let in_state = |state| takeovers.iter().filter(|it| it.state == state).count();
         Stats {
@@ -133,8 +189,10 @@ impl From<Ledger> for Stats {
             declined: count(Outcome::Declined),
             excluded: count(Outcome::Excluded),
             deoptimized: methods.iter().filter(|it| it.deoptimized).count(),
-            cache_hits: 0,
-            compile_cpu_ms: methods.iter().map(|it| it.compile_cpu_ms).sum::<f64>().ceil() as u64,
+            cache,
+            cache_hits: methods.iter().filter(|it| it.source == Source::Cache).count(),
+            cache_misses,
+            compile_cpu_ms: cpu_ms.ceil() as u64,
             taken_over: takeovers.len() - in_state(State::PassedOver),
             kept: in_state(State::Kept),
             unverified: in_state(State::Unverified),
@@ -153,7 +211,7 @@ impl Default for Stats {
 
 impl Stats {
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("it holds no map, whose keys could fail") + "\n"
+        serde_json::to_string_pretty(self).expect("its only map has names for keys") + "\n"
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {

@@ -13,10 +13,12 @@ use lanner_protocol::{Code, receive, send};
 use serde::{Deserialize, Serialize};
 
 use crate::fault::FaultKind;
-use crate::{Decline, Target, thread_cpu_time};
+use crate::reuse::RemoteJob;
+use crate::{Decline, STACK_SIZE, Target, thread_cpu_time};
 
 /// How often a busy worker's memory is looked at.
 const TICK_MS: i32 = 20;
+const CONFUSED: &str = "its worker answered another task";
 
 static RUNNING: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
@@ -26,9 +28,24 @@ pub struct Job {
     pub fault: Option<FaultKind>,
 }
 
+/// Generic, so that the sender can lend what the worker owns.
+#[derive(Serialize, Deserialize)]
+enum Task<J, R> {
+    /// With the stages whose LLVM IR is wanted.
+    Code(J, Vec<Stage>),
+    /// For a server's client. The front end runs here too, since its input is not trusted.
+    Entry(R),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Product {
+    Code(Code),
+    Entry(Vec<u8>),
+}
+
 #[derive(Serialize, Deserialize)]
 struct Finished {
-    code: Result<Code, Decline>,
+    product: Result<Product, Decline>,
     explanation: Option<Explanation>,
     cpu_time: Duration,
 }
@@ -40,7 +57,7 @@ enum FromWorker {
     Finished(Box<Finished>),
 }
 
-/// The worker's side: reads a `Target` and whether to explain, then answers each `Job`, until its input ends.
+/// The worker's side: reads a `Target` and whether to explain, then answers each `Task`, until its input ends.
 pub fn run_worker() -> Result<()> {
     // SAFETY: the limit is valid for the read, and `prctl` takes no pointer here.
     unsafe {
@@ -48,24 +65,35 @@ pub fn run_worker() -> Result<()> {
         libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
     }
     crate::start_logging(None);
+    let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn(work)?;
+    thread.join().unwrap_or_else(|_| Err(anyhow::anyhow!("the worker panicked")))
+}
+
+fn work() -> Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::BufWriter::new(io::stdout().lock()));
     let (target, explains): (Target, bool) = receive(&mut input)?;
     let backend = if explains { Backend::explaining } else { Backend::new }(&target.config, &target.machine)?;
     let mut counted = Duration::ZERO;
-    while let Ok((job, stages)) = receive::<(Job, Vec<Stage>)>(&mut input) {
+    while let Ok(task) = receive::<Task<Job, RemoteJob>>(&mut input) {
         let mut explanation = None;
-        let code = Decline::on_panic(|| {
-            job.fault.inspect(|it| it.strike());
+        let mut compile = |unit: &Unit, stages: &[Stage]| {
             let code;
-            (code, explanation) = backend.compile_and_explain(&job.unit, |stage, module| {
+            (code, explanation) = backend.compile_and_explain(unit, |stage, module| {
                 if stages.contains(&stage) {
                     drop(send(&mut output, &FromWorker::Module(stage, module.to_string())));
                 }
             })?;
             Ok(code)
+        };
+        let product = Decline::on_panic(|| match task {
+            Task::Code(job, stages) => {
+                job.fault.inspect(|it| it.strike());
+                compile(&job.unit, &stages).map(Product::Code)
+            }
+            Task::Entry(job) => job.run(|unit| compile(unit, &[])).map(Product::Entry),
         });
         let before = std::mem::replace(&mut counted, thread_cpu_time());
-        let finished = Finished { code, explanation, cpu_time: counted - before };
+        let finished = Finished { product, explanation, cpu_time: counted - before };
         send(&mut output, &FromWorker::Finished(Box::new(finished)))?;
     }
     Ok(())
@@ -119,6 +147,20 @@ impl Worker {
 
     /// Keeps the LLVM IR at `stages`.
     pub fn compile(&mut self, target: &Target, job: &Job, stages: &[Stage], bounds: Bounds) -> Result<Code, Decline> {
+        match self.run(target, &Task::Code(job, stages.into()), bounds)? {
+            Product::Code(code) => Ok(code),
+            Product::Entry(_) => Err(Decline::Crashed(CONFUSED.into())),
+        }
+    }
+
+    pub fn make_entry(&mut self, job: &RemoteJob, bounds: Bounds) -> Result<Vec<u8>, Decline> {
+        match self.run(&job.recording.target, &Task::Entry(job), bounds)? {
+            Product::Entry(entry) => Ok(entry),
+            Product::Code(_) => Err(Decline::Crashed(CONFUSED.into())),
+        }
+    }
+
+    fn run(&mut self, target: &Target, task: &Task<&Job, &RemoteJob>, bounds: Bounds) -> Result<Product, Decline> {
         // One that died while idle is no reason to lose a method.
         let is_dead = |it: &Process| {
             running().iter_mut().any(|child| child.id() == it.id && !matches!(child.try_wait(), Ok(None)))
@@ -126,17 +168,17 @@ impl Worker {
         if self.process.as_ref().is_some_and(|it| it.target != *target || is_dead(it)) {
             self.discard();
         }
-        let error = match self.try_compile(target, job, stages, bounds) {
+        let error = match self.try_run(target, task, bounds) {
             Ok(finished) => {
                 self.cpu_time += finished.cpu_time;
                 self.explanation = finished.explanation;
                 // The allocator keeps what a large method took, which must not count against the next.
                 let is_bloated =
                     self.process.as_ref().is_some_and(|it| megabytes(it.id) > (bounds.megabytes / 4).max(64));
-                if is_bloated || finished.code.as_ref().is_err_and(Decline::is_fault) {
+                if is_bloated || finished.product.as_ref().is_err_and(Decline::is_fault) {
                     self.discard();
                 }
-                return finished.code;
+                return finished.product;
             }
             Err(error) => error,
         };
@@ -148,7 +190,7 @@ impl Worker {
         })
     }
 
-    fn try_compile(&mut self, target: &Target, job: &Job, stages: &[Stage], bounds: Bounds) -> io::Result<Finished> {
+    fn try_run(&mut self, target: &Target, task: &Task<&Job, &RemoteJob>, bounds: Bounds) -> io::Result<Finished> {
         let is_new = self.process.is_none();
         let process = match &mut self.process {
             Some(process) => process,
@@ -158,7 +200,7 @@ impl Worker {
         if is_new {
             send(&mut input, &(target, self.explains))?;
         }
-        send(&mut input, &(job, stages))?;
+        send(&mut input, task)?;
         let mut output = BufReader::new(Watched { pipe: &mut process.output, worker: process.id, bounds });
         loop {
             match receive(&mut output)? {

@@ -9,6 +9,8 @@ pub struct Pair {
     pub c2: f64,
     pub lanner: f64,
     pub compiled: u64,
+    /// As `--stats` has it: off, cold or warm.
+    pub cache: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -92,8 +94,11 @@ impl fmt::Display for Report {
         for (side, Summary { median, min, max }) in [("C2", &self.c2), ("Lanner", &self.lanner)] {
             writeln!(f, "{side:6} {median:12.decimals$} {min:12.decimals$} {max:12.decimals$}")?;
         }
+        let mut caches: Vec<_> = self.pairs.iter().map(|it| &*it.cache).collect();
+        caches.dedup();
+        writeln!(f, "\nLanner's code cache was {}.", caches.join(", then "))?;
         let [low, high] = self.interval;
-        writeln!(f, "\nLanner's speed is {:.3}x C2's (95% confidence: {low:.3}x to {high:.3}x).", self.ratio)?;
+        writeln!(f, "Lanner's speed is {:.3}x C2's (95% confidence: {low:.3}x to {high:.3}x).", self.ratio)?;
         f.write_str(match self.verdict {
             Verdict::Faster => "Lanner is faster.",
             Verdict::Slower => "Lanner is slower.",
@@ -115,7 +120,8 @@ mod tests {
 
     #[test]
     fn pairing_cancels_what_slows_both_sides() {
-        let pairs = [1.0, 5.0, 20.0].map(|load| Pair { c2: 1.1 * load, lanner: load, compiled: 1 });
+        let pairs =
+            [1.0, 5.0, 20.0].map(|load| Pair { c2: 1.1 * load, lanner: load, compiled: 1, cache: "cold".into() });
         assert_eq!(Report::new(pairs.into(), None, false).verdict, Verdict::Faster);
     }
 }

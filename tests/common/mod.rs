@@ -15,6 +15,6 @@ mod program;
 mod stats;
 
 pub use jdk::{classes, files_below, jdk, jdk_17, jdk_tool, repository};
-pub use process::{Output, Running, command, lanner, run, scratch, wait_until};
-pub use program::{COLLECTORS, Program};
+pub use process::{Output, Running, children, command, is_running, lanner, run, scratch, signal, wait_until};
+pub use program::{COLLECTORS, Program, is_thorough};
 pub use stats::{Compilation, Outcome, Stats, assert_compiled};

@@ -29,6 +29,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     let temporary = Path::new(env!("CARGO_TARGET_TMPDIR"));
     // The other tier compiles little, and late. Its tests ask for it.
     command.env("LANNER_TIER", "replace-c2");
+    // The tests of the cache have private ones. No other may depend on what ran before.
+    command.env("LANNER_NO_CACHE", "1");
     command.env("XDG_CACHE_HOME", temporary.join("cache")).current_dir(temporary);
     command
 }
@@ -49,6 +51,27 @@ pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
         assert!(start.elapsed() < TIMEOUT, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+pub fn signal(process: u32, number: i32) {
+    // SAFETY: `kill` touches no memory of this process.
+    assert_eq!(unsafe { libc::kill(process.try_into().unwrap(), number) }, 0);
+}
+
+/// None for a process that has ended.
+fn parent_of(process: u32) -> Option<u32> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    fields.next().filter(|&state| state != "Z").and(fields.next())?.parse().ok()
+}
+
+pub fn is_running(process: u32) -> bool {
+    parent_of(process).is_some()
+}
+
+pub fn children(parent: u32) -> Vec<u32> {
+    let all = fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
+    all.filter(|&it| parent_of(it) == Some(parent)).collect()
 }
 
 /// Killed when dropped. The output goes to files, so that neither side can block on a full pipe.
@@ -78,17 +101,26 @@ impl Running {
     /// Returns stdout so far, once it contains `text`.
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> String {
-        wait_until(text, || self.read("stdout").contains(text) || self.child.try_wait().unwrap().is_some());
-        let stdout = self.read("stdout");
-        assert!(stdout.contains(text), "{} ended early:\n{stdout}{}", self.command, self.read("stderr"));
-        stdout
+        self.wait_in("stdout", text)
+    }
+
+    #[track_caller]
+    pub fn wait_for_error(&mut self, text: &str) -> String {
+        self.wait_in("stderr", text)
+    }
+
+    #[track_caller]
+    fn wait_in(&mut self, stream: &str, text: &str) -> String {
+        wait_until(text, || self.read(stream).contains(text) || self.child.try_wait().unwrap().is_some());
+        let found = self.read(stream);
+        assert!(found.contains(text), "{} ended early:\n{}{}", self.command, self.read("stdout"), self.read("stderr"));
+        found
     }
 
     /// Sends the signal and waits for the end. The input stays open, so that only the signal can end the process.
-    pub fn stop_with(mut self, signal: i32) -> Output {
+    pub fn stop_with(mut self, number: i32) -> Output {
         let _input = self.child.stdin.take();
-        // SAFETY: `kill` touches no memory of this process.
-        assert_eq!(unsafe { libc::kill(self.pid().try_into().unwrap(), signal) }, 0);
+        signal(self.pid(), number);
         self.finish()
     }
 

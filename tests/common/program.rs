@@ -11,6 +11,11 @@ use super::stats::Stats;
 
 pub const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC"];
 
+/// For the runs that CI has no time for.
+pub fn is_thorough() -> bool {
+    std::env::var_os("LANNER_TEST_ALL").is_some()
+}
+
 #[derive(Clone)]
 pub struct Program {
     class_path: PathBuf,
@@ -19,6 +24,7 @@ pub struct Program {
     jvm: Vec<OsString>,
     args: Vec<OsString>,
     timeout: Duration,
+    cache: Option<PathBuf>,
 }
 
 impl Program {
@@ -35,6 +41,7 @@ impl Program {
             jvm: Vec::new(),
             args: Vec::new(),
             timeout: TIMEOUT,
+            cache: None,
         }
     }
 
@@ -67,6 +74,11 @@ impl Program {
         Program { timeout, ..self }
     }
 
+    /// Without this it runs with no cache.
+    pub fn cached(self, folder: &Path) -> Self {
+        Program { cache: Some(folder.into()), ..self }
+    }
+
     /// What follows `java`.
     pub fn java_arguments(&self) -> Vec<OsString> {
         let main = ["-cp".into(), self.class_path.clone().into(), self.main_class.clone().into()];
@@ -76,6 +88,9 @@ impl Program {
     pub fn lanner_command(&self, stats: &Path) -> Command {
         let mut command = lanner();
         command.args(["run", "--stats"]).arg(stats).args(&self.options);
+        if let Some(folder) = &self.cache {
+            command.env_remove("LANNER_NO_CACHE").arg("--cache").arg(folder);
+        }
         command.arg(jdk_tool("java")).args(self.java_arguments());
         command
     }

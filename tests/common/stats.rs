@@ -11,6 +11,7 @@ pub struct Stats {
     pub declined: usize,
     pub excluded: usize,
     pub deoptimized: usize,
+    pub cache: String,
     pub cache_hits: usize,
     pub compile_cpu_ms: f64,
     pub methods: Vec<Compilation>,
@@ -24,6 +25,10 @@ pub struct Compilation {
     pub osr_bci: Option<u32>,
     pub inlined: Vec<String>,
     pub deoptimized: bool,
+    pub source: String,
+    pub cache_miss: Option<String>,
+    pub cache_miss_reason: Option<String>,
+    pub round_trips: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -29,7 +29,11 @@ pub fn play(script: &str) {
         Channel { to_compiler: path(to_compiler.as_raw_fd()), from_compiler: path(from_compiler.as_raw_fd()) };
     let stub = Stub { name: "stub".into(), code: Code { bytes: vec![RET], frame_size: 16, ..Code::default() } };
     let patience_ms = if script == "hang" { 2_000 } else { 30_000 };
-    send(&mut output, &FromCompiler::Ready { stubs: vec![stub], channels: vec![channel], patience_ms }).unwrap();
+    send(
+        &mut output,
+        &FromCompiler::Ready { stubs: vec![stub], channels: vec![channel], preloads: false, patience_ms },
+    )
+    .unwrap();
 
     let (mut session, script) = (Session { from_agent, to_agent, symbols: Symbols::default() }, script.to_owned());
     thread::spawn(move || {

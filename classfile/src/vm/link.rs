@@ -45,7 +45,7 @@ impl Classes {
                 None => self.link(method.holder, &file, it),
             };
             match linked {
-                Ok(target) => links.extend(target.map(|target| Link { bci: it.bci, target })),
+                Ok(target) => links.extend(target.map(|target| Link::new(it.bci, target))),
                 Err(error) => drop(self.unlinked.insert((id, it.bci), error)),
             }
         }

@@ -197,7 +197,7 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
 
     fn trap(&mut self, cg: &mut Codegen<'ctx, '_>, exit: Exit, state: Value) -> Result<()> {
         let frame = cg.f.state(state).frame;
-        let name = self.unit.symbols.method_name(frame.method);
+        let name = self.unit.symbols.stable_name(frame.method);
         let speculation = lanner_profile::Speculation::new(&name, frame.bci, exit.reason).0;
         let known = &mut self.sites.speculations;
         let index = known.iter().position(|&it| it == speculation).unwrap_or(known.len());

@@ -10,6 +10,7 @@ macro_rules! asm {
 
 mod assembler;
 pub mod convention;
+mod cpu;
 mod entry;
 pub mod faults;
 mod link;
@@ -18,12 +19,11 @@ mod stubs;
 
 use std::ffi::CStr;
 
+pub use cpu::Cpu;
 use lanner_llvm_backend::Machine;
 use lanner_protocol::Location;
 pub use patcher::{patch, patch_size};
 pub use stubs::stubs;
-
-use crate::Config;
 
 const LLVM_OPTIONS: &[&CStr] = &[
     // The stack pointer must not move after the prologue, which must come first.
@@ -69,16 +69,4 @@ pub fn register(dwarf: u64) -> Option<Location> {
         67..=82 => Location::FloatRegister(dwarf as u8 - 67 + 16),
         _ => return None,
     })
-}
-
-/// This machine, without the registers that the VM would not save when it stops a frame.
-pub fn host_machine(config: &Config) -> Machine {
-    let mut machine = Machine::host("x86_64-unknown-linux-gnu");
-    let vectors = ["avx", "avx2", "avx512f"].into_iter().skip(config.avx as usize);
-    for feature in vectors.chain(["egpr", "push2pop2", "ppx", "ndd", "nf", "ccmp", "cf", "zu"]) {
-        machine.features += &format!(",-{feature}");
-    }
-    // Microcode against Downfall makes them ten times slower than LLVM thinks, and they were never fast on AMD's.
-    machine.features += ",+prefer-no-gather,+prefer-no-scatter";
-    machine
 }

@@ -21,32 +21,33 @@ impl Simplifier<'_, '_, '_> {
         }
         let object = self.f.as_object(self.f[value].args[0])?;
         let meta = &mut *self.cx.meta;
-        let (constant, may_be_zero, stable_dimensions) = match access.place {
+        let (constant, stable_dimensions) = match access.place {
             Place::Field(field) if field.mutability == Mutability::CallSiteTarget => {
                 if self.cx.switches.distrust_call_sites {
                     return None;
                 }
-                (meta.assume_call_site_target(object)?, false, 0)
+                (meta.assume_call_site_target(object)?, 0)
             }
             Place::Field(field) if field.mutability != Mutability::Mutable && access.order == Order::Plain => {
+                let holder = meta.class(field.holder).stable_name();
+                if self.cx.switches.unfolded.iter().any(|it| it.0 == holder && it.1 == field.offset) {
+                    return None;
+                }
                 let arrays = std::iter::successors(field.class, |&it| meta.class(it).element_class);
                 let dimensions = arrays.filter(|&it| meta.class(it).element.is_some()).count();
-                let constant = meta.read_field(object, field.holder, field.offset, access.kind)?;
-                (constant, field.mutability.is_final(), if field.mutability.is_stable() { dimensions } else { 0 })
+                let constant =
+                    meta.read_field(object, field.holder, field.offset, access.kind, field.mutability.is_final())?;
+                (constant, if field.mutability.is_stable() { dimensions } else { 0 })
             }
             Place::Element => {
                 let dimensions = *self.cx.stable_arrays.get(&object)?;
                 let index = self.f.as_integer(self.f[value].args[1])?.try_into().ok()?;
-                (meta.read_element(object, index)?, false, dimensions - 1)
+                (meta.read_element(object, index)?, dimensions - 1)
             }
             _ => return None,
         };
-        let is_zero = matches!(
-            constant,
-            Constant::Int(0) | Constant::Long(0) | Constant::Float(0) | Constant::Double(0) | Constant::Null
-        );
         // Code that cannot run may load from an array of another kind.
-        if (is_zero && !may_be_zero) || Const::Java(constant).ty() != self.f[value].ty {
+        if Const::Java(constant).ty() != self.f[value].ty {
             return None;
         }
         if let (Constant::Object(array), 1..) = (constant, stable_dimensions) {

@@ -8,7 +8,8 @@ use super::Terms;
 use super::heat::Samples;
 use crate::Decline;
 use crate::channel::Channel;
-use crate::stats::Compilation;
+use crate::link::out_of_turn;
+use crate::stats::{Compilation, Source};
 
 pub struct Jvm<'a>(pub Channel<'a>);
 
@@ -19,14 +20,10 @@ pub struct Offered {
     pub hopes: Vec<String>,
 }
 
-fn out_of_turn<T>(message: impl std::fmt::Debug) -> io::Result<T> {
-    Err(io::Error::other(format!("the agent sent {message:?} out of turn")))
-}
-
 macro_rules! expect {
     ($self:ident, $order:expr, $report:pat => $value:expr) => {
-        match $self.0.link.exchange(&FromCompiler::Order($order))? {
-            FromAgent::Report($report) => Ok($value),
+        match $self.0.link.order($order)? {
+            $report => Ok($value),
             other => out_of_turn(other),
         }
     };
@@ -65,7 +62,8 @@ impl Jvm<'_> {
         }
         self.0.terms = Some(terms);
         let (compilation, decline) = self.0.handle(request)?;
-        let hopes = self.0.terms.take().map(|it| it.hopes).unwrap_or_default();
+        let mut hopes = self.0.terms.take().map(|it| it.hopes).unwrap_or_default();
+        hopes.extend((compilation.source == Source::Cache).then(|| "its code is from the cache".into()));
         match receive(&mut self.0.link.input)? {
             FromAgent::Report(Report::Done) => Ok(Some(Offered { compilation, decline, hopes })),
             other => out_of_turn(other),

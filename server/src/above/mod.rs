@@ -6,6 +6,7 @@ mod judge;
 mod jvm;
 pub mod limits;
 mod meter;
+mod preload;
 mod takeover;
 mod terms;
 mod trial;
@@ -22,6 +23,7 @@ use self::judge::Window;
 use self::jvm::Jvm;
 pub use self::terms::Terms;
 use crate::channel::Channel;
+use crate::reuse::Preloader;
 use crate::session::Session;
 use crate::{Activity, State, Stress};
 
@@ -60,17 +62,21 @@ struct Overseer<'a> {
     chances: HashMap<String, u32>,
     /// How often each hot method had been called at the last look.
     calls: HashMap<String, u64>,
+    preloader: Option<Preloader<'a>>,
 }
 
 /// Ends only when the agent is gone.
-pub fn lead(channel: Channel) -> io::Result<()> {
+pub fn lead(mut channel: Channel) -> io::Result<()> {
     let session = channel.session;
-    let mut overseer = Overseer { session, jvm: Jvm(channel), chances: HashMap::new(), calls: HashMap::new() };
-    let Err(halt) =
-        if session.options.stress.contains(&Stress::Takeover) { overseer.force() } else { overseer.watch() };
+    let is_forced = session.options.stress.contains(&Stress::Takeover);
+    let preloader = if is_forced { None } else { Preloader::new(session, &mut channel.link) };
+    let mut overseer =
+        Overseer { session, jvm: Jvm(channel), chances: HashMap::new(), calls: HashMap::new(), preloader };
+    let Err(halt) = if is_forced { overseer.force() } else { overseer.watch() };
     if let Halt::Broken(error) = halt {
         return Err(error);
     }
+    overseer.stop_preloading()?;
     for index in overseer.in_use() {
         overseer.give_back(index, "it was asked for".into())?;
     }
@@ -83,6 +89,8 @@ pub fn lead(channel: Channel) -> io::Result<()> {
 
 impl Overseer<'_> {
     fn watch(&mut self) -> Step<Infallible> {
+        self.pause(Duration::ZERO)?;
+        self.await_start()?;
         let mut rest = MIN_REST;
         loop {
             self.await_load()?;
@@ -172,12 +180,13 @@ impl Overseer<'_> {
         Ok(())
     }
 
-    /// Notices lost code, and the user's wish, meanwhile.
+    /// Notices lost code, cached code that is ready, and the user's wish, meanwhile.
     fn pause(&mut self, span: Duration) -> Step {
         let start = Instant::now();
         loop {
             std::thread::sleep(TICK.min(span.saturating_sub(start.elapsed())));
             self.note_losses()?;
+            self.preload()?;
             if self.session.must_give_back.load(Ordering::Relaxed) {
                 return Err(Halt::Asked);
             } else if start.elapsed() >= span {

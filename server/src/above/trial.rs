@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use lanner_cache::Mark;
+
 use super::judge::{Comparison, Speed, Window};
 use super::meter::{self, Clock};
 use super::takeover::Taken;
@@ -104,8 +106,12 @@ impl Overseer<'_> {
                 (_, Some(speed)) => {
                     let state = if speed.is_assuring() { State::Kept } else { State::Unverified };
                     self.settle(it.index, state, describe("it runs", speed));
+                    self.remember(it.index, if speed.is_assuring() { Mark::Kept } else { Mark::Unverified });
                 }
-                _ => drop(self.settle(it.index, State::Unverified, "nothing measures its work well enough".into())),
+                _ => {
+                    self.settle(it.index, State::Unverified, "nothing measures its work well enough".into());
+                    self.remember(it.index, Mark::Unverified);
+                }
             }
         }
         if returned.is_empty() { Ok(after) } else { self.confirm(&batch, &returned, &after) }
@@ -134,6 +140,7 @@ impl Overseer<'_> {
                 self.settle(it.index, State::GivenBack, "C2's code is no faster now, so it gets another trial".into());
             } else {
                 self.chances.insert(it.root.name.clone(), 0);
+                self.remember(it.index, Mark::GivenBack);
             }
         }
         Ok(again)

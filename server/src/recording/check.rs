@@ -1,9 +1,10 @@
 //! What the compiler takes on trust from a live VM, and so must be checked in a file.
 
 use anyhow::{Result, ensure};
+use lanner_metadata::mentions::{Symbol, mentions};
 use lanner_metadata::{Answer, Class, ClassId, Symbols};
 
-use super::{Recording, ids};
+use super::Recording;
 
 /// The class file format's limit on bytecode and descriptors.
 const MAX_LENGTH: usize = 0xffff;
@@ -13,7 +14,14 @@ const MAX_SLOTS: u32 = 0xffff + 16;
 pub fn check(recording: &Recording) -> Result<()> {
     let (transcript, machine) = (&recording.transcript, &recording.target.machine);
     let symbols = &transcript.symbols;
-    ids::check(transcript, symbols)?;
+    for symbol in mentions(transcript) {
+        let (what, id, count) = match symbol {
+            Symbol::Class(id) => ("class", id.0, symbols.classes.len()),
+            Symbol::Method(id) => ("method", id.0, symbols.methods.len()),
+            Symbol::Object(id) => ("object", id.0, symbols.objects.len()),
+        };
+        ensure!((id as usize) < count, "it names {what} {id}, but defines only {count}");
+    }
     ensure!(!has_cycle(symbols, |it| it.superclass), "a class in it is its own superclass");
     ensure!(!has_cycle(symbols, |it| it.element_class), "an array class in it is its own element");
     for (id, method) in symbols.methods.iter().enumerate() {

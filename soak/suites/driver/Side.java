@@ -44,7 +44,8 @@ enum Side {
         Path log = work.resolve(name + ".log");
 
         List<String> command = new ArrayList<>();
-        if (this == LANNER) command.addAll(List.of(work + "/lanner", "run", "--tier=replace-c2", "--strict", "--stats=" + stats));
+        if (this == LANNER) command.addAll(List.of(work + "/lanner", "run", "--tier=replace-c2", "--no-cache", "--strict",
+                "--stats=" + stats));
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         if (this == LANNER) command.addAll(EAGER);
         for (String opened : OPENED) command.add("--add-opens=java.base/java." + opened + "=ALL-UNNAMED");

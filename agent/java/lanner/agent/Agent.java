@@ -21,6 +21,7 @@ public final class Agent {
 
     private static volatile State state = State.STARTING;
     private static volatile Options options;
+    private static volatile Instrumentation instrumentation;
 
     private Agent() {}
 
@@ -30,12 +31,13 @@ public final class Agent {
         if (state != State.STARTING) return;
         String obstacle;
         try {
+            Agent.instrumentation = instrumentation;
             options = new Options(words);
-            export(instrumentation, Object.class.getModule(), "jdk.internal.misc");
+            export(Object.class.getModule(), "jdk.internal.misc");
             if (options.wantsStats) writeEmptyStats();
             obstacle = findObstacle();
-            if (obstacle == null && options.isAboveC2) obstacle = Overseer.launch(instrumentation);
-            else if (obstacle == null && isBatch()) startEarly(instrumentation);
+            if (obstacle == null && options.isAboveC2) obstacle = Overseer.launch();
+            else if (obstacle == null && isBatch()) startEarly();
         } catch (Throwable error) {
             obstacle = "the agent cannot start: " + describe(error);
         }
@@ -47,9 +49,9 @@ public final class Agent {
      * Under -Xbatch, HotSpot stops waiting for a method as soon as any other thread's compilation ends. The threads
      * that come with a new process cause such compilations, so they must be under way before the application is.
      */
-    private static void startEarly(Instrumentation instrumentation) {
+    private static void startEarly() {
         try {
-            export(instrumentation, ModuleLayer.boot().findModule("jdk.internal.vm.ci").get(), "jdk.vm.ci.runtime");
+            export(ModuleLayer.boot().findModule("jdk.internal.vm.ci").get(), "jdk.vm.ci.runtime");
             // Finding its compiler opens the rest of JVMCI to the agent.
             JVMCI.getRuntime().getCompiler();
         } catch (RuntimeException | Error jvmciIsOff) {
@@ -65,7 +67,7 @@ public final class Agent {
         return false;
     }
 
-    static void export(Instrumentation instrumentation, Module module, String name) {
+    static void export(Module module, String name) {
         Map<String, Set<Module>> exports = Map.of(name, Set.of(Agent.class.getModule()));
         instrumentation.redefineModule(module, Set.of(), exports, Map.of(), Set.of(), Map.of());
     }
@@ -101,6 +103,10 @@ public final class Agent {
 
     static State state() {
         return state;
+    }
+
+    static Instrumentation instrumentation() {
+        return instrumentation;
     }
 
     static Options options() {

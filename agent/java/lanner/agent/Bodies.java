@@ -27,12 +27,21 @@ final class Bodies {
             if (site != null) sites.add(site);
         }
         return new Wire.Body(
-                code,
+                Bytecode.withoutPoolIndices(code),
                 handlers(method, classes, symbols),
                 lines(method.getLineNumberTable()),
                 links.toArray(new Wire.Link[0]),
                 parameterClasses(method, symbols),
                 new Wire.Profile(sites.toArray(new Wire.ProfileSite[0])));
+    }
+
+    /** As {@link #of}, with no links, lines or profile. */
+    static Wire.Body outline(HotSpotResolvedJavaMethod method, SymbolTable symbols) {
+        byte[] code = method.getCode();
+        if (code == null) return null;
+        return new Wire.Body(Bytecode.withoutPoolIndices(code), handlers(method, new PoolClasses(method), symbols),
+                new Wire.Line[0], new Wire.Link[0], parameterClasses(method, symbols),
+                new Wire.Profile(new Wire.ProfileSite[0]));
     }
 
     private static Wire.Handler[] handlers(HotSpotResolvedJavaMethod method, PoolClasses classes, SymbolTable symbols) {

@@ -41,6 +41,22 @@ final class Bytecode {
         };
     }
 
+    /** Pool indices shift when another method of the class changes, which must not count as a change of this one. */
+    static byte[] withoutPoolIndices(byte[] code) {
+        byte[] plain = code.clone();
+        for (int bci = 0; bci < code.length; bci = next(code, bci)) {
+            int opcode = u1(code, bci);
+            int width = switch (opcode) {
+                case LDC -> 1;
+                case LDC_W, LDC2_W, NEW, ANEWARRAY, CHECKCAST, INSTANCEOF, MULTIANEWARRAY -> 2;
+                case INVOKEDYNAMIC -> 4;
+                default -> opcode >= GETSTATIC && opcode <= INVOKEINTERFACE ? 2 : 0;
+            };
+            for (int i = 1; i <= width; i++) plain[bci + i] = 0;
+        }
+        return plain;
+    }
+
     static int u1(byte[] code, int at) {
         return code[at] & 0xff;
     }

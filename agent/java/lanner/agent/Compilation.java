@@ -8,6 +8,7 @@ import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
 import jdk.vm.ci.hotspot.HotSpotCompilationRequestResult;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.meta.DeoptimizationReason;
+import jdk.vm.ci.runtime.JVMCICompiler;
 
 /** The conversation about one request. */
 final class Compilation {
@@ -19,15 +20,26 @@ final class Compilation {
 
     private final HotSpotCompilationRequest request;
     private final HotSpotResolvedJavaMethod root;
-    private final SymbolTable symbols = new SymbolTable();
+    private final SymbolTable symbols;
     private final Speculations speculations;
     private boolean isInstalled;
     private int inlinedBytecodes;
 
     Compilation(HotSpotCompilationRequest request) {
+        this(request, new SymbolTable());
+    }
+
+    Compilation(HotSpotCompilationRequest request, SymbolTable symbols) {
         this.request = request;
+        this.symbols = symbols;
         root = request.getMethod();
         speculations = new Speculations(root);
+    }
+
+    /** One that HotSpot has not made. */
+    static HotSpotCompilationRequest request(HotSpotResolvedJavaMethod method, Integer osrBci) {
+        int entry = osrBci == null ? JVMCICompiler.INVOCATION_ENTRY_BCI : osrBci;
+        return new HotSpotCompilationRequest(method, entry, 0, method.allocateCompileId(entry));
     }
 
     CompilationRequestResult run() {
@@ -107,8 +119,12 @@ final class Compilation {
             Wire.FromCompiler message = channel.receive();
             if (message instanceof Wire.FromCompiler.Ask ask) {
                 channel.send(new Wire.FromAgent.Reply(Questions.reply(ask.value(), symbols)));
+            } else if (message instanceof Wire.FromCompiler.AskAll batch) {
+                channel.send(Questions.replyAll(batch, symbols));
             } else if (message instanceof Wire.FromCompiler.Install install) {
-                channel.send(install(install.value()));
+                channel.send(install(install.value(), symbols));
+            } else if (message instanceof Wire.FromCompiler.Reuse reuse) {
+                channel.send(install(reuse.value()));
             } else if (message instanceof Wire.FromCompiler.Done done) {
                 return done;
             } else {
@@ -117,10 +133,15 @@ final class Compilation {
         }
     }
 
-    private Wire.FromAgent install(Wire.Code code) {
+    Wire.FromAgent install(Wire.Reuse reuse) {
+        return install(reuse.code(), symbols.renumberedFor(reuse));
+    }
+
+    private Wire.FromAgent install(Wire.Code code, SymbolTable own) {
         InstalledCode installed;
         try {
-            installed = new Installer(code, symbols).install(Agent.options().codeName, request, speculations);
+            installed = new Installer(code, own).install(
+                    Agent.options().codeName, request, speculations, Dependencies.fromWire(code.assumptions(), symbols));
         } catch (BailoutException bailout) {
             return new Wire.FromAgent.Rejected(Agent.describe(bailout), !bailout.isPermanent());
         } catch (Throwable error) {
@@ -128,7 +149,7 @@ final class Compilation {
         }
         isInstalled = true;
         for (int id : code.methods()) {
-            if (!symbols.method(id).equals(root)) inlinedBytecodes += Math.max(0, symbols.method(id).getCodeSize());
+            if (!own.method(id).equals(root)) inlinedBytecodes += Math.max(0, own.method(id).getCodeSize());
         }
         if (Agent.options().isAboveC2) InliningBans.impose(root);
         if (Agent.options().wantsDeoptimizations) Installations.track(request.getId(), root, installed);

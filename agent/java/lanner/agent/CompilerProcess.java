@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import jdk.internal.misc.VM;
 
 /** One run of the compiler, and its pool of channels. */
 final class CompilerProcess {
@@ -54,7 +56,7 @@ final class CompilerProcess {
         if (!(receiveUnlessUnfit() instanceof Wire.FromCompiler.Greeting greeting)) throw unexpectedMessage();
         Long[] values = new Long[greeting.names().length];
         for (int i = 0; i < values.length; i++) values[i] = VmNames.find(greeting.names()[i]);
-        control.send(new Wire.FromAgent.Welcome(values, outcomes));
+        control.send(new Wire.FromAgent.Welcome(values, outcomes, identity()));
 
         if (!(receiveUnlessUnfit() instanceof Wire.FromCompiler.Ready ready)) throw unexpectedMessage();
         if (ready.channels().length == 0) throw new IOException("it offered no channel");
@@ -69,6 +71,18 @@ final class CompilerProcess {
                 throw new Unfit("the JVM rejected the stub " + stub.name() + ": " + Agent.describe(error));
             }
         }
+        if (ready.preloads()) new Preloader(this, take()).start();
+    }
+
+    private static Wire.JvmIdentity identity() {
+        List<String> options = new ArrayList<>();
+        for (String argument : VM.getRuntimeArguments()) {
+            if (argument.startsWith("-X")) options.add(argument);
+        }
+        Map<String, String> properties = VM.getSavedProperties();
+        String jdk = String.join(" ", properties.get("java.vm.vendor"), properties.get("java.vm.version"));
+        int age = (int) Math.min(Agent.options().ageMs(), Integer.MAX_VALUE);
+        return new Wire.JvmIdentity(Agent.options().application(), jdk, options.toArray(new String[0]), age);
     }
 
     private Wire.FromCompiler receiveUnlessUnfit() throws IOException, Unfit {

@@ -30,7 +30,9 @@ final class Definitions {
                 type.isInitialized(),
                 type.hasFinalizer(),
                 size > 0 ? Integer.valueOf(size) : null,
-                type.isPrimaryType() ? Integer.valueOf(type.superCheckOffset()) : null);
+                type.isPrimaryType() ? Integer.valueOf(type.superCheckOffset()) : null,
+                StableNames.loader(mirror),
+                mirror.isHidden() ? StableNames.of(mirror) : null);
     }
 
     static Wire.Method method(HotSpotResolvedJavaMethod method, SymbolTable symbols) {

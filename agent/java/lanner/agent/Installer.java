@@ -14,6 +14,7 @@ import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
 import jdk.vm.ci.hotspot.HotSpotCompiledCode;
 import jdk.vm.ci.hotspot.HotSpotCompiledNmethod;
 import jdk.vm.ci.hotspot.HotSpotForeignCallTarget;
+import jdk.vm.ci.meta.Assumptions.Assumption;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.VMConstant;
 
@@ -45,12 +46,12 @@ final class Installer {
         return Vm.CODE_CACHE.installCode(null, compiled, null, null, false);
     }
 
-    InstalledCode install(String name, HotSpotCompilationRequest request, Speculations speculations) {
+    InstalledCode install(String name, HotSpotCompilationRequest request, Speculations speculations,
+            Assumption[] assumptions) {
         ResolvedJavaMethod[] methods = new ResolvedJavaMethod[code.methods().length];
         for (int i = 0; i < methods.length; i++) methods[i] = symbols.method(code.methods()[i]);
         HotSpotCompiledNmethod compiled = new HotSpotCompiledNmethod(
-                name, relocated(), code.bytes().length, sites(),
-                Dependencies.fromWire(code.assumptions(), symbols), methods, null,
+                name, relocated(), code.bytes().length, sites(), assumptions, methods, null,
                 new byte[code.dataSize()], WORD, dataPatches(), false,
                 code.frameSize(), DebugInfos.slot(code.rescueSlot()),
                 request.getMethod(), request.getEntryBCI(), request.getId(), request.getJvmciEnv(),

@@ -1,6 +1,5 @@
 package lanner.agent;
 
-import java.lang.instrument.Instrumentation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,13 +21,8 @@ final class Methods {
     private static final long SHIFT = VmNames.get("InvocationCounter::count_shift");
     private static final Wire.MethodState GONE = new Wire.MethodState(0, false, new Wire.LoopCode[0], false, 0);
 
-    private final Instrumentation instrumentation;
     /** Null for a name that was looked for in vain. */
     private final Map<String, HotSpotResolvedJavaMethod> known = new HashMap<>();
-
-    Methods(Instrumentation instrumentation) {
-        this.instrumentation = instrumentation;
-    }
 
     void forget() {
         known.clear();
@@ -62,7 +56,7 @@ final class Methods {
 
     String[] survey() {
         List<String> names = new ArrayList<>();
-        for (Class<?> holder : instrumentation.getAllLoadedClasses()) {
+        for (Class<?> holder : Agent.instrumentation().getAllLoadedClasses()) {
             ClassLoader loader = holder.getClassLoader();
             if (loader == null || loader == ClassLoader.getPlatformClassLoader() || holder.isArray()) continue;
             for (HotSpotResolvedJavaMethod method : declaredBy(holder)) {
@@ -84,7 +78,7 @@ final class Methods {
             holders.add(name.substring(0, Math.max(0, name.lastIndexOf('.'))));
         }
         if (wanted.isEmpty()) return;
-        for (Class<?> holder : instrumentation.getAllLoadedClasses()) {
+        for (Class<?> holder : Agent.instrumentation().getAllLoadedClasses()) {
             if (holder.isArray() || !holders.contains(holder.getName())) continue;
             for (HotSpotResolvedJavaMethod method : declaredBy(holder)) {
                 String name = name(holder, method);
@@ -105,7 +99,8 @@ final class Methods {
         return holder.getName() + "." + method.getName() + method.getSignature().toMethodDescriptor();
     }
 
-    private static List<HotSpotResolvedJavaMethod> declaredBy(Class<?> holder) {
+    /** None unless the class is linked. */
+    static List<HotSpotResolvedJavaMethod> declaredBy(Class<?> holder) {
         List<HotSpotResolvedJavaMethod> all = new ArrayList<>();
         ResolvedJavaType type = Vm.type(holder);
         if (!type.isLinked()) return all;

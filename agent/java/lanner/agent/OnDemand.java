@@ -1,9 +1,7 @@
 package lanner.agent;
 
 import java.lang.reflect.Executable;
-import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
-import jdk.vm.ci.runtime.JVMCICompiler;
 
 /**
  * For Lanner's own tests: compiles and installs a method now, on the calling thread, as if HotSpot had asked.
@@ -27,9 +25,7 @@ public final class OnDemand {
         HotSpotResolvedJavaMethod root =
                 (HotSpotResolvedJavaMethod) (method instanceof Executable mirror ? Vm.method(mirror) : method);
         root.getDeclaringClass().link();
-        int entry = JVMCICompiler.INVOCATION_ENTRY_BCI;
-        int id = root.allocateCompileId(entry);
-        Object failure = Tier.INSTANCE.compileMethod(new HotSpotCompilationRequest(root, entry, 0, id)).getFailure();
+        Object failure = Tier.INSTANCE.compileMethod(Compilation.request(root, null)).getFailure();
         return failure == null ? null : failure.toString();
     }
 }

@@ -1,5 +1,6 @@
 package lanner.agent;
 
+import java.io.File;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -7,6 +8,8 @@ import java.util.List;
 
 /** The compiler's command line, and the little that the agent reads from it. */
 final class Options {
+    private static final int MAX_NAME = 100;
+
     final boolean isAboveC2;
     /** How long the tier above C2 leaves the JVM alone. */
     final long startAfterMs;
@@ -18,6 +21,9 @@ final class Options {
     final long stressSeed;
     /** The name of all installed code. A crash report prints it beside the method. */
     final String codeName;
+    /** Read before the application can change it. */
+    private final String javaCommand = System.getProperty("sun.java.command", "");
+    private final long loadedAt = System.nanoTime();
     private final List<String> words = new ArrayList<>();
 
     /** Words are separated by commas, and each is percent-encoded UTF-8. */
@@ -45,6 +51,36 @@ final class Options {
             if (word.startsWith(prefix)) return word.substring(prefix.length());
         }
         return null;
+    }
+
+    long ageMs() {
+        return (System.nanoTime() - loadedAt) / 1_000_000;
+    }
+
+    /** The main class, or the jar with no digits, so that a new version finds the code of the one before. */
+    String application() {
+        int jar = javaCommand.concat(" ").indexOf(".jar "), space = javaCommand.concat(" ").indexOf(' ');
+        // Only a jar's path can hold a space, and a main class's argument can be a jar.
+        boolean isJar = jar >= 0 && (jar < space || new File(javaCommand.substring(0, jar + 4)).isFile());
+        int end = isJar ? jar + 4 : space;
+        StringBuilder name = new StringBuilder();
+        for (int i = javaCommand.lastIndexOf('/', end - 1) + 1; i < end && name.length() < MAX_NAME; i++) {
+            char next = javaCommand.charAt(i);
+            boolean isPlain = (next < 128 && Character.isLetterOrDigit(next)) || next == '-';
+            if (isJar && Character.isDigit(next)) continue;
+            name.append(isPlain || (next == '.' && name.length() > 0) ? next : '_');
+        }
+        return name.length() == 0 ? "_" : name.toString();
+    }
+
+    /** Above C2. The compiler finds the same folder, and decides whether to trust it. */
+    boolean mayFindCachedCode() {
+        if (value("--server=") != null) return true;
+        if (words.contains("--no-cache")) return false;
+        String given = value("--cache="), home = System.getenv("XDG_CACHE_HOME");
+        File caches = home != null && home.startsWith("/") ? new File(home) : new File(System.getenv("HOME"), ".cache");
+        File cache = given != null ? new File(decode(given)) : new File(caches, "lanner");
+        return new File(new File(new File(cache, "code"), application()), "above-c2").exists();
     }
 
     ProcessBuilder command() {

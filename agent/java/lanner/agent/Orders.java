@@ -1,30 +1,33 @@
 package lanner.agent;
 
 import java.io.IOException;
-import java.lang.instrument.Instrumentation;
 import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
-import jdk.vm.ci.runtime.JVMCICompiler;
 
 /** Carries out the compiler's orders. */
 final class Orders {
-    private final Methods methods;
+    private final Methods methods = new Methods();
+    private SymbolTable symbols = new SymbolTable();
     private Sampler sampler;
 
-    Orders(Instrumentation instrumentation) {
-        methods = new Methods(instrumentation);
-    }
-
-    /** Ends only by throwing. Every method is then C2's again. */
+    /** Until it is dismissed. Above C2 it ends only by throwing, and every method is then C2's again. */
     void follow(Channel channel) throws IOException, InstantiationException {
         try {
             channel.send(new Wire.FromAgent.Follow());
-            while (channel.receive() instanceof Wire.FromCompiler.Order order) {
-                channel.send(new Wire.FromAgent.Report(obey(order.value(), channel)));
+            while (true) {
+                Wire.FromCompiler message = channel.receive();
+                if (message instanceof Wire.FromCompiler.AskAll batch) {
+                    channel.send(Questions.replyAll(batch, symbols));
+                } else if (!(message instanceof Wire.FromCompiler.Order order)) {
+                    throw CompilerProcess.unexpectedMessage();
+                } else if (order.value() instanceof Wire.Order.Dismiss) {
+                    return;
+                } else {
+                    channel.send(new Wire.FromAgent.Report(obey(order.value(), channel)));
+                }
             }
-            throw CompilerProcess.unexpectedMessage();
         } finally {
-            if (!Supervisor.isExiting()) {
+            if (Agent.options().isAboveC2 && !Supervisor.isExiting()) {
                 Installations.release(null);
                 rest();
             }
@@ -32,6 +35,7 @@ final class Orders {
     }
 
     private Wire.Report obey(Wire.Order order, Channel channel) throws IOException, InstantiationException {
+        if (order instanceof Wire.Order.Preload it) return preload(it);
         if (order instanceof Wire.Order.ListLost) return new Wire.Report.Lost(Installations.invalidated());
         if (order instanceof Wire.Order.Count it) return new Wire.Report.Counts(methods.count(it.value()));
         if (order instanceof Wire.Order.Collect) return sampler.collect();
@@ -46,6 +50,8 @@ final class Orders {
             for (Wire.LoopCode code : it.value()) LoopEntries.evict(code);
         } else if (order instanceof Wire.Order.Release it) {
             Installations.release(it.value());
+        } else if (order instanceof Wire.Order.Forget) {
+            symbols = new SymbolTable();
         } else {
             rest();
         }
@@ -53,9 +59,21 @@ final class Orders {
     }
 
     private static void offer(HotSpotResolvedJavaMethod method, Integer osrBci, Channel channel) throws IOException {
-        if (method == null) return;
-        int entry = osrBci == null ? JVMCICompiler.INVOCATION_ENTRY_BCI : osrBci;
-        new Compilation(new HotSpotCompilationRequest(method, entry, 0, method.allocateCompileId(entry))).runOn(channel);
+        if (method != null) new Compilation(Compilation.request(method, osrBci)).runOn(channel);
+    }
+
+    private Wire.Report preload(Wire.Order.Preload order) {
+        HotSpotResolvedJavaMethod method = symbols.method(order.method());
+        if (VmStructs.isObserved()) return new Wire.Report.NotPreloaded("a debugger or profiler is watching", false);
+        // A compiler process before this one may have compiled it.
+        if (!Agent.options().isAboveC2 && order.osrBci() == null && method.hasCompiledCodeAtLevel(Methods.TOP_TIER)) {
+            return new Wire.Report.NotPreloaded("it has code already", false);
+        }
+        HotSpotCompilationRequest request = Compilation.request(method, order.osrBci());
+        if (new Compilation(request, symbols).install(order.reuse()) instanceof Wire.FromAgent.Rejected it) {
+            return new Wire.Report.NotPreloaded(it.message(), it.isTransient());
+        }
+        return new Wire.Report.Preloaded(request.getId());
     }
 
     private void rest() {

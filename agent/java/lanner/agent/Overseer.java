@@ -1,7 +1,6 @@
 package lanner.agent;
 
 import java.io.IOException;
-import java.lang.instrument.Instrumentation;
 import java.lang.module.ModuleFinder;
 import java.util.Optional;
 import jdk.internal.module.Modules;
@@ -10,28 +9,26 @@ import jdk.internal.module.Modules;
 final class Overseer extends Thread {
     private static final String JVMCI = "jdk.internal.vm.ci";
     private static final String JFR = "jdk.jfr";
+    private static final int EARLY_DIVISOR = 4;
     private static final String[] JVMCI_PACKAGES = {
         "amd64", "code", "code.site", "common", "hotspot", "meta", "runtime", "services",
     };
 
-    private final Instrumentation instrumentation;
-
-    private Overseer(Instrumentation instrumentation) {
+    private Overseer() {
         // Outside the application's groups, whose threads it may count or interrupt.
         super(currentThread().getThreadGroup().getParent(), null, "Lanner tier", 0, false);
-        this.instrumentation = instrumentation;
         setDaemon(true);
         setContextClassLoader(null);
     }
 
     /** Returns why it cannot work, or null. */
-    static String launch(Instrumentation instrumentation) {
+    static String launch() {
         for (String name : new String[] {JVMCI, JFR}) {
             if (ModuleLayer.boot().findModule(name).isEmpty() && ModuleFinder.ofSystem().find(name).isEmpty()) {
                 return "this Java runtime lacks the module " + name;
             }
         }
-        Overseer overseer = new Overseer(instrumentation);
+        Overseer overseer = new Overseer();
         // A short program would be over before the compiler has started.
         if (Agent.options().forcesTakeover) overseer.connect();
         overseer.start();
@@ -40,18 +37,15 @@ final class Overseer extends Thread {
 
     @Override
     public void run() {
-        long start = System.nanoTime(), delay = Agent.options().forcesTakeover ? 0 : Agent.options().startAfterMs;
-        for (long left = delay; left > 0; left = delay - (System.nanoTime() - start) / 1_000_000) {
-            try {
-                sleep(left);
-            } catch (InterruptedException error) {
-                // An application that interrupts every thread does not mean this one.
-            }
-        }
         try {
+            Options options = Agent.options();
+            long delay = options.forcesTakeover ? 0 : options.startAfterMs;
+            // Cached code costs little, so it may come before the sampling does.
+            awaitAge(delay / EARLY_DIVISOR);
+            if (!options.mayFindCachedCode()) awaitAge(delay);
             CompilerProcess compiler = connect();
             Channel channel = compiler == null ? null : compiler.take();
-            if (channel != null) new Orders(instrumentation).follow(channel);
+            if (channel != null) new Orders().follow(channel);
         } catch (IOException error) {
             Supervisor.giveUp("the compiler is lost: " + Agent.describe(error));
         } catch (Throwable error) {
@@ -59,13 +53,23 @@ final class Overseer extends Thread {
         }
     }
 
+    private static void awaitAge(long ms) {
+        for (long left; (left = ms - Agent.options().ageMs()) > 0; ) {
+            try {
+                sleep(left);
+            } catch (InterruptedException error) {
+                // An application that interrupts every thread does not mean this one.
+            }
+        }
+    }
+
     /** Returns null if there is no compiler, which has been said. */
     private CompilerProcess connect() {
         for (String name : new String[] {"jdk.internal.loader", "jdk.internal.module"}) {
-            Agent.export(instrumentation, Object.class.getModule(), name);
+            Agent.export(Object.class.getModule(), name);
         }
-        for (String name : JVMCI_PACKAGES) Agent.export(instrumentation, module(JVMCI), "jdk.vm.ci." + name);
-        Agent.export(instrumentation, module(JFR), "jdk.jfr.internal");
+        for (String name : JVMCI_PACKAGES) Agent.export(module(JVMCI), "jdk.vm.ci." + name);
+        Agent.export(module(JFR), "jdk.jfr.internal");
         return Tier.INSTANCE.startCompiler();
     }
 

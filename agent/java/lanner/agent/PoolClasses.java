@@ -46,6 +46,10 @@ final class PoolClasses {
     }
 
     private int tag(int index) {
+        return tag(pool, index);
+    }
+
+    static int tag(HotSpotConstantPool pool, int index) {
         if (index < 1 || index >= pool.length()) throw new IndexOutOfBoundsException(index);
         long tags = Vm.UNSAFE.getAddress(Vm.UNSAFE.getAddress(pool.getMetadataHandle()) + TAGS);
         return Vm.UNSAFE.getByteVolatile(null, tags + FIRST_TAG + index);

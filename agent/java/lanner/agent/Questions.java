@@ -40,6 +40,13 @@ final class Questions {
         return new Wire.Reply(answer, assumptions, defined);
     }
 
+    static Wire.FromAgent replyAll(Wire.FromCompiler.AskAll batch, SymbolTable symbols) {
+        if (batch.afresh()) symbols.loaded.forget();
+        Wire.Reply[] replies = new Wire.Reply[batch.questions().length];
+        for (int i = 0; i < replies.length; i++) replies[i] = reply(batch.questions()[i], symbols);
+        return new Wire.FromAgent.Replies(replies);
+    }
+
     private Wire.Answer answer(Wire.Question question) {
         if (question instanceof Wire.Question.Body it) {
             Wire.Body body = Bodies.of(symbols.method(it.value()), symbols);
@@ -89,7 +96,8 @@ final class Questions {
             JavaType type = Vm.RUNTIME.lookupType(descriptor, Vm.type(Object.class), false);
             return type instanceof ResolvedJavaType loaded ? new Wire.Answer.Class(symbols.classId(loaded)) : UNKNOWN;
         }
-        return UNKNOWN;
+        Wire.Answer answer = Validation.answer(question, symbols);
+        return answer == null ? UNKNOWN : answer;
     }
 
     private Wire.Answer select(Wire.Question.Select question) {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
 import jdk.vm.ci.meta.JavaType;
@@ -12,6 +13,7 @@ import jdk.vm.ci.meta.ResolvedJavaType;
 
 /** One compilation's classes, methods and objects, numbered in the order in which it met them. */
 final class SymbolTable {
+    final LoadedClasses loaded = new LoadedClasses();
     private final List<HotSpotResolvedObjectType> classes = new ArrayList<>();
     private final List<HotSpotResolvedJavaMethod> methods = new ArrayList<>();
     private final List<Object> objects = new ArrayList<>();
@@ -23,15 +25,24 @@ final class SymbolTable {
     private int knownObjects;
 
     HotSpotResolvedObjectType type(int id) {
-        return classes.get(id);
+        return Objects.requireNonNull(classes.get(id));
     }
 
     HotSpotResolvedJavaMethod method(int id) {
-        return methods.get(id);
+        return Objects.requireNonNull(methods.get(id));
     }
 
     Object object(int id) {
-        return objects.get(id);
+        return Objects.requireNonNull(objects.get(id));
+    }
+
+    /** The table that the code's own ids index. */
+    SymbolTable renumberedFor(Wire.Reuse reuse) {
+        SymbolTable table = new SymbolTable();
+        for (Integer id : reuse.classes()) table.classes.add(id == null ? null : type(id));
+        for (Integer id : reuse.methods()) table.methods.add(id == null ? null : method(id));
+        for (Integer id : reuse.objects()) table.objects.add(id == null ? null : object(id));
+        return table;
     }
 
     int classId(ResolvedJavaType type) {

@@ -1,0 +1,58 @@
+//! Which client is compiling each method, so that the others wait for its entry.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use hashbrown::HashMap;
+use lanner_cache::Shelf;
+use tokio::sync::Notify;
+
+use crate::{Subject, lock};
+
+/// For a client's front end to send its job.
+const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_CLAIMS: usize = 10_000;
+
+struct Claim {
+    client: u64,
+    /// None once its job has come.
+    expires: Option<Instant>,
+}
+
+#[derive(Default)]
+pub struct Claims {
+    table: Mutex<HashMap<(Shelf, Subject), Claim>>,
+    pub released: Notify,
+}
+
+/// Releases the claim when dropped.
+pub struct Held<'a>(&'a Claims, Shelf, Subject, u64);
+
+impl Claims {
+    /// False if another client has it.
+    pub fn take(&self, shelf: &Shelf, subject: Subject, client: u64) -> bool {
+        let (mut table, now) = (lock(&self.table), Instant::now());
+        table.retain(|_, it| it.expires.is_none_or(|it| it > now));
+        let claim = Claim { client, expires: Some(now + PATIENCE) };
+        table.len() >= MAX_CLAIMS || table.entry((shelf.clone(), subject)).or_insert(claim).client == client
+    }
+
+    pub fn hold(&self, shelf: &Shelf, subject: Subject, client: u64) -> Held<'_> {
+        lock(&self.table).insert((shelf.clone(), subject), Claim { client, expires: None });
+        Held(self, shelf.clone(), subject, client)
+    }
+
+    pub fn release(&self, shelf: &Shelf, subject: Subject, client: u64) {
+        let (mut table, key) = (lock(&self.table), (shelf.clone(), subject));
+        if table.get(&key).is_some_and(|it| it.client == client) {
+            table.remove(&key);
+            self.released.notify_waiters();
+        }
+    }
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.0.release(&self.1, self.2, self.3);
+    }
+}

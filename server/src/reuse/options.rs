@@ -1,0 +1,126 @@
+//! The options that say where code is kept and compiled.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use lanner_cache::{Cache, Folder, Key};
+use lanner_hotspot::Cpu;
+use lanner_remote::{Address, Bucket, Credentials};
+use strum::VariantNames;
+
+use crate::options::word;
+
+/// `lanner` in the user's folder for caches.
+pub fn cache_home(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    // The XDG specification says to ignore a relative path.
+    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("lanner"))
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct CacheOptions {
+    /// Keep compiled code here [default: lanner in $XDG_CACHE_HOME or ~/.cache]
+    #[arg(long, env = "LANNER_CACHE", value_name = "DIR")]
+    pub cache: Option<PathBuf>,
+
+    /// Evict the entries that were used longest ago beyond this size
+    #[arg(long, env = "LANNER_CACHE_SIZE", value_name = "MB", default_value_t = 512)]
+    pub cache_size: u32,
+
+    /// Seal entries with the secret in this file, and use no others
+    #[arg(long, env = "LANNER_CACHE_KEY", value_name = "FILE")]
+    pub cache_key: Option<PathBuf>,
+}
+
+impl CacheOptions {
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.cache.clone().or_else(|| cache_home(|name| env::var_os(name)))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        u64::from(self.cache_size) << 20
+    }
+
+    fn key(&self) -> Result<Option<Key>> {
+        self.cache_key.as_deref().map(Key::read).transpose()
+    }
+
+    pub fn open(&self) -> Result<Cache> {
+        let folder = self.folder().context("there is no home folder for the cache: name a folder with --cache")?;
+        Ok(Cache::new(Folder::open(&folder)?, self.key()?, self.bytes()))
+    }
+
+    pub fn open_bucket(&self, url: &str) -> Result<Cache> {
+        let key = self.key()?.context("--bucket needs --cache-key, so that only Lanner's own entries are used")?;
+        Ok(Cache::new(Bucket::open(url)?, Some(key), self.bytes()))
+    }
+}
+
+#[derive(Clone, Debug, clap::Args)]
+pub struct ReuseOptions {
+    #[command(flatten)]
+    pub local: CacheOptions,
+
+    /// Neither read nor write the local cache
+    #[arg(long, env = "LANNER_NO_CACHE", value_parser = BoolishValueParser::new())]
+    pub no_cache: bool,
+
+    /// Compile for this level, so that other machines can use the code [default: native; with --server, this CPU's level]
+    #[arg(long, env = "LANNER_CPU", value_name = "LEVEL",
+        value_parser = PossibleValuesParser::new(Cpu::VARIANTS).try_map(|it| it.parse::<Cpu>()))]
+    pub cpu: Option<Cpu>,
+
+    /// Take code from this `lanner serve`, and compile locally while it is away
+    #[arg(long, env = "LANNER_SERVER", value_name = "HOST:PORT")]
+    pub server: Option<Address>,
+
+    /// Use TLS, and trust the server if this certificate signed its own
+    #[arg(long, env = "LANNER_SERVER_CA", value_name = "FILE")]
+    pub server_ca: Option<PathBuf>,
+
+    /// Show the server the secret in this file
+    #[arg(long, env = "LANNER_SERVER_TOKEN", value_name = "FILE")]
+    pub server_token: Option<PathBuf>,
+}
+
+impl ReuseOptions {
+    pub(crate) fn to_arguments(&self) -> Vec<OsString> {
+        let mut words = vec![word("cache-size", &self.local.cache_size.to_string())];
+        words.extend(self.local.cache.iter().map(|path| word("cache", path)));
+        words.extend(self.local.cache_key.iter().map(|path| word("cache-key", path)));
+        words.extend(self.no_cache.then(|| "--no-cache".into()));
+        words.extend(self.cpu.iter().map(|it| word("cpu", &it.to_string())));
+        words.extend(self.server.iter().map(|it| word("server", &it.to_string())));
+        words.extend(self.server_ca.iter().map(|path| word("server-ca", path)));
+        words.extend(self.server_token.iter().map(|path| word("server-token", path)));
+        words
+    }
+
+    pub(crate) fn paths_mut(&mut self) -> [&mut Option<PathBuf>; 4] {
+        [&mut self.local.cache, &mut self.local.cache_key, &mut self.server_ca, &mut self.server_token]
+    }
+
+    pub(crate) fn cpu(&self) -> Result<Cpu> {
+        let cpu = self.cpu.unwrap_or_else(|| if self.server.is_some() { Cpu::highest_level() } else { Cpu::Native });
+        ensure!(cpu.runs_here(), "this processor lacks --cpu {cpu}");
+        Ok(cpu)
+    }
+
+    /// With no home folder and no `--cache` there is none.
+    pub(crate) fn open_cache(&self) -> Result<Option<Cache>> {
+        (!self.no_cache && self.local.folder().is_some()).then(|| self.local.open()).transpose()
+    }
+
+    pub(crate) fn credentials(&self) -> Result<Option<Credentials>> {
+        let read = |address| Credentials::read(address, self.server_ca.as_deref(), self.server_token.as_deref());
+        self.server.as_ref().map(read).transpose()
+    }
+
+    /// Finds a mistake before the application runs.
+    pub fn check(&self) -> Result<()> {
+        self.cpu().and(self.local.key()).and(self.credentials()).map(drop)
+    }
+}

@@ -1,0 +1,11 @@
+//! The code cache and the compile server. Each test has a private cache, and checks whether it was cold or warm.
+
+mod bucket;
+#[path = "../common/mod.rs"]
+mod common;
+mod damage;
+mod guards;
+mod server;
+mod shop;
+mod stale;
+mod warm;
