@@ -12,6 +12,9 @@ final class Harness {
 
     private record Part(String name, Work work, List<Long> nanos) {}
 
+    /** For benchmarks/warm-up. */
+    private static final boolean TIMELINE = Boolean.getBoolean("timeline");
+
     private final List<Part> parts = new ArrayList<>();
     private final int repeats;
 
@@ -45,6 +48,7 @@ final class Harness {
                 }
             }
             count++;
+            if (TIMELINE) System.out.println("ended " + System.currentTimeMillis());
         } while (System.nanoTime() - deadline < 0);
         report(Arrays.stream(expected).reduce(0, (sum, it) -> sum * 31 + it), count);
     }

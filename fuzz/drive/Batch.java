@@ -18,6 +18,8 @@ import java.util.zip.ZipOutputStream;
 
 /** Runs programs in one interpreter and in one JVM with Lanner, and compares them. */
 record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
+    private static final Verdict UNREQUESTED = new Verdict(Kind.NOT_COMPILED, "the stats show no request");
+
     /** After a crash or a hang, a new JVM takes the rest, until {@code deaths} have died. The rest get no verdict. */
     static Batch run(Jvm jvm, List<Node> programs, int deaths) throws IOException, InterruptedException {
         Path folder = Files.createTempDirectory("lanner-fuzz");
@@ -32,6 +34,7 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
             for (int i = 0; i < deaths && batch.verdicts.size() < programs.size(); i++) {
                 batch.runRest(jvm, jar, oracle.digests(), folder);
             }
+            batch.repeatUnrequested(jvm, jar, oracle.digests(), folder);
             return batch;
         } finally {
             try (var files = Files.walk(folder)) {
@@ -83,6 +86,17 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         }
     }
 
+    /** Even under -Xbatch, HotSpot now and then does not wait for a compilation, and a program ends before it. */
+    private void repeatUnrequested(Jvm jvm, Path jar, List<String> expected, Path folder)
+            throws IOException, InterruptedException {
+        for (int index = 0; index < verdicts.size(); index++) {
+            if (!verdicts.get(index).equals(UNREQUESTED)) continue;
+            var again = new Batch(new ArrayList<>(verdicts.subList(0, index)), compilations);
+            again.runRest(jvm, jar, expected.subList(0, index + 1), folder);
+            verdicts.set(index, again.verdicts.getLast());
+        }
+    }
+
     private Verdict byStats(int index) {
         List<Compilation> own = compilations.stream().filter(it -> it.program() == index).toList();
         for (Compilation compilation : own) {
@@ -94,7 +108,6 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         if (ofRun.stream().anyMatch(Compilation::isInstalled)) {
             return new Verdict(Kind.SAME, "");
         }
-        return new Verdict(Kind.NOT_COMPILED, ofRun.isEmpty() ? "the stats show no request"
-                : ofRun.getLast().reasons());
+        return ofRun.isEmpty() ? UNREQUESTED : new Verdict(Kind.NOT_COMPILED, ofRun.getLast().reasons());
     }
 }

@@ -18,6 +18,7 @@ macro_rules! config {
         impl Config {
             /// What to ask the VM for.
             pub const NAMES: &[&str] = &[$($name,)*];
+            const FIELDS: &[&str] = &[$(stringify!($field),)*];
 
             fn read(mut values: impl Iterator<Item = Option<i64>>) -> Result<Config, String> {
                 Ok(Config { $($field: $how($name, values.next().flatten())?,)* })
@@ -265,6 +266,13 @@ impl Config {
             (0, _) => "Serial",
             _ => "G1",
         }
+    }
+
+    /// What two VMs must agree on to share code. Which routines they have is left out: code that calls none is right
+    /// in both, and the agent refuses code that calls a missing one.
+    pub fn contract(&self) -> Vec<i64> {
+        let is_routine = |field| Config::vm_name(field).is_some_and(|it| it.starts_with("StubRoutines::"));
+        Config::FIELDS.iter().filter(|it| !is_routine(it)).filter_map(|it| self.named(it)).collect()
     }
 
     pub fn support(&self) -> Support {

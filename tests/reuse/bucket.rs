@@ -32,6 +32,7 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
     );
     weed.args([
         "-master.volumeSizeLimitMB=16",
+        "-master.peers=none",
         "-volume.max=50",
         "-volume.minFreeSpace=0",
         "-filer.localSocket=f",

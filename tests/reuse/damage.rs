@@ -69,13 +69,14 @@ fn a_compiler_that_is_killed_in_a_write_leaves_no_entry() {
 
 #[test]
 fn eight_jvms_share_one_folder() {
-    let (cache, expected) = (Private::cold(), interpreted(&shop("hot")));
+    let (cache, expected) = (Private::cold(), interpreted(&shop("hot end")));
     let stats = cache.0.path().join("%p.json");
-    let jvms = [(); 8].map(|()| Running::start(&mut shop("hot").cached(&cache.path()).lanner_command(&stats)));
-    for jvm in jvms {
+    let jvms = [(); 8].map(|()| Running::start(&mut shop("hot end").cached(&cache.path()).lanner_command(&stats)));
+    for mut jvm in jvms {
         let stats = cache.0.path().join(format!("{}.json", jvm.pid()));
+        jvm.wait_for("waiting end");
+        wait_until("all is compiled", || Stats::read(&stats).compiled == METHODS.len());
         jvm.finish().assert_success().assert_prints(&expected).assert_silent();
-        assert_eq!(Stats::read(&stats).compiled, METHODS.len());
     }
     run(&mut cache.command("verify")).assert_success();
     assert_fates(&cache.run(shop("hot")), "hit", &[]);

@@ -79,12 +79,13 @@ fn eight_jvms_cost_one_compilation_of_each_method_and_load_no_llvm() {
     let (expected, mut round_trips) = (interpreted(&program), Vec::new());
     for mut jvm in jvms {
         jvm.wait_for("waiting end");
+        let stats = folder.path().join(format!("{}.json", jvm.pid()));
+        wait_until("all is compiled", || Stats::read(&stats).compiled == METHODS.len());
         let compiler = children(jvm.pid())[0];
         let status = fs::read_to_string(format!("/proc/{compiler}/status")).unwrap();
         let peak =
             status.lines().find_map(|it| it.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u32>().ok());
         assert!(peak.unwrap() < 50 << 10 && children(compiler).is_empty(), "{status}");
-        let stats = folder.path().join(format!("{}.json", jvm.pid()));
         jvm.finish().assert_success().assert_prints(&expected).assert_says("connected to");
         let stats = Stats::read(&stats);
         assert_eq!(stats.compiled, METHODS.len());
@@ -120,7 +121,8 @@ fn a_client_outlives_a_killed_worker_a_frozen_server_and_a_killed_one() {
     signal(server.process.pid(), libc::SIGSTOP);
     jvm.write("\n");
     jvm.wait_for("waiting kill");
-    assert!(jvm.read("stderr").contains("lost the compile server"));
+    jvm.wait_for_error("lost the compile server");
+    wait_until("it has compiled locally", || Stats::read(&stats).compiled > METHODS.len());
 
     let Server { process, address, cache } = server;
     process.stop_with(libc::SIGKILL);

@@ -32,7 +32,7 @@ fn an_inlined_body() {
 fn a_superclass_s_fields() {
     let stats = edited("int id = 1;", "int id = 1, more = 2;");
     assert_fates(&stats, "hit", &[("reads", "layout")]);
-    assert_reason(&stats, "reads", "Shop$Item");
+    assert_reason(&stats, "reads", "Shop$Base has another size");
 }
 
 #[test]
@@ -71,7 +71,9 @@ fn the_collector_and_the_processor() {
     let cache = Private::warm();
     assert_fates(&cache.run(shop("hot").jvm(["-XX:UseAVX=0"])), "cpu", &[]);
     // One baseline serves both processors.
-    let baseline = shop("hot").options(["--cpu=x86-64-v2"]);
+    let baseline = shop("hot sums").options(["--cpu=x86-64-v2"]);
     assert_fates(&cache.run(baseline.clone()), "cpu", &[]);
-    assert_fates(&cache.run(baseline.jvm(["-XX:UseAVX=1"])), "hit", &[]);
+    let stats = cache.run(baseline.jvm(["-XX:UseAVX=1"]));
+    assert_fates(&stats, "hit", &[]);
+    assert_reason(&stats, "sums", "this JVM has no StubRoutines::_updateBytesAdler32");
 }

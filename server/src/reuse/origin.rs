@@ -43,7 +43,11 @@ impl Origin {
             .with(Cause::Collector, "the collector", config.collector())
             .with(Cause::Cpu, "the processor", &machine.cpu)
             .with_digest(Cause::Cpu, "the digest of the processor's features", machine)
-            .with_digest(Cause::VmFlags, "the digest of the VM's flags and layout", &(config, &self.directives))
+            .with_digest(
+                Cause::VmFlags,
+                "the digest of the VM's flags and layout",
+                &(config.contract(), &self.directives),
+            )
             .with_digest(
                 Cause::Options,
                 "the digest of Lanner's options",

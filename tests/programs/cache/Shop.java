@@ -1,8 +1,10 @@
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.function.IntUnaryOperator;
+import java.util.zip.Adler32;
 
 /** Each small method rests on one kind of fact. The arguments are steps, and the tests edit this file between runs. */
 public class Shop {
@@ -94,6 +96,12 @@ public class Shop {
         return Integer.bitCount(x) ^ x;
     }
 
+    static long sums(byte[] bytes) {
+        Adler32 sum = new Adler32();
+        sum.update(bytes, 0, bytes.length);
+        return sum.getValue();
+    }
+
     static int peek(long address) {
         return Memory.ALL.get(ValueLayout.JAVA_BYTE, address);
     }
@@ -102,7 +110,9 @@ public class Shop {
         String name = "Shop$Plugin";
         Class<?> type = Boolean.getBoolean("loader") ? new Loader().define(name) : Class.forName(name);
         var plugin = (IntUnaryOperator) type.getConstructor().newInstance();
-        Rule rule = Boolean.getBoolean("subclass") ? (Rule) Class.forName("Shop$Stricter").getDeclaredConstructor().newInstance() : new Rule();
+        // By its name, or the verifier would load the subclass in every run.
+        String kind = Boolean.getBoolean("subclass") ? "Shop$Stricter" : "Shop$Rule";
+        Rule rule = (Rule) Class.forName(kind).getDeclaredConstructor().newInstance();
         Item item = new Item();
         long sum = 0;
         for (int x = 0; x < calls; x++) {
@@ -121,8 +131,11 @@ public class Shop {
             case "unrelated" -> {
                 for (int x = 0; x < HOT; x++) sum += unrelated(x);
             }
+            case "sums" -> {
+                for (int x = 0; x < HOT; x++) sum += sums(new byte[] {(byte) x, 1, 2});
+            }
             case "crash" -> {
-                long address = java.lang.foreign.Arena.global().allocate(8).address();
+                long address = Arena.global().allocate(8).address();
                 for (int x = 0; x < HOT; x++) sum += peek(address);
                 sum += peek(1L << 46);
             }

@@ -29,7 +29,9 @@ final class VmNames {
     static long get(String name) {
         Long value = findStub(name);
         if (value == null) value = find(name);
-        if (value == null) throw new IllegalArgumentException("this JVM has no " + name);
+        // Cached code may come from a processor for which the VM made more routines.
+        boolean isAbsent = value == null || (value == 0 && name.startsWith("StubRoutines::"));
+        if (isAbsent) throw new IllegalArgumentException("this JVM has no " + name);
         return value;
     }
 
