@@ -193,5 +193,6 @@ pub fn run(Arguments { action }: Arguments) -> Result<(), Failure> {
         Action::Verify(_) => verify(&cache),
         Action::Prune { all, .. } => prune(&cache, if *all { 0 } else { options.bytes() }),
     };
+    cache.store().flush();
     done.map_err(Failure::cannot_work)
 }

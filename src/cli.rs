@@ -32,7 +32,7 @@ Examples:
   lanner serve
   lanner run --server localhost:7425 java -jar app.jar
   lanner serve --listen 0.0.0.0:7425 --tls-cert tls.crt --tls-key tls.key --token token
-  lanner serve --bucket s3://builds/lanner --cache-key key
+  lanner serve --cache s3://builds/lanner --cache-key key
 
 The same port answers /healthz and /metrics. On SIGTERM it finishes its compilations and exits.";
 

@@ -7,8 +7,9 @@ use std::process;
 use anyhow::{Context, Result, bail, ensure};
 use lanner_server::{Options, expand_pid};
 
-/// The JVM may be started from another folder.
+/// The JVM may be started from another folder. The files that Lanner reads are checked on the way.
 pub fn make_absolute(options: &mut Options) -> Result<()> {
+    options.reuse.check()?;
     for path in options.paths_mut() {
         *path = path::absolute(&path).with_context(|| format!("cannot resolve {}", path.display()))?;
     }
@@ -17,7 +18,6 @@ pub fn make_absolute(options: &mut Options) -> Result<()> {
 
 /// Finds a mistyped path before the application runs. Leaves no file behind.
 pub fn check(options: &Options) -> Result<()> {
-    options.reuse.check()?;
     for (option, path) in [("--stats", &options.stats), ("--log-file", &options.log_file)] {
         let Some(path) = path.as_ref().map(|it| expand_pid(it, process::id())) else { continue };
         check_file(&path).with_context(|| format!("cannot write {option} {}", path.display()))?;

@@ -102,6 +102,7 @@ fn it_is_the_default_and_leaves_a_short_program_alone() {
     let mut jvm = Running::start(program.lanner_command(&stats).env_remove("LANNER_TIER"));
     jvm.wait_for("ready");
     assert!(status(&jvm, &[]).assert_success().stdout.starts_with("Lanner has not started yet"));
+    status(&jvm, &["--give-back"]).assert_status(70).assert_says("nothing to give back yet");
     run(lanner().arg("status").arg(std::process::id().to_string())).assert_status(70);
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
     assert!(Stats::read(&stats).methods.is_empty());

@@ -18,6 +18,7 @@ final class Compare {
             Options options = new Options(args);
             if (options.help) System.out.println(Options.USAGE);
             else if (options.list) Program.select(options.filters).forEach(it -> System.out.println(it.group() + " " + it.name()));
+            else if (options.warmUp || options.fleet) Reuse.measure(options, scratch());
             else compare(options);
         } catch (Failure | IOException e) {
             System.err.println("benchmarks/run: " + (e instanceof FileSystemException ? e : e.getMessage()));
@@ -40,9 +41,7 @@ final class Compare {
 
     private static void measure(Options options, Results results) throws IOException, InterruptedException, Failure {
         List<Program> programs = Program.select(options.filters);
-        Path scratch = Files.createTempDirectory("lanner-benchmark");
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(scratch)));
-        Runner runner = new Runner(options, scratch);
+        Runner runner = new Runner(options, scratch());
         results.requireSetup(runner.setup);
         for (Program program : programs) {
             String classPath = runner.compile(program);
@@ -66,6 +65,12 @@ final class Compare {
         Files.writeString(CHART, Chart.of(results));
         Files.writeString(PAGE, page.substring(0, begin) + BEGIN + "\n\n![Each program's speed over C2's](" + CHART.getFileName()
                 + ")\n\n" + Tables.of(results, false) + "\n" + page.substring(end));
+    }
+
+    private static Path scratch() throws IOException {
+        Path scratch = Files.createTempDirectory("lanner-benchmark");
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(scratch)));
+        return scratch;
     }
 
     private static void cleanUp(Path scratch) {

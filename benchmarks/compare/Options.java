@@ -18,6 +18,8 @@ final class Options {
               --tier TIER       replace-c2 (default), or above-c2, where each run lasts 54 seconds
               --graal-warm-up N seconds more for Graal, which first compiles itself (default 20)
               --jvm OPTION      a JVM option for every side, such as -XX:+UseParallelGC
+              --warm-up         instead, time the applications' start with a cold and a warm cache
+              --fleet           instead, compare eight JVMs on one server with eight that compile alone
               --json FILE       keep the results here; what FILE holds stays, unless it is measured again
               --merge FILE      take in another file's results; may be repeated
               --add             add rounds to the earlier ones, rather than replace them
@@ -42,13 +44,15 @@ final class Options {
     final List<String> jvm = new ArrayList<>(), filters = new ArrayList<>();
     final List<Path> merge = new ArrayList<>();
     Path json, svg;
-    boolean help, list, add, report, parts, docs;
+    boolean help, list, add, report, parts, docs, warmUp, fleet;
 
     Options(String[] args) throws Failure {
         for (int i = 0; i < args.length; i++) {
             switch (args[i]) {
                 case "-h", "--help" -> help = true;
                 case "--list" -> list = true;
+                case "--warm-up" -> warmUp = true;
+                case "--fleet" -> fleet = true;
                 case "--add" -> add = true;
                 case "--report" -> report = true;
                 case "--parts" -> parts = true;

@@ -15,7 +15,7 @@ import javax.tools.ToolProvider;
 
 /** Compiles a program, and runs it in a JVM of its own. */
 final class Runner {
-    private static final String JAVA = Path.of(System.getProperty("java.home"), "bin/java").toString();
+    static final String JAVA = Path.of(System.getProperty("java.home"), "bin/java").toString();
     /** How long a run may last beyond its own time before it counts as hung. */
     private static final int GRACE_SECONDS = 120;
     private static final int SAMPLE_MS = 50;
@@ -73,9 +73,7 @@ final class Runner {
         if (side == Side.GRAAL) command.addAll(graalOptions);
         command.addAll(options.jvm);
         command.addAll(List.of("-cp", classPath, program.name(), Double.toString(seconds)));
-        var builder = new ProcessBuilder(command).redirectOutput(stdout.toFile()).redirectError(Redirect.INHERIT);
-        // These could load Lanner on another side.
-        builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        var builder = builder(command).redirectOutput(stdout.toFile()).redirectError(Redirect.INHERIT);
 
         String what = program.name() + " on " + side;
         Process process = builder.start();
@@ -114,11 +112,18 @@ final class Runner {
         return new Run(program.group(), program.name(), side, setup, Run.plain(builds.get(side)), checksum, figures);
     }
 
-    private static double number(String text, String before, String what) throws Failure {
+    static ProcessBuilder builder(List<String> command) {
+        var builder = new ProcessBuilder(command);
+        // These could load Lanner on another side.
+        builder.environment().keySet().removeAll(List.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        return builder;
+    }
+
+    static double number(String text, String before, String what) throws Failure {
         return Double.parseDouble(find(text, before + "(\\d+(?:[.,]\\d+)?)", what, "compiler statistics").replace(',', '.'));
     }
 
-    private static String find(String text, String pattern, String what, String name) throws Failure {
+    static String find(String text, String pattern, String what, String name) throws Failure {
         Matcher match = Pattern.compile(pattern).matcher(text);
         if (!match.find()) throw new Failure(1, what + " gave no " + name);
         return match.group(1);

@@ -1,3 +1,5 @@
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,7 +14,7 @@ final class Harness {
 
     private record Part(String name, Work work, List<Long> nanos) {}
 
-    /** For benchmarks/warm-up. */
+    /** For benchmarks/run --warm-up. */
     private static final boolean TIMELINE = Boolean.getBoolean("timeline");
 
     private final List<Part> parts = new ArrayList<>();
@@ -48,7 +50,7 @@ final class Harness {
                 }
             }
             count++;
-            if (TIMELINE) System.out.println("ended " + System.currentTimeMillis());
+            if (TIMELINE) System.out.println("ended " + ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()));
         } while (System.nanoTime() - deadline < 0);
         report(Arrays.stream(expected).reduce(0, (sum, it) -> sum * 31 + it), count);
     }

@@ -37,7 +37,7 @@ pub struct Miss {
     pub cause: Cause,
     pub text: String,
     /// Another try is pointless until the JVM's answer to this changes.
-    pub blocker: Option<Question>,
+    pub blocker: Option<Box<Question>>,
     /// The field whose value differs, by its holder's stable name and its offset.
     pub field: Option<(String, u32)>,
 }

@@ -35,7 +35,7 @@ pub enum Order {
     Preload {
         method: MethodId,
         osr_bci: Option<u32>,
-        reuse: Reuse,
+        reuse: Box<Reuse>,
     },
     /// Empties the table of symbols, which keeps classes from unloading.
     Forget,

@@ -140,6 +140,10 @@ impl Client {
         }
     }
 
+    pub fn is_lost(&self) -> bool {
+        matches!(*self.0.state.borrow(), State::Lost)
+    }
+
     /// Soon, and with no answer.
     pub fn tell(&self, event: Event) {
         let (mut untold, is_urgent) = (lock(&self.0.untold), matches!(event, Event::Abandon(_)));

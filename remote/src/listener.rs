@@ -157,7 +157,7 @@ impl Server {
     async fn call(self: Arc<Self>, peer: Arc<Peer>, request: http::Request<Incoming>) -> http::Response<Body> {
         let (head, body) = request.into_parts();
         let refuse = |refusal: Refusal| {
-            self.service.metrics.count(Counter::RefusalsTotal, "reason", refusal.as_ref());
+            self.service.metrics.count(Counter::Refusals, "reason", refusal.as_ref());
             self.admission.refuse(&peer, &head.headers, refusal)
         };
         let read = async { self.admission.admit(&peer, &head.headers).map(|()| self.admission.read(body))?.await };

@@ -12,11 +12,11 @@ const BOUNDS: [f64; 9] = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, f64::INFI
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::EnumIter)]
 #[strum(serialize_all = "snake_case", prefix = "lanner_")]
 pub enum Counter {
-    CacheHitsTotal,
-    CacheMissesTotal,
-    CompilationsTotal,
-    CompileCpuSecondsTotal,
-    RefusalsTotal,
+    CacheHits,
+    CacheMisses,
+    Compilations,
+    CompileCpuSeconds,
+    Refusals,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -54,11 +54,11 @@ impl Metrics {
         let (mut text, counts) = (String::new(), lock(&self.counts).clone());
         let of = |counter| counts.iter().filter(move |it| it.0.0 == counter);
         for counter in <Counter as strum::IntoEnumIterator>::iter() {
-            _ = writeln!(text, "# TYPE {counter} counter");
-            of(counter).for_each(|((_, label), count)| _ = writeln!(text, "{counter}{label} {count}"));
+            _ = writeln!(text, "# TYPE {counter}_total counter");
+            of(counter).for_each(|((_, label), count)| _ = writeln!(text, "{counter}_total{label} {count}"));
         }
         let [hits, misses] =
-            [Counter::CacheHitsTotal, Counter::CacheMissesTotal].map(|it| of(it).fold(0.0, |sum, it| sum + it.1));
+            [Counter::CacheHits, Counter::CacheMisses].map(|it| of(it).fold(0.0, |sum, it| sum + it.1));
         let ratio = hits / f64::max(1.0, hits + misses);
         for (name, value) in [("cache_hit_ratio", ratio), ("clients", clients as f64), ("queued", queued as f64)] {
             _ = writeln!(text, "# TYPE lanner_{name} gauge\nlanner_{name} {value}");

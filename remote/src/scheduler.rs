@@ -73,8 +73,8 @@ impl Scheduler {
             let Compiled { entry, cpu_time } = compiler.compile(job);
             metrics.time(Timing::QueueWaitSeconds, start - since);
             metrics.time(Timing::CompileSeconds, start.elapsed());
-            metrics.add(Counter::CompileCpuSecondsTotal, cpu_time.as_secs_f64());
-            metrics.count(Counter::CompilationsTotal, "outcome", if entry.is_ok() { "compiled" } else { "declined" });
+            metrics.add(Counter::CompileCpuSeconds, cpu_time.as_secs_f64());
+            metrics.count(Counter::Compilations, "outcome", if entry.is_ok() { "compiled" } else { "declined" });
             drop(result.send(entry));
         }
     }

@@ -96,8 +96,8 @@ impl Service {
     async fn hear(&self, client: u64, shelf: &Shelf, events: Vec<Event>) -> Result<Response, Status> {
         for event in &events {
             match *event {
-                Event::Hit(_) => self.metrics.add(Counter::CacheHitsTotal, 1.0),
-                Event::Miss(cause) => self.metrics.count(Counter::CacheMissesTotal, "reason", cause),
+                Event::Hit(_) => self.metrics.add(Counter::CacheHits, 1.0),
+                Event::Miss(cause) => self.metrics.count(Counter::CacheMisses, "reason", cause),
                 Event::Abandon(subject) => self.claims.release(shelf, subject, client),
                 Event::Mark(..) => {}
             }

@@ -178,6 +178,8 @@ impl Channel<'_> {
             self.install(Code { assumptions, ..code }, report)?;
             remote.inspect(|it| it.0.keep(report.id, &kept));
             return Ok(());
+        } else if options.strict && remote.is_some_and(|it| it.0.has_lost_server()) {
+            return Err(Decline::NoServer);
         }
         let megabytes = self.terms.as_ref().map_or(options.compile_memory, |it| it.megabytes);
         let bounds = Bounds { started: Instant::now() - spent, seconds: options.deadline(), megabytes };

@@ -22,6 +22,8 @@ pub enum Decline {
     CrashedTheJvm,
     #[error("its cached code is about to be ready")]
     PutOff,
+    #[error("the compile server is out of reach")]
+    NoServer,
     #[error("the server did not compile it: {0}")]
     ByServer(String),
     #[error("the VM could not take its code this time: {0}")]
@@ -39,7 +41,7 @@ pub enum Decline {
 impl Decline {
     /// A bug or an accident, as opposed to a limit.
     pub fn is_fault(&self) -> bool {
-        matches!(self, Decline::Crashed(_))
+        matches!(self, Decline::Crashed(_) | Decline::NoServer)
     }
 
     /// Runs `work`, turning a panic into a decline. What it was working on must not be used again.

@@ -1,11 +1,11 @@
 //! `lanner serve`: its options, and the compiler behind each of its threads.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use lanner_cache::{Cache, Key};
 use lanner_remote::{Compiled, Compiler, Settings};
 
@@ -19,7 +19,7 @@ static LIMITS: OnceLock<(u32, u32)> = OnceLock::new();
 #[derive(Debug, clap::Args)]
 pub struct ServeOptions {
     /// Any address but loopback needs --tls-cert, --tls-key and --token
-    #[arg(long, env = "LANNER_LISTEN", value_name = "IP:PORT", default_value = "127.0.0.1:7425")]
+    #[arg(long, env = "LANNER_LISTEN", value_name = "HOST:PORT", default_value = "127.0.0.1:7425", value_parser = resolve)]
     listen: SocketAddr,
 
     /// The server's certificate chain, in PEM
@@ -36,10 +36,6 @@ pub struct ServeOptions {
 
     #[command(flatten)]
     cache: CacheOptions,
-
-    /// Keep the cache in s3://BUCKET/PREFIX, for all replicas; the AWS_* variables say how to reach it
-    #[arg(long, env = "LANNER_BUCKET", value_name = "URL")]
-    bucket: Option<String>,
 
     /// How many methods to compile at once [default: the number of cores]
     #[arg(long, env = "LANNER_THREADS", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
@@ -65,6 +61,10 @@ pub struct ServeOptions {
     build: Option<String>,
 }
 
+fn resolve(text: &str) -> Result<SocketAddr> {
+    text.to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).context("it has no address")
+}
+
 /// Its options are checked, and its files read.
 pub struct Server(Settings, Cache);
 
@@ -83,8 +83,7 @@ impl Server {
             workers: options.threads.map_or_else(cores, |it| it as usize),
             max_clients: options.max_clients as usize,
         };
-        let cache = options.bucket.map_or_else(|| options.cache.open(), |url| options.cache.open_bucket(&url))?;
-        Ok(Server(settings, cache))
+        Ok(Server(settings, options.cache.open()?))
     }
 
     /// Until SIGTERM.

@@ -76,6 +76,7 @@ fn ask_once(jvm_pid: u32, request: u8) -> Result<Stats> {
         fs::metadata(format!("/proc/{jvm_pid}")).ok().with_context(|| format!("there is no process {jvm_pid}"))?;
     let Ok(mut stream) = UnixStream::connect_addr(&address(jvm_pid)?) else {
         ensure!(is_waiting(jvm_pid), "Lanner is not at work in process {jvm_pid}");
+        ensure!(request == SHOW, "Lanner has not started in process {jvm_pid}, so there is nothing to give back yet");
         return Ok(Stats::default());
     };
     ensure!(peer(&stream)? == owner.uid(), "another user answers for process {jvm_pid}");

@@ -1,7 +1,7 @@
 //! Replicas that share a bucket in SeaweedFS.
 
 use std::fs;
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 
 use crate::common::*;
 use crate::server::{Server, http};
@@ -43,13 +43,13 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
     let [filer, s3] = [0, 1].map(|it| format!("127.0.0.1:{}", ports[it]));
     wait_until("the bucket is made", || http(&filer, "POST /buckets/shared/", "", &[]).starts_with("HTTP/1.1 2"));
     wait_until("it stores files", || http(&filer, "PUT /buckets/shared/probe", "", b"x").starts_with("HTTP/1.1 2"));
-    wait_until("S3 answers", || http(&s3, "GET /healthz", "", &[]).starts_with("HTTP/1.1 2"));
+    wait_until("S3 answers", || TcpStream::connect(&s3).is_ok());
 
     let replica = |secret: &str| {
         let key = folder.path().join(secret);
         fs::write(&key, format!("the {secret} secret of this test")).unwrap();
         Server::start(|it| {
-            it.args(["--bucket=s3://shared/fleet", "--cache-key"]).arg(key).envs(CREDENTIALS);
+            it.args(["--cache=s3://shared/fleet", "--cache-key"]).arg(key).envs(CREDENTIALS);
             it.env("AWS_ENDPOINT", format!("http://{s3}")).env("AWS_ALLOW_HTTP", "true")
         })
     };

@@ -20,7 +20,7 @@ fn assert_refused(program: Program, why: &str) {
 #[test]
 fn any_address_but_loopback_needs_tls_and_a_token() {
     run(lanner().args(["serve", "--listen=0.0.0.0:0"])).assert_status(2).assert_says("needs --tls-cert");
-    run(lanner().args(["serve", "--bucket=s3://b"])).assert_status(2).assert_says("needs --cache-key");
+    run(lanner().args(["serve", "--cache=s3://b"])).assert_status(2).assert_says("needs --cache-key");
     run(lanner().args(["run", "--server=lanner.invalid:1"]).arg(jdk_tool("java")))
         .assert_status(2)
         .assert_says("needs TLS");
@@ -53,6 +53,8 @@ fn different_builds_refuse_each_other_with_a_message_on_both_sides() {
     let server = Server::start(|it| it.arg("--build=another"));
     assert_refused(server.client("unrelated"), "the builds differ: the server's is another, and the client's 0.");
     assert!(server.process.read("stderr").contains("the builds differ: the server's is another"));
+    let (strict, _) = server.client("hot").options(["--strict"]).on_lanner();
+    assert!(strict.assert_status(70).stderr.contains("the compile server is out of reach"), "{strict}");
 }
 
 fn frame(message: &[u8]) -> Vec<u8> {

@@ -21,7 +21,7 @@ impl Server {
 
     fn start_at(address: &str, cache: Private, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Server {
         let mut process =
-            Running::start(prepare(lanner().args(["serve", "--listen", address, "--cache"]).arg(cache.path())));
+            Running::start(prepare(lanner().args(["serve", "--listen", address]).env("LANNER_CACHE", cache.path())));
         let said = process.wait_for_error("\n");
         let address = said.lines().next().unwrap().strip_prefix("lanner: listening on ").expect(&said).into();
         Server { process, address, cache }

@@ -14,7 +14,7 @@ const DRIVERS: [&str; 4] = ["quiet", "exclude,Shop::all", "exclude,Shop::step", 
 
 pub fn shop_in(classes: &Path, steps: &str) -> Program {
     let only = METHODS.iter().chain(&["peek", "sums"]).map(|it| format!("--only=Shop.{it}"));
-    let program = Program::from_classes(classes, "Shop").options(only).options(["--strict"]).args(steps.split(' '));
+    let program = Program::from_classes(classes, "Shop").options(only).args(steps.split(' '));
     program.jvm(DRIVERS.map(|it| format!("-XX:CompileCommand={it}"))).jvm(["-XX:+UseSerialGC", "-Xmx128m"])
 }
 

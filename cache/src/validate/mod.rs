@@ -49,7 +49,7 @@ pub fn validate(
         assumptions: Vec::new(),
         latest: None,
     };
-    let root = validator.run(root).map_err(|miss| Miss { blocker: validator.latest.take(), ..miss })?;
+    let root = validator.run(root).map_err(|miss| Miss { blocker: validator.latest.take().map(Box::new), ..miss })?;
     let Validator { classes, methods, objects, assumptions, .. } = validator;
     let (classes, methods, objects) = (classes.table(ClassId), methods.table(MethodId), objects.table(ObjectId));
     Ok(Valid { root, reuse: Reuse { code: Code { assumptions, ..Code::default() }, classes, methods, objects } })

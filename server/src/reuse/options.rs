@@ -22,7 +22,7 @@ pub fn cache_home(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct CacheOptions {
-    /// Keep compiled code here [default: lanner in $XDG_CACHE_HOME or ~/.cache]
+    /// Keep compiled code here; `serve` and `cache` also take s3://BUCKET/PREFIX [default: lanner in $XDG_CACHE_HOME or ~/.cache]
     #[arg(long, env = "LANNER_CACHE", value_name = "DIR")]
     pub cache: Option<PathBuf>,
 
@@ -48,14 +48,18 @@ impl CacheOptions {
         self.cache_key.as_deref().map(Key::read).transpose()
     }
 
-    pub fn open(&self) -> Result<Cache> {
-        let folder = self.folder().context("there is no home folder for the cache: name a folder with --cache")?;
-        Ok(Cache::new(Folder::open(&folder)?, self.key()?, self.bytes()))
+    fn bucket(&self) -> Option<&str> {
+        self.cache.as_ref()?.to_str().filter(|it| it.contains("://"))
     }
 
-    pub fn open_bucket(&self, url: &str) -> Result<Cache> {
-        let key = self.key()?.context("--bucket needs --cache-key, so that only Lanner's own entries are used")?;
-        Ok(Cache::new(Bucket::open(url)?, Some(key), self.bytes()))
+    /// A folder, or a bucket.
+    pub fn open(&self) -> Result<Cache> {
+        if let Some(url) = self.bucket() {
+            let key = self.key()?.context("a bucket needs --cache-key, so that only Lanner's own entries are used")?;
+            return Ok(Cache::new(Bucket::open(url)?, Some(key), self.bytes()));
+        }
+        let folder = self.folder().context("there is no home folder for the cache: name a folder with --cache")?;
+        Ok(Cache::new(Folder::open(&folder)?, self.key()?, self.bytes()))
     }
 }
 
@@ -121,6 +125,7 @@ impl ReuseOptions {
 
     /// Finds a mistake before the application runs.
     pub fn check(&self) -> Result<()> {
+        ensure!(self.local.bucket().is_none(), "--cache takes a folder here; a JVM reaches a bucket through --server");
         self.cpu().and(self.local.key()).and(self.credentials()).map(drop)
     }
 }

@@ -125,7 +125,7 @@ impl<'a> Preloader<'a> {
                         installed.push(Preloaded { compilation, marks: std::mem::take(&mut it.variant.marks) })
                     }
                     Err(Miss { cause: Cause::NotReady | Cause::Hierarchy, blocker: Some(blocker), .. }) => {
-                        self.pending.push(Pending { blocker: Some(blocker), ..it });
+                        self.pending.push(Pending { blocker: Some(*blocker), ..it });
                     }
                     Err(miss) => tracing::debug!("not preloaded: {miss}"),
                 }
@@ -155,7 +155,7 @@ impl<'a> Preloader<'a> {
         let mut report = Compilation::new(0, self.live.symbols.method_name(method), osr_bci);
         report.note_reuse(&self.live.symbols, &valid, &entry.code);
         let loops = if self.session.options.tier == Tier::AboveC2 { loops_of_c2(&report, link)? } else { Vec::new() };
-        let reuse = valid.apply(std::mem::take(&mut entry.code));
+        let reuse = Box::new(valid.apply(std::mem::take(&mut entry.code)));
         match link.order(Order::Preload { method, osr_bci, reuse })? {
             Report::Preloaded { id } => report.id = id,
             Report::NotPreloaded { why, .. } => {

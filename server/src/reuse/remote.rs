@@ -5,7 +5,7 @@ use lanner_cache::Entry;
 use lanner_hotspot::Unit;
 use lanner_metadata::{Metadata, Recorded};
 use lanner_protocol::Code;
-use lanner_remote::{Event, Request, Response};
+use lanner_remote::{Client, Event, Request, Response};
 use serde::{Deserialize, Serialize};
 
 use super::{Kept, Library, Origin};
@@ -41,6 +41,10 @@ impl RemoteJob {
 impl Library {
     pub fn has_server(&self) -> bool {
         self.server.is_some()
+    }
+
+    pub fn has_lost_server(&self) -> bool {
+        self.server.as_ref().is_some_and(Client::is_lost)
     }
 
     /// None while there is no server.
