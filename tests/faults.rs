@@ -83,7 +83,14 @@ fn a_worker_hangs() {
 #[test]
 fn strict_makes_a_crash_an_error_exit() {
     for fault in ["compiler-panic", "compiler-kill", "worker-panic", "worker-kill"] {
-        let (output, stats) = program(fault).options(["--strict"]).on_lanner();
+        let folder = scratch();
+        let path = folder.path().join("stats.json");
+        let mut running =
+            Running::start(&mut program(fault).options(["--strict"]).args(["pause"]).lanner_command(&path));
+        // It would wait for ever after the method that is struck.
+        running.write(".");
+        wait_until("the JVM has stopped", || !is_running(running.pid()));
+        let (output, stats) = (running.finish(), Stats::read(&path));
         assert!(output.assert_status(70).stderr.starts_with("lanner: "), "{output}");
         assert!(stats.has("app.Hot.second", Outcome::Declined), "{stats}");
     }

@@ -13,7 +13,7 @@ fn bench(options: &str, jvm: &[&str], c2: &str, on_lanner: &str) -> (Output, Str
     let program = Program::new("tests/programs/bench", "Figures").jvm(["-Xbatch"]).jvm(jvm);
     let program = program.args([&log]).args([c2, on_lanner]);
     let mut command = lanner();
-    command.args(["bench", "--only=Figures.hot*"]).args(options.split_whitespace());
+    command.env_remove("LANNER_NO_CACHE").args(["bench", "--only=Figures.hot*"]).args(options.split_whitespace());
     let output = run(command.arg(jdk_tool("java")).args(program.java_arguments()));
     (output, fs::read_to_string(log).unwrap_or_default())
 }
@@ -33,6 +33,7 @@ fn alternates_and_prints_the_ratio_with_its_interval() {
 C2            24.20        20.00        44.00
 Lanner        10.00        10.00        20.00
 
+Lanner's code cache was cold.
 Lanner's speed is 2.200x C2's (95% confidence: 1.736x to 2.788x).
 Lanner is faster.
 ",
@@ -50,12 +51,12 @@ fn says_when_the_difference_is_noise() {
 fn json_has_each_run_and_stats_the_last() {
     let folder = scratch();
     let stats = folder.path().join("stats.json");
-    let options = "--json --pairs 2 --warm-up 0 --figure cost:.(.*) --higher-is-better --stats";
+    let options = "--json --warm-cache --pairs 2 --warm-up 0 --figure cost:.(.*) --higher-is-better --stats";
     let report = json(&bench(&format!("{options} {}", stats.display()), &[], "8,16", "2,4").0);
     assert!((report["ratio"].as_f64().unwrap() - 0.25).abs() < 1e-9, "{report}");
     assert_eq!(report["verdict"], "slower");
     let compiled = Stats::read(&stats).compiled;
-    assert_eq!(report["pairs"][1], json!({"c2": 16.0, "lanner": 4.0, "compiled": compiled}));
+    assert_eq!(report["pairs"][1], json!({"c2": 16.0, "lanner": 4.0, "compiled": compiled, "cache": "warm"}));
     assert_ne!(compiled, 0);
 }
 

@@ -11,6 +11,15 @@ use super::stats::Stats;
 
 pub const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC"];
 
+/// What the JVM's and the agent's own threads run.
+const BYSTANDERS: [&str; 5] = [
+    "java.lang.ref.Reference::*Pending*",
+    "java.lang.ref.ReferenceQueue::*",
+    "jdk.internal.ref.*::*",
+    "lanner.agent.*::*",
+    "java.lang.Process*::*",
+];
+
 /// For the runs that CI has no time for.
 pub fn is_thorough() -> bool {
     std::env::var_os("LANNER_TEST_ALL").is_some()
@@ -59,6 +68,10 @@ impl Program {
                 // Otherwise a long queue raises the thresholds, and what is compiled depends on the machine's load.
                 let feedback = ["Tier3DelayOn", "Tier3LoadFeedback", "Tier4LoadFeedback"];
                 self.jvm.extend(feedback.map(|it| format!("-XX:{it}=100000").into()));
+                // HotSpot stops waiting for Lanner as soon as a compilation that any other thread waits for has ended.
+                self.jvm.push("-XX:CompileCommand=quiet".into());
+                self.jvm
+                    .extend(BYSTANDERS.map(|it| format!("-XX:CompileCommand=BackgroundCompilation,{it},true").into()));
             }
         }
         self

@@ -39,10 +39,11 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
         "-s3.localSocket=s",
     ]);
     weed.args(PORTS.iter().zip(ports).map(|(name, port)| format!("-{name}={port}")));
-    let weed = Running::start(weed.envs(CREDENTIALS).current_dir(folder.path()));
-    let [filer, s3] = [0, 1].map(|it| format!("127.0.0.1:{}", ports[it]));
+    let weed =
+        Running::start(weed.envs(CREDENTIALS).env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1").current_dir(folder.path()));
+    let [filer, s3, master] = [0, 1, 2].map(|it| format!("127.0.0.1:{}", ports[it]));
     wait_until("the bucket is made", || http(&filer, "POST /buckets/shared/", "", &[]).starts_with("HTTP/1.1 2"));
-    wait_until("it stores files", || http(&filer, "PUT /buckets/shared/probe", "", b"x").starts_with("HTTP/1.1 2"));
+    wait_until("it has a volume", || http(&master, "GET /dir/assign?collection=shared", "", &[]).contains("fid"));
     wait_until("S3 answers", || TcpStream::connect(&s3).is_ok());
 
     let replica = |secret: &str| {

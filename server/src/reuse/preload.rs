@@ -16,8 +16,9 @@ use crate::stats::Compilation;
 use crate::{Decline, Tier, thread_cpu_time};
 
 const BATCH_BYTES: usize = 2 << 20;
-/// Of the entries that wait. The rest are found when their methods are hot.
-const MAX_BYTES: usize = 12 << 20;
+/// Of the entries that wait, and of those for a server's client. The rest are found when their methods are hot.
+const MAX_BYTES: usize = 64 << 20;
+const MAX_CLIENT_BYTES: usize = 16 << 20;
 const MIN_PAUSE: Duration = Duration::from_millis(40);
 /// The agent takes a longer silence for a hang.
 const MAX_PAUSE: Duration = Duration::from_secs(1);
@@ -49,10 +50,11 @@ impl<'a> Preloader<'a> {
         let (library, started) =
             (session.library.as_ref().filter(|it| it.may_preload(&session.options))?, thread_cpu_time());
         let (context, mut variants) = (library.context_key, Vec::new());
+        let most = if library.has_server() { MAX_CLIENT_BYTES } else { MAX_BYTES };
         if let Some(cache) = &library.cache {
-            fetch_all(&mut variants, |from| Some(cache.batch(&library.shelf, context, from, BATCH_BYTES)));
+            fetch_all(&mut variants, most, |from| Some(cache.batch(&library.shelf, context, from, BATCH_BYTES)));
         }
-        fetch_all(&mut variants, |from_method| {
+        fetch_all(&mut variants, most, |from_method| {
             library.ask_server(Request::Fetch { context, from_method }, || link.show_life())
         });
         variants.sort_by_key(|it| (it.name.method, std::cmp::Reverse(it.name.stamp)));
@@ -187,9 +189,9 @@ fn loops_of_c2(report: &Compilation, link: &mut Link) -> io::Result<Vec<LoopCode
     }
 }
 
-fn fetch_all(all: &mut Vec<Variant>, mut batch: impl FnMut(u64) -> Option<Vec<Variant>>) {
+fn fetch_all(all: &mut Vec<Variant>, most_bytes: usize, mut batch: impl FnMut(u64) -> Option<Vec<Variant>>) {
     let mut from_method = Some(0);
-    while all.iter().filter_map(|it| it.bytes.as_ref().ok()).map(Vec::len).sum::<usize>() < MAX_BYTES
+    while all.iter().filter_map(|it| it.bytes.as_ref().ok()).map(Vec::len).sum::<usize>() < most_bytes
         && let Some(more) = from_method.and_then(&mut batch)
     {
         from_method = more.last().and_then(|it| it.name.method.checked_add(1)).filter(|&next| Some(next) > from_method);

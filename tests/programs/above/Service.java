@@ -6,10 +6,17 @@ public class Service {
     private static final byte[] DATA = new byte[1 << 16];
     private static volatile boolean isShifted, isDone;
 
+    /** Code cannot go on into a class that is not loaded, however thin its profile is. */
+    private static final class Late {
+        static int negate(int x) {
+            return -x;
+        }
+    }
+
     static int dot(byte[] data, boolean isNegated) {
         int sum = 0;
         for (byte it : data) sum += it * it;
-        return isNegated ? -sum : sum;
+        return isNegated ? Late.negate(sum) : sum;
     }
 
     private static void request(int expected) {

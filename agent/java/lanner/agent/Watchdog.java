@@ -1,7 +1,5 @@
 package lanner.agent;
 
-import java.util.concurrent.TimeUnit;
-
 /**
  * Kills a compiler process that keeps a thread waiting too long, and cleans up after one that died.
  *
@@ -14,12 +12,12 @@ final class Watchdog extends Thread {
     private static final long TICK_MS = 250;
 
     private final CompilerProcess compiler;
-    private final Process process;
+    private final ProcessHandle process;
 
     Watchdog(CompilerProcess compiler, Process process) {
         super(null, null, "Lanner watchdog", 0, false);
         this.compiler = compiler;
-        this.process = process;
+        this.process = process.toHandle();
         setDaemon(true);
         setContextClassLoader(null);
     }
@@ -28,7 +26,12 @@ final class Watchdog extends Thread {
     public void run() {
         while (true) {
             try {
-                if (process.waitFor(TICK_MS, TimeUnit.MILLISECONDS)) {
+                // Waiting on the process would run the JDK's locks. Under -Xbatch, a compilation that this thread
+                // caused there would end the application's wait for Lanner.
+                synchronized (this) {
+                    wait(TICK_MS);
+                }
+                if (!process.isAlive()) {
                     compiler.kill(CompilerProcess.End.DIED);
                     return;
                 }
