@@ -1,5 +1,5 @@
 //! A cache in an S3-compatible bucket. The server goes on without it: recent files stay in memory, writes happen
-//! behind its back, and after a failure the bucket is left alone for a while.
+//! behind its back, and after a failure the bucket is not read for a while.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
@@ -54,10 +54,19 @@ struct Link {
 }
 
 impl Link {
+    /// For what a client waits on. It fails at once while the bucket rests.
     async fn ask<T>(&self, patience: Duration, work: impl Future<Output = object_store::Result<T>>) -> io::Result<T> {
         if lock(&self.failed_at).is_some_and(|it| it.elapsed() < REST) {
             return Err(io::Error::other("the bucket is out of reach"));
         }
+        self.attempt(patience, work).await
+    }
+
+    async fn attempt<T>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = object_store::Result<T>>,
+    ) -> io::Result<T> {
         let why = match timeout(patience, work).await {
             Ok(Ok(value)) => {
                 lock(&self.failed_at).take().inspect(|_| say(format_args!("the bucket is back")));
@@ -113,7 +122,7 @@ impl Bucket {
                 let Some(file) = file else { return link.objects.delete(&path).await };
                 link.objects.put(&path, file.into()).await.map(drop)
             };
-            drop((link.ask(SLOW_TIMEOUT, change).await, turn));
+            drop((link.attempt(SLOW_TIMEOUT, change).await, turn));
         });
         Ok(())
     }

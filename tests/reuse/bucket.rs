@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::net::{TcpListener, TcpStream};
+use std::process::Command;
+use std::time::Duration;
 
 use crate::common::*;
 use crate::server::{Server, http};
@@ -41,21 +43,31 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
     weed.args(PORTS.iter().zip(ports).map(|(name, port)| format!("-{name}={port}")));
     let weed =
         Running::start(weed.envs(CREDENTIALS).env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1").current_dir(folder.path()));
-    let [filer, s3, master] = [0, 1, 2].map(|it| format!("127.0.0.1:{}", ports[it]));
+    let [filer, s3] = [0, 1].map(|it| format!("127.0.0.1:{}", ports[it]));
     wait_until("the bucket is made", || http(&filer, "POST /buckets/shared/", "", &[]).starts_with("HTTP/1.1 2"));
-    wait_until("it has a volume", || http(&master, "GET /dir/assign?collection=shared", "", &[]).contains("fid"));
     wait_until("S3 answers", || TcpStream::connect(&s3).is_ok());
 
-    let replica = |secret: &str| {
+    let use_bucket = |it: &mut Command, secret: &str| {
         let key = folder.path().join(secret);
         fs::write(&key, format!("the {secret} secret of this test")).unwrap();
+        it.args(["--cache=s3://shared/fleet", "--cache-key"]).arg(key).envs(CREDENTIALS);
+        it.env("AWS_ENDPOINT", format!("http://{s3}")).env("AWS_ALLOW_HTTP", "true");
+    };
+    let replica = |secret| {
         Server::start(|it| {
-            it.args(["--cache=s3://shared/fleet", "--cache-key"]).arg(key).envs(CREDENTIALS);
-            it.env("AWS_ENDPOINT", format!("http://{s3}")).env("AWS_ALLOW_HTTP", "true")
+            use_bucket(it, secret);
+            it
         })
     };
     let first = replica("right");
     assert_fates(&first.serve(&first.client("hot")), "no_entry", &[]);
+    // For its first 15 seconds, SeaweedFS holds every write.
+    wait_until("the entries are in the bucket", || {
+        std::thread::sleep(Duration::from_millis(500));
+        let mut verify = lanner();
+        use_bucket(verify.args(["cache", "verify"]), "right");
+        run(&mut verify).stdout.starts_with("8 good")
+    });
     first.process.stop_with(libc::SIGTERM).assert_success();
     let second = replica("right");
     assert_fates(&second.serve(&second.client("hot")), "hit", &[]);
@@ -64,7 +76,11 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
 
     signal(weed.pid(), libc::SIGSTOP);
     assert_fates(&second.serve(&second.client("hot").jvm(["-Drate=4"])), "hit", &[("folds", "constant")]);
-    assert!(second.process.read("stderr").contains("cannot use the bucket"));
+    // It reads the bucket again only when its list of entries has aged.
+    wait_until("it misses the bucket", || {
+        assert_fates(&second.serve(&second.client("hot")), "hit", &[]);
+        second.process.read("stderr").contains("cannot use the bucket")
+    });
     weed.stop_with(libc::SIGKILL);
     assert_fates(&second.serve(&second.client("hot").jvm(["-Drate=4"])), "hit", &[]);
 }

@@ -9,6 +9,8 @@ use crate::pipeline::Settings;
 use crate::{BUILD, Options, Target};
 
 const BUILD_LABEL: &str = "Lanner's build";
+/// After `-XX:Compile`: the options that say only when to compile, or what to print.
+const HARMLESS: [&str; 3] = ["Threshold", "Command=quiet", "Command=BackgroundCompilation,"];
 
 /// Unlike the commit, it tells apart builds of changed sources.
 pub fn exact_build() -> String {
@@ -30,7 +32,10 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(jvm: &JvmIdentity, options: &Options) -> Origin {
-        let directives = jvm.options.iter().filter(|it| it.starts_with("-XX:Compile")).cloned().collect();
+        let shapes_code = |it: &&String| {
+            it.strip_prefix("-XX:Compile").is_some_and(|rest| !HARMLESS.iter().any(|start| rest.starts_with(start)))
+        };
+        let directives = jvm.options.iter().filter(shapes_code).cloned().collect();
         Origin { jdk: jvm.jdk.clone(), directives, stress: options.stress.iter().map(ToString::to_string).collect() }
     }
 
