@@ -54,10 +54,11 @@ impl Overseer<'_> {
 
     /// None if no code was installed.
     pub(super) fn take(&mut self, root: Root, wasted_share: Option<f32>) -> Step<Option<Taken>> {
-        // A thread that never returns from a method stays in the code of its loop.
-        let may_be_stuck = !root.state.is_optimized && root.is_called != Some(true);
+        // A thread that never returns from a method stays in the code of its loop. C2 may have compiled the method's
+        // entry as well, during that first call.
+        let may_be_stuck = root.state.calls <= 1 || (!root.state.is_optimized && root.is_called != Some(true));
         let loops: Vec<_> = root.state.loops.iter().copied().filter(|_| may_be_stuck).take(MAX_LOOP_ENTRIES).collect();
-        let entry = (loops.is_empty() || root.is_called.is_none()).then_some(None);
+        let entry = (loops.is_empty() || root.is_called.is_none() || root.state.is_optimized).then_some(None);
 
         let (name, state, share) = (root.name.clone(), State::PassedOver, root.share);
         let (reasons, speed, speed_error, compilations) = Default::default();

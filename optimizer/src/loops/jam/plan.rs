@@ -103,7 +103,8 @@ impl Plan {
             let has_guard = self.body.iter().any(|&it| matches!(f[it].op, Op::Guard(_)));
             (stores.len() == 1 && !has_guard && after.iter().all(is_quiet)).then_some(())?;
             let Op::Store(access @ Access { place: Place::Element, .. }) = f[store].op else { return None };
-            let is_same = |it: &&Value| f[**it].op == Op::Load(access) && f[**it].args[..] == f[store].args[..2];
+            let element = |it: Value| (f[it].args[0], plain_index(f, f[it].args[1]));
+            let is_same = |it: &&Value| f[**it].op == Op::Load(access) && element(**it) == element(store);
             let load = *self.body.iter().take_while(|&&it| it != store).find(is_same)?;
             self.update = Some((load, store)).filter(|_| self.steps_alone(f, view, f[store].args[1]));
             self.update?;
@@ -141,6 +142,17 @@ impl Plan {
             }
             _ => false,
         }
+    }
+}
+
+/// An equal number. `range-checks` widens an index only from the check that it removes onward.
+fn plain_index(f: &Function, index: Value) -> Value {
+    let is = |value, number| f.as_integer(plain_index(f, value)) == Some(number);
+    match (f[index].op, &f[index].args[..]) {
+        (Op::Unary(Unary::Convert), &[it]) if (f[it].ty, f[index].ty) == (Type::Int, Type::Long) => it,
+        (Op::Binary(Binary::MulNoWrap), &[it, factor]) if is(factor, 1) => plain_index(f, it),
+        (Op::Binary(Binary::AddNoWrap), &[it, term]) if is(term, 0) => plain_index(f, it),
+        _ => index,
     }
 }
 
