@@ -94,11 +94,12 @@ impl<'a> Metadata<'a> {
 
     /// False if this guess already failed in an earlier compilation of the same root.
     pub fn may_speculate(&self, method: MethodId, bci: u32, reason: Reason) -> bool {
-        let failed = &self.request().failed_speculations;
-        !self.never_speculates
-            && !failed
-                .iter()
-                .any(|it| it.bci() == bci && *it == Speculation::new(&self.stable_name(method), bci, reason))
+        let rules_out = |it: &Speculation| {
+            it.reason() == Some(reason)
+                && (reason.fails_everywhere()
+                    || (it.bci() == bci && *it == Speculation::new(&self.stable_name(method), bci, reason)))
+        };
+        !self.never_speculates && !self.request().failed_speculations.iter().any(rules_out)
     }
 
     fn ask(&mut self, question: Question) -> &Answer {

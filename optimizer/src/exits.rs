@@ -1,5 +1,5 @@
 //! Gives the guards between two side effects one exit, at the first one's state. LLVM's time grows with the number of
-//! states, and the interpreter can redo the work in between. Once a shared exit is taken, its guards are kept apart,
+//! states, and the interpreter can redo the work in between. Once a shared exit is taken, all guards are kept apart,
 //! so that the next failure names its cause.
 //!
 //! ```text
@@ -40,10 +40,10 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     }
 }
 
-/// Those that stand before a loop have one state already, and fail too often to hide why.
+/// Guesses that no profile supports fail too often to hide why. Those before a loop have one state already.
 fn may_share(exit: Exit) -> bool {
     use Reason::*;
     let before_loops =
         [HoistedInvariant, HoistedBounds, HoistedConditional, LoopLimit, ShortLoop, DistinctArrays, Jammed];
-    exit.speculative && !before_loops.contains(&exit.reason)
+    exit.speculative && exit.reason != ExactArray && !before_loops.contains(&exit.reason)
 }

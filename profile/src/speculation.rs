@@ -56,6 +56,13 @@ pub enum Reason {
     Unfilled,
 }
 
+impl Reason {
+    /// One failure ends the guess for the whole root: it gains too little to spend a compilation on each site.
+    pub fn fails_everywhere(self) -> bool {
+        matches!(self, Reason::ExactArray | Reason::SharedExit)
+    }
+}
+
 /// A reason at one bytecode of one method. A speculation that failed is never made again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Speculation(pub u64);

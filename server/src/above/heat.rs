@@ -8,6 +8,8 @@ use lanner_protocol::{MethodState, SampledStack};
 /// Of the samples, for a root, and for a call that is worth inlining.
 const MIN_SHARE: f64 = 0.012;
 const MIN_CALL_SHARE: f64 = 0.003;
+/// For all roots together. Chance keeps lifting one or two over `MIN_SHARE`, and the sampling would never end.
+const MIN_TRIAL_SHARE: f64 = 0.04;
 const MIN_SAMPLES: f64 = 5.0;
 /// In bytes of bytecode. Part of the time in such a callee is its caller's to gain.
 const SMALL: u32 = 400;
@@ -120,6 +122,10 @@ pub struct Heat {
 }
 
 impl Heat {
+    pub fn is_worth_a_trial(&self) -> bool {
+        self.roots.iter().map(|it| it.share).sum::<f64>() >= MIN_TRIAL_SHARE
+    }
+
     pub fn new(samples: &Samples, states: &HashMap<String, MethodState>, may_try: impl Fn(&str) -> bool) -> Heat {
         let own: HashMap<_, _> = samples.tally(|it| it.real_frames().take(1)).into_iter().collect();
         let calls = samples.tally(|it| it.real_frames().skip(1).zip(it.real_frames()).take(1));
@@ -196,6 +202,12 @@ pub mod tests {
     #[test]
     fn the_cold_the_pinned_and_the_tried_are_left() {
         assert_eq!(roots(&[(500, "intrinsic main"), (495, "tried main"), (5, "cold main")]), [""; 0]);
+    }
+
+    #[test]
+    fn a_little_heat_starts_no_trial() {
+        assert!(!heat(&[(970, "tried main"), (15, "a main"), (15, "b main")]).is_worth_a_trial());
+        assert!(heat(&[(950, "tried main"), (25, "a main"), (25, "b main")]).is_worth_a_trial());
     }
 
     #[test]

@@ -130,14 +130,14 @@ impl Overseer<'_> {
             before.samples.extend(self.jvm.collect()?);
         }
         let mut heat = self.heat(&before.samples)?;
-        if heat.roots.is_empty() {
+        if !heat.is_worth_a_trial() {
             return Ok(());
         }
         let counters = heat.counters;
         self.measure(&counters, &mut before)?;
         loop {
             heat = self.heat(&before.samples)?;
-            if heat.roots.is_empty() || limits::free_megabytes() < MIN_FREE_MEGABYTES {
+            if !heat.is_worth_a_trial() || limits::free_megabytes() < MIN_FREE_MEGABYTES {
                 return Ok(());
             }
             let batch = self.take_batch(heat.roots)?;

@@ -12,8 +12,8 @@ use crate::{Decline, State, Stress, Takeover};
 /// Each deoptimization costs one.
 const CHANCES: u32 = 6;
 /// So that the measurements before and after are not far apart.
-const MAX_BATCH: usize = 12;
-const MAX_BATCH_TIME: Duration = Duration::from_secs(5);
+const MAX_BATCH: usize = 24;
+const MAX_BATCH_TIME: Duration = Duration::from_secs(7);
 /// A callee with this part of its samples under a root that inlines it needs no code of its own.
 const COVERED: f64 = 0.7;
 const MAX_LOOP_ENTRIES: usize = 3;

@@ -34,6 +34,15 @@ public class LoopNests {
         }
     }
 
+    /** The check of {@code line} stands between the load and the store of {@code out[j]}. */
+    static void byLines(float[] row, float[][] matrix, float[] out) {
+        for (int k = 0; k < row.length; k++) {
+            float factor = row[k];
+            float[] line = matrix[k];
+            for (int j = 0; j < out.length; j++) out[j] += factor * line[j];
+        }
+    }
+
     static int nearest(float[] point, float[][] centres) {
         int best = -1;
         float least = Float.MAX_VALUE;
@@ -120,6 +129,7 @@ public class LoopNests {
         attempt(() -> times(flat, a, out, SIZE, SIZE));
         attempt(() -> byColumns(a, matrix, out));
         attempt(() -> byRows(a, matrix, out));
+        attempt(() -> byLines(a, matrix, out));
         attempt(() -> see(nearest(a, matrix)));
         attempt(() -> scale(a, 5, out));
         attempt(() -> reverse(out, twist == 7 ? -1 : twist % 2, SIZE - 1));
