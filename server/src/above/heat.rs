@@ -8,7 +8,8 @@ use lanner_protocol::{MethodState, SampledStack};
 /// Of the samples, for a root, and for a call that is worth inlining.
 const MIN_SHARE: f64 = 0.012;
 const MIN_CALL_SHARE: f64 = 0.003;
-/// For all roots together. Chance keeps lifting one or two over `MIN_SHARE`, and the sampling would never end.
+/// For all roots together. Chance keeps lifting some over `MIN_SHARE`, and the sampling would never end, so a root
+/// counts only with what it has beyond that.
 const MIN_TRIAL_SHARE: f64 = 0.04;
 const MIN_SAMPLES: f64 = 5.0;
 /// In bytes of bytecode. Part of the time in such a callee is its caller's to gain.
@@ -114,6 +115,10 @@ pub struct Root {
     pub is_called: Option<bool>,
 }
 
+pub fn has_c2_code(state: &MethodState) -> bool {
+    state.is_optimized || !state.loops.is_empty()
+}
+
 pub struct Heat {
     /// The most promising first.
     pub roots: Vec<Root>,
@@ -123,13 +128,12 @@ pub struct Heat {
 
 impl Heat {
     pub fn is_worth_a_trial(&self) -> bool {
-        self.roots.iter().map(|it| it.share).sum::<f64>() >= MIN_TRIAL_SHARE
+        self.roots.iter().map(|it| it.share - MIN_SHARE).sum::<f64>() >= MIN_TRIAL_SHARE
     }
 
     pub fn new(samples: &Samples, states: &HashMap<String, MethodState>, may_try: impl Fn(&str) -> bool) -> Heat {
         let own: HashMap<_, _> = samples.tally(|it| it.real_frames().take(1)).into_iter().collect();
         let calls = samples.tally(|it| it.real_frames().skip(1).zip(it.real_frames()).take(1));
-        let has_c2_code = |it: &MethodState| it.is_optimized || !it.loops.is_empty();
         let least = MIN_SHARE.max(MIN_SAMPLES / f64::from(samples.total()));
 
         let mut roots = Vec::new();
@@ -206,8 +210,8 @@ pub mod tests {
 
     #[test]
     fn a_little_heat_starts_no_trial() {
-        assert!(!heat(&[(970, "tried main"), (15, "a main"), (15, "b main")]).is_worth_a_trial());
-        assert!(heat(&[(950, "tried main"), (25, "a main"), (25, "b main")]).is_worth_a_trial());
+        assert!(!heat(&[(940, "tried main"), (20, "a main"), (20, "b main"), (20, "c main")]).is_worth_a_trial());
+        assert!(heat(&[(940, "tried main"), (60, "a main")]).is_worth_a_trial());
     }
 
     #[test]

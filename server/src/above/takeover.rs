@@ -13,7 +13,7 @@ use crate::{Decline, State, Stress, Takeover};
 const CHANCES: u32 = 6;
 /// So that the measurements before and after are not far apart.
 const MAX_BATCH: usize = 24;
-const MAX_BATCH_TIME: Duration = Duration::from_secs(7);
+const MAX_BATCH_TIME: Duration = Duration::from_secs(12);
 /// A callee with this part of its samples under a root that inlines it needs no code of its own.
 const COVERED: f64 = 0.7;
 const MAX_LOOP_ENTRIES: usize = 3;

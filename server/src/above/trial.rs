@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use lanner_cache::Mark;
+use lanner_protocol::MethodState;
 
+use super::heat::{Root, has_c2_code};
 use super::judge::{Comparison, Speed, Window};
 use super::meter::{self, Clock};
 use super::takeover::Taken;
@@ -17,6 +19,7 @@ const POLL_PERIOD: Duration = Duration::from_millis(15);
 const SETTLING: Duration = Duration::from_millis(1300);
 /// How long C2 may take to compile a method again.
 const MAX_RECOMPILATION: Duration = Duration::from_secs(4);
+const MIN_RETRIED_SHARE: f64 = 0.04;
 /// With `--stress slow`.
 const SLOWDOWN: f64 = 1.2;
 
@@ -67,19 +70,55 @@ impl Overseer<'_> {
     }
 
     fn measure_afresh(&mut self, counters: &[String]) -> Step<Window> {
-        let mut window = Window::default();
         self.pause(SETTLING)?;
+        self.measure_from_now(counters)
+    }
+
+    fn measure_from_now(&mut self, counters: &[String]) -> Step<Window> {
+        let mut window = Window::default();
         self.jvm.collect()?;
         self.measure(counters, &mut window).map(|()| window)
+    }
+
+    /// Most wrong guesses fail at once. A method that matters is then retried without waiting for the next round.
+    fn outlast_early_failures(&mut self, batch: &mut Batch) -> Step {
+        loop {
+            self.pause(SETTLING)?;
+            let in_use = self.in_use();
+            let is_lost = |it: &mut Taken| !in_use.contains(&it.index) && it.root.share >= MIN_RETRIED_SHARE;
+            let lost: Vec<_> = batch.taken.extract_if(.., is_lost).map(|it| it.root).collect();
+            if lost.is_empty() {
+                return Ok(());
+            }
+            let states = self.await_c2(&lost.iter().map(|it| it.name.clone()).collect::<Vec<_>>())?;
+            for (root, state) in lost.into_iter().zip(states) {
+                if has_c2_code(&state) && self.may_try(&root.name) {
+                    batch.taken.extend(self.take(Root { state, ..root }, None)?);
+                }
+            }
+        }
+    }
+
+    fn await_c2(&mut self, names: &[String]) -> Step<Vec<MethodState>> {
+        let start = Instant::now();
+        loop {
+            let states = self.jvm.inspect(names)?;
+            if states.iter().all(has_c2_code) || start.elapsed() >= MAX_RECOMPILATION {
+                return Ok(states);
+            }
+            self.pause(SETTLING / 8)?;
+        }
     }
 
     /// Returns a window of the code as it is afterwards.
     pub(super) fn try_out(&mut self, taken: Vec<Taken>, counters: &[String], before: &Window) -> Step<Window> {
         let mut batch = Batch { taken, counters };
+        self.outlast_early_failures(&mut batch)?;
         if self.session.options.stress.contains(&Stress::Slow) {
             self.slow_down(&mut batch, before)?;
+            self.pause(SETTLING)?;
         }
-        let mut after = self.measure_afresh(counters)?;
+        let mut after = self.measure_from_now(counters)?;
         let is_suspect = |it| batch.speed(before, &after, &[it]).is_some_and(Speed::is_loss);
         if !batch.overall(before, &after).is_some_and(Speed::is_clear_gain) || batch.taken.iter().any(is_suspect) {
             self.measure(counters, &mut after)?;
@@ -119,12 +158,7 @@ impl Overseer<'_> {
 
     /// Measures C2's code once more. If that is no faster now, the work or the machine changed, and not the code.
     fn confirm(&mut self, batch: &Batch, returned: &[&Taken], ours: &Window) -> Step<Window> {
-        let (start, names) = (Instant::now(), returned.iter().map(|it| it.root.name.clone()).collect::<Vec<_>>());
-        while start.elapsed() < MAX_RECOMPILATION
-            && !self.jvm.inspect(&names)?.iter().all(|it| it.is_optimized || !it.loops.is_empty())
-        {
-            self.pause(SETTLING / 8)?;
-        }
+        self.await_c2(&returned.iter().map(|it| it.root.name.clone()).collect::<Vec<_>>())?;
         let again = self.measure_afresh(batch.counters)?;
         for it in returned {
             let is_refuted = batch.speed(&again, ours, &[it]).is_some_and(|it| it.ratio() > 1.0 + it.error);
@@ -148,7 +182,7 @@ impl Overseer<'_> {
 
     /// Finds how fast each method is, and compiles it again to waste the rest.
     fn slow_down(&mut self, batch: &mut Batch, before: &Window) -> Step {
-        let unhindered = self.measure_afresh(batch.counters)?;
+        let unhindered = self.measure_from_now(batch.counters)?;
         let speed = |it| batch.speed(before, &unhindered, &[it]).or(batch.overall(before, &unhindered));
         let speeds: Vec<_> = batch.taken.iter().map(|it| speed(it).map_or(1.0, Speed::ratio)).collect();
         for (it, speed) in std::mem::take(&mut batch.taken).into_iter().zip(speeds) {
