@@ -24,6 +24,10 @@ use crate::{
 /// What the agent allows beyond the deadline, so that a worker's is met first.
 const GRACE_MS: u32 = 5000;
 const STATS_PERIOD: Duration = Duration::from_secs(1);
+/// For `lanner status`, where no file needs them all.
+const LISTED_COMPILATIONS: usize = 300;
+/// The allocator would keep for good what such a compilation took.
+const LARGE_COMPILATION_MS: f64 = 200.0;
 
 /// Held while the stats are written, and for good after the last time.
 static WRITING: Mutex<()> = Mutex::new(());
@@ -78,6 +82,13 @@ impl Session {
     pub fn enter(&self, report: &Compilation, declined: Option<&Decline>) {
         let Compilation { name, code_bytes, compile_cpu_ms, .. } = report;
         self.ledger().methods.push(report.clone());
+        if self.options.stats.is_none() && self.options.record.is_none() {
+            self.ledger().keep_latest(LISTED_COMPILATIONS);
+        }
+        if *compile_cpu_ms > LARGE_COMPILATION_MS {
+            // SAFETY: it releases only memory that is free.
+            unsafe { libc::malloc_trim(0) };
+        }
         if *code_bytes > 0 {
             self.history.note_code(name, report.osr_bci, *code_bytes);
         }

@@ -133,6 +133,29 @@ pub enum Activity {
     Stopped,
 }
 
+#[derive(Clone, Default)]
+struct Totals {
+    compiled: usize,
+    declined: usize,
+    excluded: usize,
+    deoptimized: usize,
+    cache_hits: usize,
+    cache_misses: BTreeMap<Cause, usize>,
+    cpu_ms: f64,
+}
+
+impl Totals {
+    fn add(&mut self, it: &Compilation) {
+        self.compiled += usize::from(it.outcome == Outcome::Compiled);
+        self.declined += usize::from(it.outcome == Outcome::Declined);
+        self.excluded += usize::from(it.outcome == Outcome::Excluded);
+        self.deoptimized += usize::from(it.deoptimized);
+        self.cache_hits += usize::from(it.source == Source::Cache);
+        it.cache_miss.into_iter().for_each(|cause| *self.cache_misses.entry(cause).or_default() += 1);
+        self.cpu_ms += it.compile_cpu_ms;
+    }
+}
+
 /// All that has happened so far.
 #[derive(Clone, Default)]
 pub struct Ledger {
@@ -142,9 +165,15 @@ pub struct Ledger {
     pub cache: Warmth,
     /// Spent on cached code outside any of the methods' requests.
     pub reuse_cpu: Duration,
+    /// Of the compilations that are no longer among `methods`.
+    forgotten: Totals,
 }
 
 impl Ledger {
+    pub fn keep_latest(&mut self, count: usize) {
+        self.methods.drain(..self.methods.len().saturating_sub(count)).for_each(|it| self.forgotten.add(&it));
+    }
+
     pub fn note_warmth(&mut self, is_warm: bool) {
         self.cache = if is_warm || self.cache == Warmth::Warm { Warmth::Warm } else { Warmth::Cold };
     }
@@ -177,22 +206,20 @@ pub struct Stats {
 }
 
 impl From<Ledger> for Stats {
-    fn from(Ledger { activity, methods, takeovers, cache, reuse_cpu }: Ledger) -> Stats {
-        let mut cache_misses = BTreeMap::new();
-        methods.iter().filter_map(|it| it.cache_miss).for_each(|cause| *cache_misses.entry(cause).or_default() += 1);
-        let cpu_ms = methods.iter().map(|it| it.compile_cpu_ms).sum::<f64>() + 1000.0 * reuse_cpu.as_secs_f64();
-        let count = |outcome| methods.iter().filter(|it| it.outcome == outcome).count();
+    fn from(Ledger { activity, methods, takeovers, cache, reuse_cpu, forgotten: mut totals }: Ledger) -> Stats {
+        methods.iter().for_each(|it| totals.add(it));
+        let Totals { compiled, declined, excluded, deoptimized, cache_hits, cache_misses, cpu_ms } = totals;
         let in_state = |state| takeovers.iter().filter(|it| it.state == state).count();
         Stats {
             activity,
-            compiled: count(Outcome::Compiled),
-            declined: count(Outcome::Declined),
-            excluded: count(Outcome::Excluded),
-            deoptimized: methods.iter().filter(|it| it.deoptimized).count(),
+            compiled,
+            declined,
+            excluded,
+            deoptimized,
             cache,
-            cache_hits: methods.iter().filter(|it| it.source == Source::Cache).count(),
+            cache_hits,
             cache_misses,
-            compile_cpu_ms: cpu_ms.ceil() as u64,
+            compile_cpu_ms: (cpu_ms + 1000.0 * reuse_cpu.as_secs_f64()).ceil() as u64,
             taken_over: takeovers.len() - in_state(State::PassedOver),
             kept: in_state(State::Kept),
             unverified: in_state(State::Unverified),
@@ -237,4 +264,20 @@ fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         _ => fs::write(path, bytes)?,
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forgotten_compilations_still_count() {
+        let compilation =
+            |id| Compilation { id, outcome: Outcome::Compiled, compile_cpu_ms: 2.0, ..Compilation::default() };
+        let mut ledger = Ledger { methods: (0..5).map(compilation).collect(), ..Ledger::default() };
+        ledger.keep_latest(2);
+        let stats = Stats::from(ledger);
+        assert_eq!((stats.compiled, stats.compile_cpu_ms), (5, 10));
+        assert_eq!(stats.methods.iter().map(|it| it.id).collect::<Vec<_>>(), [3, 4]);
+    }
 }
