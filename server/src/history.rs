@@ -4,6 +4,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
+use lanner_cache::method_key;
 use lanner_metadata::{Assumption, Request};
 
 const MAX_RETARGETS: u32 = 5;
@@ -17,17 +18,17 @@ struct Past {
     code_bytes: Option<usize>,
 }
 
-/// By name and entry.
+/// By the digest of name and entry. A name would keep a page of its compilation's memory from being freed.
 #[derive(Default)]
-pub struct History(Mutex<HashMap<(String, Option<u32>), Past>>);
+pub struct History(Mutex<HashMap<u64, Past>>);
 
 impl History {
-    fn table(&self) -> MutexGuard<'_, HashMap<(String, Option<u32>), Past>> {
+    fn table(&self) -> MutexGuard<'_, HashMap<u64, Past>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn distrusts_call_sites(&self, name: &str, request: &Request) -> bool {
-        self.table().get(&(name.to_owned(), request.osr_bci)).is_some_and(|past| past.retargets >= MAX_RETARGETS)
+        self.table().get(&method_key(name, request.osr_bci)).is_some_and(|past| past.retargets >= MAX_RETARGETS)
     }
 
     fn change(&self, name: &str, osr_bci: Option<u32>, change: impl FnOnce(&mut Past)) {
@@ -35,11 +36,11 @@ impl History {
         if table.len() >= MAX_METHODS {
             table.clear();
         }
-        change(table.entry((name.to_owned(), osr_bci)).or_default());
+        change(table.entry(method_key(name, osr_bci)).or_default());
     }
 
     pub fn code_bytes(&self, name: &str) -> Option<usize> {
-        self.table().get(&(name.to_owned(), None))?.code_bytes
+        self.table().get(&method_key(name, None))?.code_bytes
     }
 
     pub fn note_code(&self, name: &str, osr_bci: Option<u32>, bytes: usize) {

@@ -1,6 +1,7 @@
 //! The process that compiles for one JVM, the server that compiles for many, and the workers in which both run LLVM.
 
 mod above;
+mod allocator;
 mod asked;
 mod channel;
 mod decline;

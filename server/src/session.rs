@@ -26,7 +26,6 @@ const GRACE_MS: u32 = 5000;
 const STATS_PERIOD: Duration = Duration::from_secs(1);
 /// For `lanner status`, where no file needs them all.
 const LISTED_COMPILATIONS: usize = 300;
-/// The allocator would keep for good what such a compilation took.
 const LARGE_COMPILATION_MS: f64 = 200.0;
 
 /// Held while the stats are written, and for good after the last time.
@@ -86,8 +85,7 @@ impl Session {
             self.ledger().keep_latest(LISTED_COMPILATIONS);
         }
         if *compile_cpu_ms > LARGE_COMPILATION_MS {
-            // SAFETY: it releases only memory that is free.
-            unsafe { libc::malloc_trim(0) };
+            crate::allocator::release_free_pages();
         }
         if *code_bytes > 0 {
             self.history.note_code(name, report.osr_bci, *code_bytes);
@@ -163,6 +161,7 @@ impl Session {
 pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
     // SAFETY: it touches no memory. Signals from the terminal are the JVM's to handle, which then ends this process.
     unsafe { libc::setsid() };
+    crate::allocator::limit_spare_memory();
     options.paths_mut().for_each(|path| *path = expand_pid(path, jvm_pid));
     crate::start_logging(options.log_file.as_deref());
     if options.tier == Tier::AboveC2 {
