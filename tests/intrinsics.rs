@@ -108,7 +108,7 @@ fn digests() {
 fn ciphers() {
     use Routine::*;
     let wanted = routines(&[AesEncrypt, AesDecrypt, CbcEncrypt, CbcDecrypt, CounterMode, GaloisMode, Ghash, ChaCha20]);
-    assert_uses("ciphers", "com.sun.crypto.provider.*", &wanted);
+    assert_uses("ciphers", "com.sun.crypto.provider.*", &[wanted, routines(&[EcbEncrypt, EcbDecrypt])].concat());
 }
 
 /// `INSTA_UPDATE=always` writes the table afresh.

@@ -213,6 +213,8 @@ config! {
     montgomery_square: present = "StubRoutines::_montgomerySquare",
     aes_encrypt: present = "StubRoutines::_aescrypt_encryptBlock",
     aes_decrypt: present = "StubRoutines::_aescrypt_decryptBlock",
+    ecb_encrypt: present = "StubRoutines::_electronicCodeBook_encryptAESCrypt",
+    ecb_decrypt: present = "StubRoutines::_electronicCodeBook_decryptAESCrypt",
     cbc_encrypt: present = "StubRoutines::_cipherBlockChaining_encryptAESCrypt",
     cbc_decrypt: present = "StubRoutines::_cipherBlockChaining_decryptAESCrypt",
     counter_mode: present = "StubRoutines::_counterMode_AESCrypt",

@@ -51,6 +51,8 @@ routines! {
     MontgomerySquare "AAIJA" -> Void,
     AesEncrypt "AAA" -> Void,
     AesDecrypt "AAA" -> Void,
+    EcbEncrypt "AAAI" -> Int,
+    EcbDecrypt "AAAI" -> Int,
     CbcEncrypt "AAAAI" -> Int,
     CbcDecrypt "AAAAI" -> Int,
     CounterMode "AAAAIAA" -> Int,

@@ -29,6 +29,11 @@ impl Expansion<'_, '_, '_> {
                     (self.bytes(1, 2), self.bytes(3, 4), self.field_start(args[0], holder, "K")?);
                 self.routine(routine, &[&input, &output, &key])
             }
+            ("ElectronicCodeBook", _) => {
+                let (input, output, key) = (self.bytes(1, 2), self.bytes(4, 5), self.aes_key(args[0], holder)?);
+                let routine = if name == "implECBEncrypt" { Routine::EcbEncrypt } else { Routine::EcbDecrypt };
+                self.routine(routine, &[&input, &output, &key, &args[3..4]])
+            }
             ("CipherBlockChaining", "implEncrypt" | "implDecrypt") => {
                 let (input, output, key) = (self.bytes(1, 2), self.bytes(4, 5), self.aes_key(args[0], holder)?);
                 let chain = self.field_start(args[0], holder, "r")?;

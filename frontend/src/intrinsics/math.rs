@@ -1,6 +1,7 @@
 //! Arithmetic and bit operations.
 
 use lanner_ir::{Binary, Cond, Const, Op, Primitive, Type, Unary, Value};
+use lanner_metadata::Constant;
 use lanner_profile::Reason;
 
 use super::Expansion;
@@ -15,6 +16,7 @@ impl Expansion<'_, '_, '_> {
             "abs" => e.unary(Unary::Abs, args[0]),
             "sqrt" => e.unary(Unary::Sqrt, args[0]),
             "floor" | "ceil" | "rint" if self.support.rounding => e.unary(name.parse().ok()?, args[0]),
+            "round" if self.support.rounding => self.round(),
             "min" | "max" => e.binary(name.parse().ok()?, args[0], args[1]),
             "copySign" => e.binary(Binary::CopySign, args[0], args[1]),
             "multiplyHigh" => e.binary(Binary::MulHigh, args[0], args[1]),
@@ -27,6 +29,19 @@ impl Expansion<'_, '_, '_> {
             _ if self.support.math_routines.iter().any(|it| it == name) => e.primitive(name.parse().ok()?, args),
             _ => return None,
         })
+    }
+
+    /// Adding a half first would round twice. The fraction is exact wherever it is near a half.
+    fn round(&mut self) -> Value {
+        let (e, number) = (&mut *self.e, self.args[0]);
+        let to = if e.f[number].ty == Type::Float { Type::Int } else { Type::Long };
+        let number = e.convert(number, Type::Double);
+        let [half, one] = [0.5_f64, 1.0].map(|it| e.f.constant(Const::Java(Constant::Double(it.to_bits()))));
+        let below = e.unary(Unary::Floor, number);
+        let (fraction, above) = (e.binary(Binary::Sub, number, below), e.binary(Binary::Add, below, one));
+        let goes_up = e.compare(Cond::Ge, fraction, half);
+        let nearest = e.select(goes_up, above, below);
+        e.convert(nearest, to)
     }
 
     fn exact(&mut self, operation: &str) -> Option<Value> {

@@ -9,6 +9,7 @@ pub const EXPANDED: &[(&str, &str)] = &[
     ("com.sun.crypto.provider.ChaCha20Cipher", "implChaCha20Block"),
     ("com.sun.crypto.provider.CipherBlockChaining", "implEncrypt implDecrypt"),
     ("com.sun.crypto.provider.CounterMode", "implCrypt"),
+    ("com.sun.crypto.provider.ElectronicCodeBook", "implECBEncrypt implECBDecrypt"),
     ("com.sun.crypto.provider.GHASH", "processBlocks"),
     ("com.sun.crypto.provider.GaloisCounterMode", "implGCMCrypt0"),
     ("java.lang.Class", "isInstance isAssignableFrom isHidden getSuperclass cast"),
@@ -19,7 +20,7 @@ pub const EXPANDED: &[(&str, &str)] = &[
     (
         "java.lang.Math",
         "abs sqrt floor ceil rint min max copySign multiplyHigh unsignedMultiplyHigh fma sin cos tan tanh cbrt exp log \
-         log10 pow addExact subtractExact multiplyExact",
+         log10 pow round addExact subtractExact multiplyExact",
     ),
     ("java.lang.Object", "getClass hashCode clone"),
     ("java.lang.StrictMath", "sqrt min max"),

@@ -194,7 +194,7 @@ public class Routines {
         }
         Cipher blocks = Cipher.getInstance("AES/ECB/NoPadding"), stream = Cipher.getInstance("ChaCha20");
         blocks.init(turn % 2 == 0 ? Cipher.ENCRYPT_MODE : Cipher.DECRYPT_MODE, key);
-        see(blocks.doFinal(bytes(64)));
+        see(blocks.doFinal(bytes(16 * (turn % 71))));
         stream.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(bytes(32), "ChaCha20"), new ChaCha20ParameterSpec(bytes(12), 1));
         see(stream.doFinal(text));
     }
