@@ -131,13 +131,18 @@ impl Overseer<'_> {
             let record = &mut self.session.ledger().takeovers[it.index];
             (record.speed, record.speed_error) = (own.map(Speed::ratio), own.map(|it| it.error * it.ratio()));
         }
-        for it in batch.taken.iter().filter(|it| in_use.contains(&it.index)) {
+        let loss_of = |it| {
             let own = batch.speed(before, &after, &[it]);
             // A loss that is spread over many methods shows only in their sum.
-            let loss = own.filter(|it| it.is_loss()).map(|speed| ("it runs", speed)).or(overall
+            own.filter(|it| it.is_loss()).map(|speed| ("it runs", speed)).or(overall
                 .filter(|it| it.is_loss() && !is_disturbed && own.is_none_or(|it| it.ratio() < 1.0))
-                .map(|speed| ("it and those that came with it run", speed)));
-            match (loss, own) {
+                .map(|speed| ("it and those that came with it run", speed)))
+        };
+        for it in batch.taken.iter().filter(|it| in_use.contains(&it.index)) {
+            // What was measured of it is then that copy, and its own code would run untried.
+            let hosts = batch.taken.iter().filter(|host| host.inlined.contains(&it.root.name));
+            let of_host = hosts.filter_map(loss_of).map(|loss| ("a method that inlines it runs", loss.1)).next();
+            match (loss_of(it).or(of_host), batch.speed(before, &after, &[it])) {
                 (Some((subject, speed)), _) => {
                     self.give_back(it.index, describe(subject, speed))?;
                     returned.push(it);
