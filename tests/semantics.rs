@@ -71,10 +71,7 @@ fn assert_takeover_prints(name: &str, expected: &str) {
     let program = rounds(name, "2").options(["--strict", "--tier=above-c2", "--stress=takeover"]).jvm(["-Xbatch"]);
     let mut jvm = Running::start(&mut program.lanner_command(&path));
     jvm.wait_for(AGAIN);
-    wait_until("all was taken over", || {
-        let status = run(lanner().args(["status", &jvm.pid().to_string()])).assert_success().stdout.clone();
-        status.starts_with("Lanner is resting") && !status.contains("\n0 compiled")
-    });
+    jvm.wait_for_takeover();
     jvm.finish().assert_success().assert_prints(expected).assert_silent();
     assert!(Stats::read(&path).compiled > 0);
 }

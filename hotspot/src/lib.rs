@@ -26,8 +26,8 @@ use crate::helpers::Helpers;
 pub use crate::x86_64::{Cpu, stubs};
 
 /// Light, since the helpers' bodies are already as they should be. It must move nothing over a statepoint.
-const AFTER_STATEPOINTS: &str =
-    "always-inline,globaldce,function(early-cse,instcombine,jump-threading,simplifycfg<no-speculate-blocks>)";
+const AFTER_STATEPOINTS: &str = "always-inline,globaldce,function(early-cse,instcombine,simplifycfg<no-speculate-blocks>,\
+     jump-threading,simplifycfg<no-speculate-blocks>)";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -52,6 +52,8 @@ pub struct Unit {
     pub pipeline: Pipeline,
     /// Also check the rules that cost time.
     pub verify_all: bool,
+    /// A planted fault: LLVM runs without the guards against its own bugs and against races.
+    pub is_unguarded: bool,
 }
 
 /// A point at which the LLVM IR can be looked at.
@@ -124,7 +126,8 @@ impl Backend {
         drop(span);
 
         let remarks = self.explains.then(|| Remarks::watch(&context, &diagnostics));
-        stage("optimize").in_scope(|| run_passes(&module, &unit.pipeline.passes(), &self.machine))?;
+        let optimize = if unit.is_unguarded { Pipeline::run_unguarded } else { Pipeline::run };
+        stage("optimize").in_scope(|| optimize(unit.pipeline, &module, &self.machine))?;
         let remarks = remarks.map(Remarks::finish);
         observe(Stage::Optimized, &module);
         function.map_or(Ok(()), lanner_llvm_backend::check_no_addresses)?;

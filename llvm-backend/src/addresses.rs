@@ -1,30 +1,12 @@
 //! Checks that no object's address is held as an integer across a safepoint, where the collector would not update it.
 
 use hashbrown::HashSet;
-use inkwell::values::{AsValueRef, FunctionValue};
-use llvm_sys::LLVMOpcode::{self, *};
-use llvm_sys::prelude::{LLVMBasicBlockRef, LLVMValueRef};
-use llvm_sys::{LLVMTypeKind, core};
+use inkwell::values::FunctionValue;
+use llvm_sys::LLVMOpcode::*;
+use llvm_sys::prelude::LLVMValueRef;
 
+use crate::listing::{Block, Instruction, read};
 use crate::{Error, Result};
-
-/// An instruction, copied out of LLVM, since inkwell cannot look at those that involve tokens.
-struct Instruction {
-    value: LLVMValueRef,
-    opcode: LLVMOpcode,
-    operands: Vec<LLVMValueRef>,
-    /// For a phi, where each operand comes from.
-    sources: Vec<LLVMBasicBlockRef>,
-    /// It turns a reference into an integer, or the reverse.
-    converts: bool,
-    is_safepoint: bool,
-}
-
-struct Block {
-    handle: LLVMBasicBlockRef,
-    instructions: Vec<Instruction>,
-    successors: Vec<LLVMBasicBlockRef>,
-}
 
 /// Before the statepoints exist, no such integer may exist at all: LLVM would reuse it freely.
 pub fn check_no_addresses(function: FunctionValue) -> Result<()> {
@@ -85,50 +67,6 @@ fn raw_addresses(blocks: &[Block]) -> HashSet<LLVMValueRef> {
         }
     }
     raw
-}
-
-fn read(function: FunctionValue) -> Vec<Block> {
-    // SAFETY: these only read a live function that nothing changes meanwhile, with indices below the counts that LLVM
-    // gives, and each getter is applied to the kind of value that it is for.
-    unsafe {
-        let is_reference = |value| {
-            let mut ty = core::LLVMTypeOf(value);
-            if core::LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMVectorTypeKind {
-                ty = core::LLVMGetElementType(ty);
-            }
-            core::LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMPointerTypeKind && core::LLVMGetPointerAddressSpace(ty) == 1
-        };
-        let instruction = |value| {
-            let opcode = core::LLVMGetInstructionOpcode(value);
-            let operands: Vec<_> =
-                (0..core::LLVMGetNumOperands(value) as u32).map(|it| core::LLVMGetOperand(value, it)).collect();
-            let sources = if opcode == LLVMPHI { core::LLVMCountIncoming(value) } else { 0 };
-            let gives_token = core::LLVMGetTypeKind(core::LLVMTypeOf(value)) == LLVMTypeKind::LLVMTokenTypeKind;
-            Instruction {
-                value,
-                opcode,
-                sources: (0..sources).map(|it| core::LLVMGetIncomingBlock(value, it)).collect(),
-                converts: match opcode {
-                    LLVMPtrToInt => is_reference(operands[0]),
-                    LLVMIntToPtr => is_reference(value),
-                    _ => false,
-                },
-                is_safepoint: gives_token && matches!(opcode, LLVMCall | LLVMInvoke),
-                operands,
-            }
-        };
-        let first = Some(core::LLVMGetFirstBasicBlock(function.as_value_ref()));
-        let handles =
-            std::iter::successors(first, |&it| Some(core::LLVMGetNextBasicBlock(it)).filter(|it| !it.is_null()));
-        let block = |handle| {
-            let (first, last) = (core::LLVMGetFirstInstruction(handle), core::LLVMGetBasicBlockTerminator(handle));
-            let values =
-                std::iter::successors(Some(first), |&it| (it != last).then(|| core::LLVMGetNextInstruction(it)));
-            let successors = (0..core::LLVMGetNumSuccessors(last)).map(|it| core::LLVMGetSuccessor(last, it)).collect();
-            Block { handle, instructions: values.map(instruction).collect(), successors }
-        };
-        handles.map(block).collect()
-    }
 }
 
 #[cfg(test)]

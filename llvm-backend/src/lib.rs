@@ -5,13 +5,18 @@
 mod addresses;
 pub mod debug_lines;
 mod derived;
+mod innermost;
+mod listing;
 #[cfg(lazy_llvm)]
 mod loader;
 mod loop_hints;
 mod lower;
 mod machine;
 mod pipeline;
+mod races;
 pub mod remarks;
+mod workarounds;
+mod wrapping;
 
 pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 pub use derived::sink_offsets;
@@ -34,3 +39,7 @@ pub enum Error {
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
+
+fn llvm_error(error: impl ToString) -> Error {
+    Error::Llvm(error.to_string())
+}

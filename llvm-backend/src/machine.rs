@@ -13,7 +13,7 @@ use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use llvm_sys::{LLVMDiagnosticSeverity, core};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Result, workarounds};
 
 include!(concat!(env!("OUT_DIR"), "/back_ends.rs"));
 
@@ -50,11 +50,12 @@ impl Machine {
     }
 }
 
-/// Only the first call in a process counts.
+/// Adds those that avoid LLVM's bugs. Only the first call in a process counts.
 pub fn set_options(options: &[&CStr]) {
     static ONCE: std::sync::Once = std::sync::Once::new();
     ONCE.call_once(|| {
-        let words: Vec<_> = [c"lanner"].iter().chain(options).map(|it| it.as_ptr()).collect();
+        let words: Vec<_> =
+            [c"lanner"].iter().chain(workarounds::OPTIONS).chain(options).map(|it| it.as_ptr()).collect();
         // SAFETY: `words` holds that many C strings, which outlive the call.
         unsafe { llvm_sys::support::LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) }
     });

@@ -5,8 +5,9 @@ use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::TargetMachine;
 use lanner_ir::Function;
 
+use crate::innermost::innermost_loops;
 use crate::loop_hints::loop_hints;
-use crate::{Error, Result};
+use crate::{Error, Result, listing, races, workarounds, wrapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Pipeline {
@@ -26,10 +27,12 @@ const CLEAN: &str = "early-cse<memssa>,instcombine,simplifycfg<switch-to-lookup>
 const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,\
                       simple-loop-unswitch<nontrivial>),simplifycfg,instcombine";
 const INDUCTION: &str = "constraint-elimination,loop(indvars,loop-deletion,loop-unroll-full)";
-const REDUNDANCY: &str = "gvn,sccp,bdce,instcombine,jump-threading,correlated-propagation,dse,adce";
-const VECTORIZE: &str = "loop-mssa(licm),simplifycfg,instcombine,loop(loop-rotate),loop-vectorize,loop-load-elim,\
-                         instcombine,simplifycfg<no-keep-loops;hoist-common-insts;sink-common-insts>,slp-vectorizer,\
-                         vector-combine,instcombine,loop-unroll<O3>,instcombine,loop-mssa(licm),loop-sink";
+/// simplifycfg goes before each jump-threading, which misses a loop that it makes by folding a branch (203868).
+const REDUNDANCY: &str = "gvn,sccp,bdce,instcombine,simplifycfg,jump-threading,correlated-propagation,dse,adce";
+/// It leaves every loop with one latch, which the guards around the vectorizer rely on.
+const BEFORE_VECTORIZER: &str = "loop-mssa(licm),simplifycfg,instcombine,loop(loop-rotate)";
+const AFTER_VECTORIZER: &str = "instcombine,simplifycfg<no-keep-loops;hoist-common-insts;sink-common-insts>";
+const UNROLL: &str = "vector-combine,instcombine,loop-unroll<O3>,instcombine,loop-mssa(licm)";
 const FINISH: &str = "instsimplify,div-rem-pairs,simplifycfg";
 
 impl Pipeline {
@@ -38,17 +41,81 @@ impl Pipeline {
         if loop_hints(f).values().any(|it| it.is_hot) { Pipeline::Loops } else { Pipeline::Straight }
     }
 
-    pub fn passes(self) -> String {
+    /// Optimizes the module, and leaves it safe for the code generator. `docs/llvm.md` explains the guards.
+    pub fn run(self, module: &Module, machine: &TargetMachine) -> Result<()> {
+        races::make_atomic(module)?;
+        run_passes(module, &self.scalar_passes(), machine)?;
+        if self.vectorizes() {
+            choose_loops_to_vectorize(module)?;
+            run_passes(module, "function(loop-vectorize)", machine)?;
+            workarounds::after_vectorizer(module)?;
+            races::make_atomic(module)?;
+            let slp = std::env::var("X_SLP").unwrap_or_default();
+            if slp == "all" {
+                run_passes(module, &format!("function({AFTER_VECTORIZER})"), machine)?;
+                for function in module.get_functions() {
+                    for block in function.get_basic_block_iter() {
+                        for it in block.get_instructions() {
+                            races::make_plain(it)?;
+                        }
+                    }
+                }
+                run_passes(module, "function(slp-vectorizer)", machine)?;
+                races::make_atomic(module)?;
+                run_passes(module, &format!("function({UNROLL},{FINISH})"), machine)?;
+            } else {
+                let slp = if slp == "pinned" { "slp-vectorizer," } else { "" };
+                run_passes(module, &format!("function({AFTER_VECTORIZER},{slp}{UNROLL},{FINISH})"), machine)?;
+            }
+        }
+        races::prepare_for_code_generator(module)?;
+        workarounds::before_code_generator(module)
+    }
+
+    /// Miscompiles on request, to show that the tests would notice a missing guard.
+    pub fn run_unguarded(self, module: &Module, machine: &TargetMachine) -> Result<()> {
+        let mut passes = self.scalar_passes();
+        if self.vectorizes() {
+            passes += &format!(
+                ",function(loop-vectorize,loop-load-elim,{AFTER_VECTORIZER},slp-vectorizer,{UNROLL},{FINISH})"
+            );
+        }
+        run_passes(module, &passes, machine)
+    }
+
+    fn vectorizes(self) -> bool {
+        matches!(self, Pipeline::Loops | Pipeline::Thorough)
+    }
+
+    /// All that comes before the vectorizer.
+    fn scalar_passes(self) -> String {
+        let round = [CLEAN, ROTATE, INDUCTION, REDUNDANCY].join(",");
         let stages: &[&str] = match self {
             Pipeline::Off => &["simplifycfg"],
             Pipeline::Straight => &[CLEAN, "gvn,instcombine,dse,adce", FINISH],
-            Pipeline::Loops => &[CLEAN, ROTATE, INDUCTION, REDUNDANCY, VECTORIZE, FINISH],
-            Pipeline::Thorough => {
-                &[CLEAN, ROTATE, INDUCTION, REDUNDANCY, CLEAN, ROTATE, INDUCTION, REDUNDANCY, VECTORIZE, FINISH]
-            }
+            Pipeline::Loops => &[&round, BEFORE_VECTORIZER],
+            Pipeline::Thorough => &[&round, &round, BEFORE_VECTORIZER],
         };
         format!("always-inline,globaldce,function({})", stages.join(","))
     }
+}
+
+/// Keeps the vectorizer from the loops that it would get wrong, and opens the others' accesses to it.
+fn choose_loops_to_vectorize(module: &Module) -> Result<()> {
+    for function in module.get_functions() {
+        let blocks = listing::read(function);
+        for each in innermost_loops(&blocks) {
+            if wrapping::has_narrow_counter(&each) {
+                each.forbid_vectorizing(module.get_context())?;
+                continue;
+            }
+            workarounds::prevent_narrowing(module, &each)?;
+            for instruction in each.instructions() {
+                races::make_plain(instruction.handle)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 pub fn run_passes(module: &Module, passes: &str, machine: &TargetMachine) -> Result<()> {

@@ -22,6 +22,8 @@ pub enum Plant {
     DroppedBarrier,
     /// The method starts by writing to an address that is not mapped.
     CrashInCode,
+    /// The IR stays as it is, and LLVM runs without its guards.
+    Unguarded,
 }
 
 impl Plant {
@@ -29,7 +31,7 @@ impl Plant {
         match self {
             Plant::WrongArithmetic | Plant::DroppedStore | Plant::DroppedTypeCheck => Pass::Simplify,
             Plant::DroppedBoundsCheck => Pass::RangeChecks,
-            Plant::StaleState | Plant::CrashInCode => Pass::ShareExits,
+            Plant::StaleState | Plant::CrashInCode | Plant::Unguarded => Pass::ShareExits,
             Plant::DroppedBarrier => Pass::Barriers,
         }
     }

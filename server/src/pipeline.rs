@@ -6,7 +6,7 @@ use lanner_ir::analysis::Cfg;
 use lanner_llvm_backend::{Machine, Pipeline};
 use lanner_metadata::{Metadata, Symbols};
 use lanner_optimizer::notes::Notes;
-use lanner_optimizer::{Context, Pass, Switches};
+use lanner_optimizer::{Context, Pass, Plant, Switches};
 use serde::{Deserialize, Serialize};
 
 use crate::Decline;
@@ -85,5 +85,6 @@ pub fn optimize(
         inlined,
         pipeline,
         verify_all: settings.switches.verify_all,
+        is_unguarded: settings.switches.plant == Some(Plant::Unguarded),
     })
 }

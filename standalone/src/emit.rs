@@ -5,15 +5,15 @@ use std::ffi::CString;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::targets::{FileType, TargetMachine};
-use lanner_llvm_backend::{Diagnostics, run_passes};
+use lanner_llvm_backend::{Diagnostics, Pipeline, run_passes};
 use lanner_orc_runtime::Emitter;
 
 use crate::{Error, Kernel, Result};
 
 /// No guard may fail early, so `irce` splits off the iterations that need no bounds checks, for the vectorizer.
-const PASSES: &str = "always-inline,globaldce,ipsccp,function(sroa,early-cse,instcombine,simplifycfg,\
+const PREPARE: &str = "always-inline,globaldce,ipsccp,function(sroa,early-cse,instcombine,simplifycfg,\
                       loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>),instcombine,simplifycfg,irce),\
-                      default<O3>";
+                      cgscc(inline,function-attrs),function(sroa)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -35,10 +35,12 @@ impl Kernel {
         more: &str,
         work: impl FnOnce(Module, &TargetMachine) -> Result<T>,
     ) -> Result<T> {
+        lanner_llvm_backend::set_options(&[]);
         let (context, machine) = (Context::create(), self.target.machine.create()?);
         let diagnostics = Diagnostics::watch(&context);
         let module = self.lower(&context, &machine, more)?;
-        run_passes(&module, PASSES, &machine)?;
+        run_passes(&module, PREPARE, &machine)?;
+        Pipeline::Thorough.run(&module, &machine)?;
         let result = work(module, &machine);
         diagnostics.check()?;
         result

@@ -13,6 +13,7 @@ mod jdk;
 mod process;
 mod program;
 mod stats;
+mod tiers;
 
 pub use jdk::{classes, files_below, jdk, jdk_17, jdk_tool, repository};
 pub use process::{Output, Running, children, command, is_running, lanner, run, scratch, signal, wait_until};

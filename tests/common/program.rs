@@ -28,7 +28,7 @@ pub fn is_thorough() -> bool {
 #[derive(Clone)]
 pub struct Program {
     class_path: PathBuf,
-    main_class: String,
+    pub(super) main_class: String,
     options: Vec<OsString>,
     jvm: Vec<OsString>,
     args: Vec<OsString>,

@@ -1,5 +1,6 @@
 //! Loop metadata.
 
+use inkwell::context::AsContextRef;
 use inkwell::values::{AsValueRef, BasicMetadataValueEnum, MetadataValue};
 use llvm_sys::{core, debuginfo};
 
@@ -23,15 +24,24 @@ impl<'ctx> Codegen<'ctx, '_> {
             (!hint.may_unroll).then(|| option("llvm.loop.unroll.runtime.disable", None)),
             (!hint.is_hot).then(|| option("llvm.loop.unroll.disable", None)),
         ];
-        // SAFETY: inkwell cannot make a node that names itself. Every handle is of this context, the array is passed
-        // with its length, and replacing the placeholder also frees it.
-        unsafe {
-            let itself = debuginfo::LLVMTemporaryMDNode(context.raw(), std::ptr::null_mut(), 0);
-            let options = options.iter().flatten().map(|it| core::LLVMValueAsMetadata(it.as_value_ref()));
-            let mut parts: Vec<_> = [itself].into_iter().chain(options).collect();
-            let node = core::LLVMMDNodeInContext2(context.raw(), parts.as_mut_ptr(), parts.len());
-            debuginfo::LLVMMetadataReplaceAllUsesWith(itself, node);
-            MetadataValue::new(core::LLVMMetadataAsValue(context.raw(), node))
-        }
+        loop_id(context, options.into_iter().flatten())
+    }
+}
+
+/// A node for `llvm.loop`, which names itself and then its options.
+pub fn loop_id<'ctx>(
+    context: impl AsContextRef<'ctx>,
+    options: impl IntoIterator<Item = MetadataValue<'ctx>>,
+) -> MetadataValue<'ctx> {
+    let context = context.as_ctx_ref();
+    // SAFETY: inkwell cannot make a node that names itself. Every handle is of this context, the array is passed with
+    // its length, and replacing the placeholder also frees it.
+    unsafe {
+        let itself = debuginfo::LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0);
+        let mut parts = vec![itself];
+        parts.extend(options.into_iter().map(|option| core::LLVMValueAsMetadata(option.as_value_ref())));
+        let node = core::LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len());
+        debuginfo::LLVMMetadataReplaceAllUsesWith(itself, node);
+        MetadataValue::new(core::LLVMMetadataAsValue(context, node))
     }
 }

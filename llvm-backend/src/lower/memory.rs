@@ -7,7 +7,7 @@ use lanner_ir::{Access, Atomic, Inst, Op, Order, Place};
 use lanner_metadata::Kind;
 
 use super::{Codegen, Lowered, Runtime};
-use crate::{Error, Result};
+use crate::{Result, llvm_error};
 
 impl<'ctx> Codegen<'ctx, '_> {
     fn storage(&self, kind: Kind) -> (BasicTypeEnum<'ctx>, u32) {
@@ -133,8 +133,4 @@ impl<'ctx> Codegen<'ctx, '_> {
         };
         inst.set_atomic_ordering(ordering).map_err(llvm_error)
     }
-}
-
-fn llvm_error(error: impl ToString) -> Error {
-    Error::Llvm(error.to_string())
 }

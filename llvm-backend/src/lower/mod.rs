@@ -19,6 +19,7 @@ use lanner_ir::{Block, Const, Exit, Flow, Function, Op, Primitive, Type, Value};
 use lanner_metadata::{Constant, Kind, ObjectId};
 
 pub use self::calls::SiteCall;
+pub(crate) use self::loops::loop_id;
 use crate::{Error, Result};
 
 /// An instruction's value, if it has one.

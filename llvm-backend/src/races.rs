@@ -1,0 +1,97 @@
+//! Holds LLVM to Java's memory model: one read gives one value, and a write is whole.
+//!
+//! LLVM takes a plain access to be free of races, and so may repeat, split or narrow it. It does none of that to an
+//! unordered atomic or a volatile access. Accesses to the heap are therefore plain only while the loop vectorizer runs,
+//! which refuses the other kinds. `docs/llvm.md` says why that is sound.
+
+use inkwell::AtomicOrdering;
+use inkwell::module::Module;
+use inkwell::types::{AnyType, AnyTypeEnum};
+use inkwell::values::{InstructionOpcode, InstructionValue};
+
+use crate::{Result, llvm_error};
+
+/// Of the references that other threads may share.
+const HEAP_ADDRESS_SPACE: u16 = 1;
+
+/// A load or a store that another thread may race with.
+struct SharedAccess<'ctx> {
+    instruction: InstructionValue<'ctx>,
+    ordering: AtomicOrdering,
+    /// None for a vector, which cannot be atomic.
+    scalar_bytes: Option<u32>,
+}
+
+impl<'ctx> SharedAccess<'ctx> {
+    fn of(instruction: InstructionValue<'ctx>) -> Option<Self> {
+        let operand = |index| instruction.get_operand(index)?.value();
+        let (ty, address) = match instruction.get_opcode() {
+            InstructionOpcode::Load => (instruction.get_type(), operand(0)?),
+            InstructionOpcode::Store => (operand(0)?.get_type().as_any_type_enum(), operand(1)?),
+            _ => return None,
+        };
+        let pointer = address.into_pointer_value().get_type();
+        let never_changes = instruction.get_metadata(pointer.get_context().get_kind_id("invariant.load")).is_some();
+        if pointer.get_address_space() != HEAP_ADDRESS_SPACE.into() || never_changes {
+            return None;
+        }
+        let scalar_bytes = match ty {
+            AnyTypeEnum::IntType(int) => Some(int.get_bit_width() / 8),
+            AnyTypeEnum::FloatType(float) => Some(float.get_bit_width() / 8),
+            _ => None,
+        };
+        Some(SharedAccess { instruction, ordering: instruction.get_atomic_ordering().ok()?, scalar_bytes })
+    }
+
+    fn set_ordering(&self, ordering: AtomicOrdering) -> Result<()> {
+        self.instruction.set_atomic_ordering(ordering).map_err(llvm_error)
+    }
+
+    fn set_volatile(&self) -> Result<()> {
+        self.instruction.set_volatile(true).map_err(llvm_error)
+    }
+}
+
+fn shared_accesses<'ctx>(module: &Module<'ctx>) -> impl Iterator<Item = SharedAccess<'ctx>> {
+    let blocks = module.get_functions().flat_map(|function| function.get_basic_block_iter());
+    blocks.flat_map(|block| block.get_instructions()).filter_map(SharedAccess::of)
+}
+
+/// Makes each plain access unordered, or volatile if it is a vector.
+pub fn make_atomic(module: &Module) -> Result<()> {
+    for access in shared_accesses(module).filter(|access| access.ordering == AtomicOrdering::NotAtomic) {
+        match access.scalar_bytes {
+            Some(1 | 2 | 4 | 8) => access.set_ordering(AtomicOrdering::Unordered)?,
+            _ => access.set_volatile()?,
+        }
+    }
+    Ok(())
+}
+
+/// Makes an unordered access plain, for the loop vectorizer. Any other instruction stays as it is.
+pub fn make_plain(instruction: InstructionValue) -> Result<()> {
+    match SharedAccess::of(instruction) {
+        Some(access) if access.ordering == AtomicOrdering::Unordered => access.set_ordering(AtomicOrdering::NotAtomic),
+        _ => Ok(()),
+    }
+}
+
+/// Leaves every access in a form that the code generator turns into exactly one move of the same width.
+pub fn prepare_for_code_generator(module: &Module) -> Result<()> {
+    // LLVM turns a masked access into a plain one when it finds the mask to be full.
+    make_atomic(module)?;
+    let mode = std::env::var("X_PIN").unwrap_or_default();
+    for access in shared_accesses(module).filter(|access| access.ordering == AtomicOrdering::Unordered) {
+        let alignment = access.instruction.get_alignment().map_err(llvm_error)?;
+        let is_store = access.instruction.get_opcode() == InstructionOpcode::Store;
+        if mode == "plain" || is_store && access.scalar_bytes == Some(1) {
+            // A byte cannot tear, and a run of plain stores of bytes becomes one wide store.
+            access.set_ordering(AtomicOrdering::NotAtomic)?;
+        } else if mode == "volatile" || access.scalar_bytes > Some(alignment) {
+            // An atomic access that may be misaligned would become a call to a library.
+            access.set_ordering(AtomicOrdering::NotAtomic)?;
+            access.set_volatile()?;
+        }
+    }
+    Ok(())
+}
