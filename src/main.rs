@@ -19,6 +19,7 @@ mod kernel;
 mod launcher;
 mod obstacle;
 mod outputs;
+mod ownership;
 mod run;
 mod status;
 

@@ -127,7 +127,8 @@ fn a_runtime_without_flight_recorder_gets_one_warning() {
 
 #[test]
 fn the_release_compiles_with_its_own_llvm_and_no_home_folder() {
-    let folder = scratch();
+    // Not `scratch`: the shipped jar is refused below a checkout that the developer's group can write.
+    let folder = private_folder();
     let mut release = command(repository().join("scripts/release"));
     release.arg(folder.path()).env("RELEASE_LANNER", lanner().get_program()).env("RELEASE_COMPRESSION", "1");
     let tarball = run(&mut release).assert_success().stdout.trim().to_owned();

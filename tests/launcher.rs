@@ -384,7 +384,7 @@ mod stepping_aside {
     #[test]
     fn when_the_agent_cannot_be_written() {
         // Not `scratch`: a checkout whose path has a space would make Lanner ignore this TMPDIR.
-        let folder = tempfile::tempdir_in("/tmp").unwrap();
+        let folder = private_folder();
         let file = folder.path().join("file");
         fs::write(&file, "").unwrap();
         let nowhere = [("XDG_CACHE_HOME", &file), ("TMPDIR", &file)];

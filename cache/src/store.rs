@@ -29,6 +29,10 @@ const SWEEPS_PER_LIMIT: u64 = 16;
 pub trait Store: Send + Sync {
     /// The names in one folder.
     fn list(&self, folder: &str) -> io::Result<Vec<String>>;
+    /// The names in one folder that can still be read when it cannot be listed.
+    fn list_in_memory(&self, _folder: &str) -> Vec<String> {
+        Vec::new()
+    }
     fn walk(&self) -> io::Result<Vec<Stored>>;
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
     fn note_use(&self, _path: &str) {}
@@ -110,11 +114,20 @@ impl Cache {
         drop(shelves);
         let (mut index, start) = (lock(&index), Instant::now());
         if index.expires.is_none_or(|it| it < start) {
+            let mut life = MIN_INDEX_LIFE;
             match self.store.list(&shelf.folder()) {
-                Ok(names) => index.files = names.iter().filter_map(|it| it.parse().ok()).collect(),
-                Err(error) => tracing::warn!("cannot list the cache's {shelf}: {error}"),
+                Ok(names) => {
+                    index.files = names.iter().filter_map(|it| it.parse().ok()).collect();
+                    life = life.max(INDEX_LIFE_FACTOR * start.elapsed());
+                }
+                // What was known stays, and the time that a failure took says nothing of a listing's cost.
+                Err(error) => {
+                    tracing::warn!("cannot list the cache's {shelf}: {error}");
+                    let names = self.store.list_in_memory(&shelf.folder());
+                    index.files.extend(names.iter().filter_map(|it| it.parse::<File>().ok()));
+                }
             }
-            index.expires = Some(Instant::now() + MIN_INDEX_LIFE.max(INDEX_LIFE_FACTOR * start.elapsed()));
+            index.expires = Some(Instant::now() + life);
         }
         work(&mut index.files)
     }

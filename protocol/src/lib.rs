@@ -16,8 +16,8 @@ use lanner_metadata::{Question, Reply, Request, Symbols};
 pub use oversight::{LoopCode, MethodState, Order, Report, SampledFrame, SampledStack};
 use serde::{Deserialize, Serialize};
 
-/// The process's standard input and output carry `Greeting`, `Welcome`, `Ready` and at last `Farewell`.
-/// Each compiling thread has a channel of its own for the rest.
+/// The process's standard input and output carry `Greeting`, `Welcome`, `Ready`, any number of `Caught`, and at
+/// last `Farewell` and `Goodbye`. Each compiling thread has a channel of its own for the rest.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromAgent {
     Welcome {
@@ -56,6 +56,8 @@ pub enum FromAgent {
         /// The compilations whose code is no longer in use.
         invalidated: Vec<u32>,
     },
+    /// The totals since the JVM started, so each such message replaces the one before.
+    Caught(Caught),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,6 +97,33 @@ pub enum FromCompiler {
         /// For the agent to keep and hand to the next process, should this one die.
         outcome: Vec<u8>,
     },
+    /// Answers `Farewell`.
+    Goodbye {
+        /// The first failure that `--strict` does not tolerate. Its `Done` may never have reached the agent.
+        fault: Option<String>,
+    },
+}
+
+/// The exceptions and errors that the agent caught and went on from.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Caught {
+    /// Those that point to a bug in Lanner.
+    pub faults: u64,
+    /// Those that the application's own state explains, such as a full heap.
+    pub expected: u64,
+    /// The first few kinds, in the order in which they appeared.
+    pub kinds: Vec<CaughtKind>,
+}
+
+/// Throwables of one class, from one place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CaughtKind {
+    /// What the agent was doing, as in "answering a question".
+    pub activity: String,
+    /// The class, message and innermost frames of the first one.
+    pub description: String,
+    pub is_expected: bool,
+    pub count: u64,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

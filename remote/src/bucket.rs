@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use futures_util::TryStreamExt;
 use lanner_cache::{Store, Stored};
-use object_store::aws::AmazonS3Builder;
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::Path;
-use object_store::prefix::PrefixStore;
-use object_store::{ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{ObjectStoreExt, RetryConfig};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
@@ -24,6 +23,8 @@ const READ_TIMEOUT: Duration = Duration::from_secs(3);
 const SLOW_TIMEOUT: Duration = Duration::from_secs(60);
 const REST: Duration = Duration::from_secs(10);
 const MAX_RECENT_BYTES: usize = 64 << 20;
+/// A listing that never ends must not fill the server's memory. A page has up to 1,000 files.
+const MAX_PAGES: usize = 1000;
 const MAX_WRITES: u32 = 256;
 const MAX_FLUSH: Duration = Duration::from_secs(5);
 
@@ -49,7 +50,7 @@ impl Recent {
 }
 
 struct Link {
-    objects: Box<dyn ObjectStore>,
+    objects: AmazonS3,
     failed_at: Mutex<Option<Instant>>,
 }
 
@@ -85,6 +86,7 @@ impl Link {
 
 pub struct Bucket {
     link: Arc<Link>,
+    prefix: Path,
     recent: Mutex<Recent>,
     writes: Arc<Semaphore>,
 }
@@ -97,25 +99,47 @@ impl Bucket {
         ensure!(!name.is_empty(), "the bucket {url} is not s3://BUCKET or s3://BUCKET/PREFIX");
         let _runtime = runtime().enter();
         let retry = RetryConfig { max_retries: 2, ..RetryConfig::default() };
-        let bucket = AmazonS3Builder::from_env().with_bucket_name(name).with_retry(retry).build();
-        let objects = Box::new(PrefixStore::new(bucket.with_context(|| format!("cannot open {url}"))?, prefix));
-        let link = Arc::new(Link { objects, failed_at: Mutex::default() });
-        Ok(Bucket { link, recent: Mutex::default(), writes: Arc::new(Semaphore::new(MAX_WRITES as usize)) })
+        let builder = AmazonS3Builder::from_env().with_bucket_name(name).with_retry(retry);
+        // Some stores lack the bulk call, and files are removed one at a time in any case.
+        let objects = builder.with_disable_bulk_delete(true).build().with_context(|| format!("cannot open {url}"))?;
+        Ok(Bucket {
+            link: Arc::new(Link { objects, failed_at: Mutex::default() }),
+            prefix: prefix.into(),
+            recent: Mutex::default(),
+            writes: Arc::new(Semaphore::new(MAX_WRITES as usize)),
+        })
     }
 
+    fn key(&self, path: &str) -> Path {
+        self.prefix.parts().chain(Path::from(path).parts()).collect()
+    }
+
+    /// Lists all files below the folder. Each page has its own deadline, so a long listing is not taken for silence.
     fn below(&self, folder: &str, patience: Duration) -> io::Result<Vec<Stored>> {
-        let stored = |it: object_store::ObjectMeta| Stored {
-            path: it.location.into(),
-            bytes: it.size,
-            used: it.last_modified.into(),
-        };
-        let all = async { self.link.objects.list(Some(&folder.into())).map_ok(stored).try_collect().await };
-        runtime().block_on(self.link.ask(patience, all))
+        let key_prefix = format!("{}/", self.key(folder));
+        let mut files = Vec::new();
+        let mut page_token = None;
+        for _ in 0..MAX_PAGES {
+            let options = PaginatedListOptions { page_token, ..PaginatedListOptions::default() };
+            let request = self.link.objects.list_paginated(Some(&key_prefix), options);
+            let page = runtime().block_on(self.link.ask(patience, request))?;
+            for object in page.result.objects {
+                let Some(name) = object.location.as_ref().strip_prefix(&key_prefix) else { continue };
+                let path = format!("{folder}/{name}");
+                files.push(Stored { path, bytes: object.size, used: object.last_modified.into() });
+            }
+            // Some stores end a listing with an empty token.
+            page_token = page.page_token.filter(|token| !token.is_empty());
+            if page_token.is_none() {
+                return Ok(files);
+            }
+        }
+        Err(io::Error::other(format!("the bucket's listing has more than {MAX_PAGES} pages")))
     }
 
     /// None removes the file. What finds no room is dropped.
     fn change_later(&self, path: &str, file: Option<Bytes>) -> io::Result<()> {
-        let (link, path) = (self.link.clone(), Path::from(path));
+        let (link, path) = (self.link.clone(), self.key(path));
         let turn = self.writes.clone().try_acquire_owned().map_err(|_| io::Error::other("the bucket is too slow"))?;
         runtime().spawn(async move {
             let change = async {
@@ -128,12 +152,21 @@ impl Bucket {
     }
 }
 
+fn names_in<'a>(folder: &str, paths: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let prefix = format!("{folder}/");
+    paths.filter_map(|path| path.strip_prefix(&prefix)).map(Into::into).collect()
+}
+
 impl Store for Bucket {
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
-        let (stored, prefix) = (self.below(folder, READ_TIMEOUT).unwrap_or_default(), format!("{folder}/"));
-        let recent = lock(&self.recent);
-        let paths = stored.iter().map(|it| &it.path).chain(recent.files.keys());
-        Ok(paths.filter_map(|it| it.strip_prefix(&prefix)).map(Into::into).collect())
+        let stored = self.below(folder, READ_TIMEOUT)?;
+        let mut names = names_in(folder, stored.iter().map(|file| &file.path));
+        names.extend(self.list_in_memory(folder));
+        Ok(names)
+    }
+
+    fn list_in_memory(&self, folder: &str) -> Vec<String> {
+        names_in(folder, lock(&self.recent).files.keys())
     }
 
     fn walk(&self) -> io::Result<Vec<Stored>> {
@@ -145,7 +178,7 @@ impl Store for Bucket {
             return Ok(file.to_vec());
         }
         // Whoever can write the bucket must not be able to fill the server's memory.
-        let get = async { self.link.objects.get_range(&path.into(), 0..crate::wire::MAX_MESSAGE as u64).await };
+        let get = async { self.link.objects.get_range(&self.key(path), 0..crate::wire::MAX_MESSAGE as u64).await };
         let file = runtime().block_on(self.link.ask(READ_TIMEOUT, get))?;
         lock(&self.recent).add(path, Bytes::copy_from_slice(&file));
         Ok(file.into())

@@ -11,7 +11,7 @@ use lanner_protocol::{Code, FromAgent, FromCompiler, receive, send};
 
 use crate::above::{self, Terms};
 use crate::asked::Asked;
-use crate::fault::Sabotage;
+use crate::fault::{Sabotage, ask_bad_questions};
 use crate::link::{Link, out_of_turn};
 use crate::reuse::{Found, Inherited, Library, Preloader};
 use crate::session::Session;
@@ -69,6 +69,9 @@ impl Channel<'_> {
         let span = tracing::info_span!("compile", id, name = report.name);
         let declined = (!is_wanted).then_some(Decline::Excluded).or(obstacle);
         let declined = declined.or_else(|| span.in_scope(|| self.provide(request, symbols, &mut report).err()));
+        if let Some(fault) = declined.as_ref().filter(|decline| decline.is_fault()) {
+            self.session.note_fault(&report.name, fault);
+        }
 
         let (cpu, mut outcome) = (thread_cpu_time() - started + std::mem::take(&mut self.worker.cpu_time), Vec::new());
         if declined == Some(Decline::PutOff) {
@@ -145,6 +148,9 @@ impl Channel<'_> {
         let started = Instant::now();
         self.link.waited = Duration::ZERO;
         let fault = if let Some(Sabotage::Process(kind)) = options.sabotage(&report.name) { Some(kind) } else { None };
+        if let Some(Sabotage::BadQuestions) = options.sabotage(&report.name) {
+            ask_bad_questions(&mut self.link);
+        }
         inherited.add_to(&mut request);
         let mut settings = options.settings(&report.name);
         settings.switches.distrust_call_sites = history.distrusts_call_sites(&report.name, &request);

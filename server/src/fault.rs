@@ -4,9 +4,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use lanner_cache::Oracle;
+use lanner_metadata::{MethodId, Question};
 use lanner_optimizer::Plant;
 use serde::{Deserialize, Serialize};
 
+use crate::link::Link;
 use crate::pattern::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
@@ -46,6 +49,13 @@ pub enum Sabotage {
     Process(FaultKind),
     #[strum(to_string = "{0}")]
     Code(Plant),
+    #[strum(to_string = "bad-questions")]
+    BadQuestions,
+}
+
+/// Makes the agent throw 50 times, by asking about a method that it never named.
+pub(crate) fn ask_bad_questions(link: &mut Link) {
+    drop(link.ask_all(vec![Question::Body(MethodId(u32::MAX)); 50], false));
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +69,10 @@ impl FromStr for Fault {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (kind, methods) = text.split_once('=').ok_or("expected KIND=PATTERN")?;
-        let parsed = kind.parse().map(Sabotage::Process).or_else(|_| kind.parse().map(Sabotage::Code));
+        let parsed = match kind {
+            "bad-questions" => Ok(Sabotage::BadQuestions),
+            _ => kind.parse().map(Sabotage::Process).or_else(|_| kind.parse().map(Sabotage::Code)),
+        };
         let kind = parsed.map_err(|_| format!("no fault is called {kind}"))?;
         Ok(Fault { kind, methods: methods.parse()? })
     }

@@ -3,6 +3,7 @@
 mod above;
 mod allocator;
 mod asked;
+mod caught;
 mod channel;
 mod decline;
 mod fault;

@@ -5,7 +5,7 @@ use std::io::{self, BufReader};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -18,7 +18,8 @@ use crate::link::Link;
 use crate::reuse::Library;
 use crate::stats::{Compilation, Ledger, Source};
 use crate::{
-    Activity, Decline, Options, Recording, STACK_SIZE, Stats, Target, Tier, above, channel, expand_pid, status, worker,
+    Activity, Decline, Options, Recording, STACK_SIZE, Stats, Target, Tier, above, caught, channel, expand_pid, status,
+    worker,
 };
 
 /// What the agent allows beyond the deadline, so that a worker's is met first.
@@ -42,6 +43,8 @@ pub struct Session {
     pub requests: AtomicU32,
     pub history: History,
     pub must_give_back: AtomicBool,
+    /// For `--strict`, since the JVM may end before it hears of this in any other way.
+    first_fault: OnceLock<String>,
     ledger: Mutex<Ledger>,
     /// By the number of their compilation.
     recordings: Mutex<HashMap<u32, PathBuf>>,
@@ -72,9 +75,15 @@ impl Session {
             requests: AtomicU32::new(0),
             history: History::default(),
             must_give_back: AtomicBool::new(false),
+            first_fault: OnceLock::new(),
             ledger: Mutex::new(ledger),
             recordings: Mutex::default(),
         })
+    }
+
+    /// Must come before the fault shows anywhere else, so that no run both shows one and passes `--strict`.
+    pub fn note_fault(&self, method: &str, fault: &Decline) {
+        self.first_fault.get_or_init(|| format!("the compiler failed on {method}: {fault}"));
     }
 
     /// Books and logs a compilation that has ended.
@@ -232,19 +241,35 @@ fn run(
     let (stubs, patience_ms) = (lanner_hotspot::stubs(config), 1000 * session.options.deadline() + GRACE_MS);
     send(output, &FromCompiler::Ready { stubs, channels, preloads, patience_ms })?;
 
-    let invalidated = match receive(input) {
-        Ok(FromAgent::Farewell { invalidated }) => invalidated,
-        Ok(other) => bail!("the agent sent {other:?} out of turn"),
-        Err(_) => {
-            library.inspect(|it| it.blame_crash(session.jvm_pid));
-            Vec::new()
-        }
-    };
+    let invalidated = await_farewell(session, input)?;
     library.inspect(|it| it.close());
-    worker::end_all();
+    let worker_fault = worker::end_all();
     // Closing them would end the channels, and with them the process, before the stats are written.
     std::mem::forget(agent_ends);
     let mut ledger = session.ledger().clone();
     ledger.mark_deoptimized(&invalidated);
+    let fault = session.first_fault.get().cloned().or(worker_fault.map(|fault| fault.to_string()));
+    // The stats are still wanted if the JVM is gone.
+    drop(send(output, &FromCompiler::Goodbye { fault }));
     Ok(ledger)
+}
+
+/// Returns the compilations whose code is no longer in use.
+fn await_farewell(session: &Session, input: &mut impl io::Read) -> Result<Vec<u32>> {
+    loop {
+        match receive(input) {
+            Ok(FromAgent::Caught(now)) => {
+                let before = std::mem::replace(&mut session.ledger().caught, now.clone());
+                caught::log_news(&before, &now);
+            }
+            Ok(FromAgent::Farewell { invalidated }) => return Ok(invalidated),
+            Ok(other) => bail!("the agent sent {other:?} out of turn"),
+            Err(_) => {
+                if let Some(library) = &session.library {
+                    library.blame_crash(session.jvm_pid);
+                }
+                return Ok(Vec::new());
+            }
+        }
+    }
 }

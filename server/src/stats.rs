@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use lanner_cache::{Cause, Valid};
 use lanner_metadata::Symbols;
-use lanner_protocol::Code;
+use lanner_protocol::{Caught, Code};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -165,6 +165,7 @@ pub struct Ledger {
     pub cache: Warmth,
     /// Spent on cached code outside any of the methods' requests.
     pub reuse_cpu: Duration,
+    pub caught: Caught,
     /// Of the compilations that are no longer among `methods`.
     forgotten: Totals,
 }
@@ -197,6 +198,8 @@ pub struct Stats {
     pub cache_hits: usize,
     pub cache_misses: BTreeMap<Cause, usize>,
     pub compile_cpu_ms: u64,
+    pub agent_faults: u64,
+    pub agent_expected_exceptions: u64,
     pub taken_over: usize,
     pub kept: usize,
     pub unverified: usize,
@@ -206,7 +209,7 @@ pub struct Stats {
 }
 
 impl From<Ledger> for Stats {
-    fn from(Ledger { activity, methods, takeovers, cache, reuse_cpu, forgotten: mut totals }: Ledger) -> Stats {
+    fn from(Ledger { activity, methods, takeovers, cache, reuse_cpu, caught, forgotten: mut totals }: Ledger) -> Stats {
         methods.iter().for_each(|it| totals.add(it));
         let Totals { compiled, declined, excluded, deoptimized, cache_hits, cache_misses, cpu_ms } = totals;
         let in_state = |state| takeovers.iter().filter(|it| it.state == state).count();
@@ -220,6 +223,8 @@ impl From<Ledger> for Stats {
             cache_hits,
             cache_misses,
             compile_cpu_ms: (cpu_ms + 1000.0 * reuse_cpu.as_secs_f64()).ceil() as u64,
+            agent_faults: caught.faults,
+            agent_expected_exceptions: caught.expected,
             taken_over: takeovers.len() - in_state(State::PassedOver),
             kept: in_state(State::Kept),
             unverified: in_state(State::Unverified),

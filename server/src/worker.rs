@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -20,7 +20,14 @@ use crate::{Decline, STACK_SIZE, Target, thread_cpu_time};
 const TICK_MS: i32 = 20;
 const CONFUSED: &str = "its worker answered another task";
 
-static RUNNING: Mutex<Vec<Child>> = Mutex::new(Vec::new());
+static RUNNING: Mutex<Vec<Running>> = Mutex::new(Vec::new());
+/// The first death of a worker that had a task.
+static FIRST_CRASH: OnceLock<Decline> = OnceLock::new();
+
+struct Running {
+    child: Child,
+    has_task: bool,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Job {
@@ -99,20 +106,35 @@ fn work() -> Result<()> {
     Ok(())
 }
 
-fn running() -> MutexGuard<'static, Vec<Child>> {
+fn running() -> MutexGuard<'static, Vec<Running>> {
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// For the end of the process. Threads that then miss their worker wait for good, rather than report a crash.
-pub fn end_all() {
-    let mut all = running();
-    all.drain(..).for_each(|child| drop(end(child)));
-    std::mem::forget(all);
+fn set_has_task(id: u32, has_task: bool) {
+    if let Some(worker) = running().iter_mut().find(|worker| worker.child.id() == id) {
+        worker.has_task = has_task;
+    }
 }
 
-fn end(mut child: Child) -> String {
+/// For the end of the process. Threads that then miss their worker wait for good, rather than report a crash.
+/// So this returns the crash of any worker that had died by itself.
+pub fn end_all() -> Option<Decline> {
+    let mut all = running();
+    all.drain(..).for_each(|worker| drop(end(worker)));
+    std::mem::forget(all);
+    FIRST_CRASH.get().cloned()
+}
+
+fn end(Running { mut child, has_task }: Running) -> String {
+    if has_task && let Ok(Some(status)) = child.try_wait() {
+        FIRST_CRASH.get_or_init(|| crash(&status.to_string()));
+    }
     drop(child.kill());
     child.wait().map_or_else(|error| error.to_string(), |status| status.to_string())
+}
+
+fn crash(status: &str) -> Decline {
+    Decline::Crashed(format!("LLVM's process ended with {status}"))
 }
 
 /// The compiler's side. Its process starts when first needed, and again after a failure.
@@ -163,7 +185,9 @@ impl Worker {
     fn run(&mut self, target: &Target, task: &Task<&Job, &RemoteJob>, bounds: Bounds) -> Result<Product, Decline> {
         // One that died while idle is no reason to lose a method.
         let is_dead = |it: &Process| {
-            running().iter_mut().any(|child| child.id() == it.id && !matches!(child.try_wait(), Ok(None)))
+            running()
+                .iter_mut()
+                .any(|Running { child, .. }| child.id() == it.id && !matches!(child.try_wait(), Ok(None)))
         };
         if self.process.as_ref().is_some_and(|it| it.target != *target || is_dead(it)) {
             self.discard();
@@ -185,7 +209,7 @@ impl Worker {
         Err(match (error.kind(), self.discard()) {
             (io::ErrorKind::TimedOut, _) => Decline::TimedOut(bounds.seconds),
             (io::ErrorKind::OutOfMemory, _) => Decline::OutOfMemory(bounds.megabytes),
-            (_, Some(status)) => Decline::Crashed(format!("LLVM's process ended with {status}")),
+            (_, Some(status)) => crash(&status),
             (_, None) => Decline::Crashed(format!("LLVM's process did not start: {error}")),
         })
     }
@@ -196,6 +220,7 @@ impl Worker {
             Some(process) => process,
             none => none.insert(start(target)?),
         };
+        set_has_task(process.id, true);
         let mut input = Watched { pipe: &mut process.input, worker: process.id, bounds };
         if is_new {
             send(&mut input, &(target, self.explains))?;
@@ -205,7 +230,10 @@ impl Worker {
         loop {
             match receive(&mut output)? {
                 FromWorker::Module(stage, text) => self.modules.push((stage, text)),
-                FromWorker::Finished(finished) => return Ok(*finished),
+                FromWorker::Finished(finished) => {
+                    set_has_task(process.id, false);
+                    return Ok(*finished);
+                }
             }
         }
     }
@@ -213,7 +241,7 @@ impl Worker {
     /// Returns how it ended.
     pub fn discard(&mut self) -> Option<String> {
         let (id, mut all) = (self.process.take()?.id, running());
-        let index = all.iter().position(|child| child.id() == id)?;
+        let index = all.iter().position(|worker| worker.child.id() == id)?;
         Some(end(all.swap_remove(index)))
     }
 }
@@ -227,7 +255,7 @@ fn start(target: &Target) -> io::Result<Process> {
         command.arg0("lanner").arg("worker").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr).spawn()?;
     let pipes = child.stdin.take().zip(child.stdout.take());
     let process = pipes.map(|(input, output)| Process { id: child.id(), target: target.clone(), input, output });
-    all.push(child);
+    all.push(Running { child, has_task: true });
     process.ok_or_else(|| io::Error::other("it has no pipes"))
 }
 

@@ -9,12 +9,16 @@
 // Each test binary uses a part of this.
 #![allow(dead_code, unused_imports)]
 
+mod credentials;
 mod jdk;
 mod process;
 mod program;
 mod stats;
 
+pub use credentials::{check_bucket_is_local, use_s3_at};
 pub use jdk::{classes, files_below, jdk, jdk_17, jdk_tool, repository};
-pub use process::{Output, Running, children, command, is_running, lanner, run, scratch, signal, wait_until};
+pub use process::{
+    Output, Running, children, command, is_running, lanner, private_folder, run, scratch, signal, wait_until,
+};
 pub use program::{COLLECTORS, Program, is_thorough};
 pub use stats::{Compilation, Outcome, Stats, assert_compiled};

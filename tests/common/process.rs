@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -9,6 +10,8 @@ use std::{env, fmt, fs, thread};
 
 use tempfile::TempDir;
 use wait_timeout::ChildExt;
+
+use super::credentials::{check_bucket_is_local, replace_aws_variables};
 
 /// Only a hang takes this long.
 pub const TIMEOUT: Duration = Duration::from_secs(180);
@@ -18,7 +21,12 @@ pub fn scratch() -> TempDir {
     tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
-/// A command that the developer's own JVM options, Lanner options and cache do not reach.
+/// Like `scratch`, with no folder above it that another user can write, whatever the checkout's modes are.
+pub fn private_folder() -> TempDir {
+    tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir_in("/tmp").unwrap()
+}
+
+/// A command that the developer's own JVM options, Lanner options, cache and AWS account do not reach.
 /// It runs in Cargo's temporary folder, which is where a crashed JVM leaves its `hs_err` file.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
@@ -26,6 +34,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     for name in ours.chain(["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(Into::into)) {
         command.env_remove(name);
     }
+    replace_aws_variables(&mut command);
     let temporary = Path::new(env!("CARGO_TARGET_TMPDIR"));
     // The other tier compiles little, and late. Its tests ask for it.
     command.env("LANNER_TIER", "replace-c2");
@@ -83,6 +92,7 @@ pub struct Running {
 
 impl Running {
     pub fn start(command: &mut Command) -> Self {
+        check_bucket_is_local(command).unwrap_or_else(|why| panic!("{why}: {command:?}"));
         let streams = scratch();
         let file = |name| fs::File::options().append(true).create(true).open(streams.path().join(name)).unwrap();
         command.stdin(Stdio::piped()).stdout(file("stdout")).stderr(file("stderr"));

@@ -14,6 +14,8 @@ pub struct Stats {
     pub cache: String,
     pub cache_hits: usize,
     pub compile_cpu_ms: f64,
+    pub agent_faults: u64,
+    pub agent_expected_exceptions: u64,
     pub methods: Vec<Compilation>,
 }
 

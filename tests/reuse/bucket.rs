@@ -9,8 +9,6 @@ use crate::common::*;
 use crate::server::{Server, http};
 use crate::shop::*;
 
-const CREDENTIALS: [(&str, &str); 2] =
-    [("AWS_ACCESS_KEY_ID", "lanner"), ("AWS_SECRET_ACCESS_KEY", "only for this test")];
 const PORTS: [&str; 8] = [
     "filer.port",
     "s3.port",
@@ -41,8 +39,8 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
         "-s3.localSocket=s",
     ]);
     weed.args(PORTS.iter().zip(ports).map(|(name, port)| format!("-{name}={port}")));
-    let weed =
-        Running::start(weed.envs(CREDENTIALS).env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1").current_dir(folder.path()));
+    // It accepts the key that every command of the tests has in its variables.
+    let weed = Running::start(weed.env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1").current_dir(folder.path()));
     let [filer, s3] = [0, 1].map(|it| format!("127.0.0.1:{}", ports[it]));
     wait_until("the bucket is made", || http(&filer, "POST /buckets/shared/", "", &[]).starts_with("HTTP/1.1 2"));
     wait_until("S3 answers", || TcpStream::connect(&s3).is_ok());
@@ -50,8 +48,8 @@ fn a_second_replica_hits_on_the_first_one_s_entries_and_outlives_the_bucket() {
     let use_bucket = |it: &mut Command, secret: &str| {
         let key = folder.path().join(secret);
         fs::write(&key, format!("the {secret} secret of this test")).unwrap();
-        it.args(["--cache=s3://shared/fleet", "--cache-key"]).arg(key).envs(CREDENTIALS);
-        it.env("AWS_ENDPOINT", format!("http://{s3}")).env("AWS_ALLOW_HTTP", "true");
+        it.args(["--cache=s3://shared/fleet", "--cache-key"]).arg(key);
+        use_s3_at(it, &s3);
     };
     let replica = |secret| {
         Server::start(|it| {

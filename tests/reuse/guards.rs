@@ -5,6 +5,7 @@ use std::io::Write;
 use std::net::TcpStream;
 
 use crate::common::*;
+use crate::mock_s3::MockS3;
 use crate::server::{Server, http};
 use crate::shop::*;
 
@@ -20,7 +21,10 @@ fn assert_refused(program: Program, why: &str) {
 #[test]
 fn any_address_but_loopback_needs_tls_and_a_token() {
     run(lanner().args(["serve", "--listen=0.0.0.0:0"])).assert_status(2).assert_says("needs --tls-cert");
-    run(lanner().args(["serve", "--cache=s3://b"])).assert_status(2).assert_says("needs --cache-key");
+    let store = MockS3::start();
+    run(use_s3_at(lanner().args(["serve", "--cache=s3://b"]), &store.address))
+        .assert_status(2)
+        .assert_says("needs --cache-key");
     run(lanner().args(["run", "--server=lanner.invalid:1"]).arg(jdk_tool("java")))
         .assert_status(2)
         .assert_says("needs TLS");

@@ -5,6 +5,8 @@ mod bucket;
 mod common;
 mod damage;
 mod guards;
+mod mock_s3;
+mod poor_bucket;
 mod server;
 mod shop;
 mod stale;

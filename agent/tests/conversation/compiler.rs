@@ -6,7 +6,7 @@ use std::{process, thread};
 
 use lanner_metadata::{Answer, Assumption, Body, Constant, Linked, MethodId, ObjectId, Question, Symbols};
 use lanner_protocol::{
-    Address, Channel, Code, DataConstant, DebugFrame, DebugInfo, DebugValue, FromAgent, FromCompiler, Location,
+    Address, Caught, Channel, Code, DataConstant, DebugFrame, DebugInfo, DebugValue, FromAgent, FromCompiler, Location,
     Relocation, Site, SiteKind, Stub, ValueKind, receive, send,
 };
 
@@ -41,9 +41,18 @@ pub fn play(script: &str) {
             session.serve(&script);
         }
     });
-    if let Ok(FromAgent::Farewell { invalidated }) = receive(&mut input) {
-        eprintln!("farewell: {} invalidated", invalidated.len());
+    let mut caught = Caught::default();
+    loop {
+        match receive(&mut input) {
+            Ok(FromAgent::Caught(totals)) => caught = totals,
+            Ok(FromAgent::Farewell { invalidated }) => break eprintln!("farewell: {} invalidated", invalidated.len()),
+            _ => return,
+        }
     }
+    for kind in caught.kinds.iter().filter(|kind| !kind.is_expected) {
+        eprintln!("{} fault while {}", kind.count, kind.activity);
+    }
+    send(&mut output, &FromCompiler::Goodbye { fault: None }).unwrap();
 }
 
 const RET: u8 = 0xc3;

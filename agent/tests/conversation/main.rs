@@ -24,7 +24,8 @@ fn main() {
 
     let (fault, strict) = ("lanner: the compiler failed on Sample.hot: lost", "; stopping because of --strict\n");
     let without = "; the application runs without Lanner\n";
-    check("install,--stats=x", &[], LONG_MS, (0, "replaced\n", "no welcome\nfarewell: 1 invalidated\n"));
+    let installed = "no welcome\nfarewell: 1 invalidated\n1 fault while answering a question\n";
+    check("install,--stats=x", &[], LONG_MS, (0, "replaced\n", installed));
     check("die,--strict", &[], LONG_MS, (70, "", &format!("lost: false\n{fault}{strict}farewell: 0 invalidated\n")));
     check("hang,--strict", &[], LONG_MS, (70, "", &format!("lost: true\n{fault}{strict}farewell: 0 invalidated\n")));
     check("unfit,--strict", &[], LONG_MS, (70, "", &format!("lanner: unfit{strict}")));

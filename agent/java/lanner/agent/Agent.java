@@ -17,7 +17,6 @@ public final class Agent {
     enum State { STARTING, WORKING, DECLINING }
 
     private static final int JDK = 25;
-    private static final int EX_SOFTWARE = 70;
 
     private static volatile State state = State.STARTING;
     private static volatile Options options;
@@ -36,6 +35,7 @@ public final class Agent {
             export(Object.class.getModule(), "jdk.internal.misc");
             if (options.wantsStats) writeEmptyStats();
             obstacle = findObstacle();
+            if (obstacle == null && options.isStrict) Strict.watchShutdown();
             if (obstacle == null && options.isAboveC2) obstacle = Overseer.launch();
             else if (obstacle == null && isBatch()) startEarly();
         } catch (Throwable error) {
@@ -55,6 +55,7 @@ public final class Agent {
             // Finding its compiler opens the rest of JVMCI to the agent.
             JVMCI.getRuntime().getCompiler();
         } catch (RuntimeException | Error jvmciIsOff) {
+            Caught.note("starting JVMCI", jvmciIsOff);
             return;
         }
         Tier.INSTANCE.startCompiler();
@@ -122,13 +123,8 @@ public final class Agent {
             if (before == State.DECLINING) return;
             state = State.DECLINING;
         }
-        say(why + (isStrict ? "; stopping because of --strict" : "; the application runs without Lanner"));
-        if (!isStrict) return;
-        try {
-            if (before == State.WORKING) Supervisor.farewell();
-        } finally {
-            Runtime.getRuntime().halt(EX_SOFTWARE);
-        }
+        if (isStrict) Strict.stop(why, before == State.WORKING);
+        else say(why + "; the application runs without Lanner");
     }
 
     static String describe(Throwable error) {
@@ -137,7 +133,7 @@ public final class Agent {
     }
 
     /** The application may have replaced or locked {@code System.err}. */
-    private static void say(String message) {
+    static void say(String message) {
         byte[] line = ("lanner: " + message.replace('\n', ' ') + "\n").getBytes(StandardCharsets.UTF_8);
         try {
             new FileOutputStream(FileDescriptor.err).write(line);

@@ -60,6 +60,7 @@ final class Compilation {
 
     private void finish(Wire.FromCompiler.Done done) {
         Supervisor.keep(done.outcome());
+        Supervisor.reportCaught();
         if (done.isFault() && Agent.options().isStrict) {
             Agent.giveUp("the compiler failed on " + name() + ": " + done.failure());
         }

@@ -26,12 +26,18 @@ final class CompilerProcess {
         }
     }
 
+    /** The status of a process that SIGTERM ended. */
+    private static final int TERMINATED = 128 + 15;
+
     private final Process process;
     private final Channel control;
     private volatile Channel[] channels = {};
     private final List<Channel> idle = new ArrayList<>();
     private volatile long patienceMs = Watchdog.STARTUP_PATIENCE_MS;
     private volatile End end;
+    private volatile boolean hasSaidGoodbye;
+    /** How many caught throwables this process has been told of. */
+    private volatile long reportedCaught;
 
     private CompilerProcess(Process process) {
         this.process = process;
@@ -145,20 +151,47 @@ final class CompilerProcess {
             while (!idle.isEmpty()) idle.remove(idle.size() - 1).close();
             notifyAll();
         }
-        process.destroyForcibly();
+        // Process.destroyForcibly would also close the output, where a goodbye may still be unread.
+        process.toHandle().destroyForcibly();
         return why;
+    }
+
+    /** Sends the totals of caught throwables, if they have changed. */
+    void reportCaught() {
+        if (Caught.total() == reportedCaught) return;
+        synchronized (control) {
+            try {
+                Wire.Caught caught = Caught.toWire();
+                control.send(new Wire.FromAgent.Caught(caught));
+                reportedCaught = caught.faults() + caught.expected();
+            } catch (IOException | OutOfMemoryError error) {
+                // The next report has the same totals, even if it goes to the next process.
+            }
+        }
     }
 
     /** Returns whether the process took its leave, and so had the chance to write its stats. */
     boolean farewell(int[] invalidated) {
         try {
-            control.send(new Wire.FromAgent.Farewell(invalidated));
+            reportCaught();
+            synchronized (control) {
+                control.send(new Wire.FromAgent.Farewell(invalidated));
+            }
+            if (!(control.receive() instanceof Wire.FromCompiler.Goodbye goodbye)) throw unexpectedMessage();
+            if (goodbye.fault() != null) Strict.noteFailure(goodbye.fault());
+            hasSaidGoodbye = true;
             return awaitExit() && process.exitValue() == 0;
         } catch (IOException error) {
             return false;
         } finally {
             kill(End.DIED);
         }
+    }
+
+    /** A service manager stops an application by sending SIGTERM to all of its processes, which is no crash. */
+    boolean hasCrashed() {
+        if (end != End.DIED || hasSaidGoodbye) return false;
+        return !awaitExit() || process.exitValue() != TERMINATED;
     }
 
     private boolean awaitExit() {

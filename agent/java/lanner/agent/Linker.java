@@ -36,7 +36,8 @@ final class Linker {
         try {
             return lookUp(Bytecode.u1(code, bci), code, bci + 1);
         } catch (Throwable error) {
-            // The interpreter will meet the same error, and throw it to the application.
+            // The interpreter will meet a linkage error too, and throw it to the application.
+            Caught.note("linking a bytecode", error);
             return null;
         }
     }

@@ -25,7 +25,12 @@ final class Orders {
                 } else {
                     channel.send(new Wire.FromAgent.Report(obey(order.value(), channel)));
                 }
+                Supervisor.reportCaught();
             }
+        } catch (InstantiationException | RuntimeException | Error error) {
+            // The JVM could end while the methods are being given back.
+            if (Agent.options().isAboveC2) Overseer.noteFailure(error);
+            throw error;
         } finally {
             if (Agent.options().isAboveC2 && !Supervisor.isExiting()) {
                 Installations.release(null);

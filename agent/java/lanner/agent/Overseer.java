@@ -49,8 +49,18 @@ final class Overseer extends Thread {
         } catch (IOException error) {
             Supervisor.giveUp("the compiler is lost: " + Agent.describe(error));
         } catch (Throwable error) {
-            if (!isShuttingDown()) Supervisor.giveUp("the agent failed: " + (error.getCause() == null ? error : error.getCause()));
+            if (isShuttingDown()) Caught.noteExpected("following orders as the JVM exits", error);
+            else Supervisor.giveUp(describeFailure(error));
         }
+    }
+
+    /** For a failure that ends this tier, but that takes a while to reach this thread's last catch. */
+    static void noteFailure(Throwable error) {
+        if (!isShuttingDown()) Strict.noteFailure(describeFailure(error));
+    }
+
+    private static String describeFailure(Throwable error) {
+        return "the agent failed: " + (error.getCause() == null ? error : error.getCause());
     }
 
     private static void awaitAge(long ms) {
@@ -80,9 +90,9 @@ final class Overseer extends Thread {
     }
 
     /** Flight Recorder refuses to start then. */
-    private boolean isShuttingDown() {
+    private static boolean isShuttingDown() {
         try {
-            Runtime.getRuntime().removeShutdownHook(this);
+            Runtime.getRuntime().removeShutdownHook(currentThread());
             return false;
         } catch (IllegalStateException inProgress) {
             return true;

@@ -21,6 +21,7 @@ final class PreallocatedExceptions {
                 if (INSTANCES[i] == null) INSTANCES[i] = Unsafe.getUnsafe().allocateInstance(CLASSES[i]);
                 return INSTANCES[i];
             } catch (InstantiationException impossible) {
+                Caught.note("allocating a shared exception", impossible);
                 return null;
             }
         }

@@ -21,9 +21,12 @@ final class Preloader extends Thread {
         try {
             Agent.export(Object.class.getModule(), "jdk.internal.loader");
             new Orders().follow(channel);
-        } catch (IOException | InstantiationException | RuntimeException | Error error) {
-            // The next request starts another process.
+        } catch (IOException error) {
+            // After either failure, the next request starts another process.
+            compiler.kill(CompilerProcess.End.DIED);
+        } catch (InstantiationException | RuntimeException | Error error) {
             compiler.kill(CompilerProcess.End.ABANDONED);
+            Caught.note("preloading cached code", error);
         } finally {
             compiler.release(channel);
         }

@@ -35,6 +35,7 @@ final class Questions {
             defined = symbols.defineNew();
         } catch (Throwable error) {
             symbols.forgetNew();
+            Caught.note("answering a question", error);
             return NO_REPLY;
         }
         return new Wire.Reply(answer, assumptions, defined);
@@ -142,6 +143,7 @@ final class Questions {
         try {
             return method(Vm.CONSTANTS.getMethodHandleAccess().resolveInvokeBasicTarget(Vm.wrap(handle), false));
         } catch (IllegalArgumentException formHasNoEntryYet) {
+            Caught.noteExpected("finding a method handle's target", formHasNoEntryYet);
             return UNKNOWN;
         }
     }

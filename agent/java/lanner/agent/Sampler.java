@@ -24,6 +24,7 @@ final class Sampler extends Thread implements Consumer<RecordedEvent> {
     private final RecordingStream stream;
     private Map<RecordedStackTrace, int[]> counts = new IdentityHashMap<>();
     private volatile Throwable failure;
+    private volatile boolean isClosed;
 
     Sampler(int periodMs) throws IOException {
         super(null, null, "Lanner sampler", 0, false);
@@ -46,6 +47,7 @@ final class Sampler extends Thread implements Consumer<RecordedEvent> {
             stream.start();
         } catch (Throwable error) {
             failure = error;
+            if (!isClosed) Overseer.noteFailure(error);
         }
     }
 
@@ -62,6 +64,7 @@ final class Sampler extends Thread implements Consumer<RecordedEvent> {
     }
 
     void close() {
+        isClosed = true;
         stream.close();
     }
 

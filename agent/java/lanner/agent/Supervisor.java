@@ -10,7 +10,7 @@ final class Supervisor {
 
     private static final List<byte[]> OUTCOMES = new ArrayList<>();
 
-    private static CompilerProcess latest;
+    private static volatile CompilerProcess latest;
     /** Why no process can be started, once that is known. */
     private static String obstacle;
     private static volatile boolean isExiting;
@@ -20,6 +20,8 @@ final class Supervisor {
 
     /** Returns a live process, or null if there will be no more. */
     static CompilerProcess running() {
+        // Under -Xbatch, the thread that holds the lock for the farewell may be waiting for this request.
+        if (isExiting) return null;
         String why;
         synchronized (Supervisor.class) {
             if (isExiting) return null;
@@ -27,6 +29,8 @@ final class Supervisor {
             if (obstacle == null) obstacle = start(MAX_ATTEMPTS);
             if (obstacle == null) return latest;
             why = obstacle;
+            // A farewell that waits for this lock must find it.
+            Strict.noteFailure(why);
         }
         giveUp(why);
         return null;
@@ -43,7 +47,7 @@ final class Supervisor {
 
     /** Returns why it failed, or null. */
     private static String start(int attempts) {
-        if (latest != null) latest.kill(CompilerProcess.End.DIED);
+        if (latest != null) bury(latest);
         while (true) {
             try {
                 latest = CompilerProcess.start(outcomes());
@@ -52,8 +56,25 @@ final class Supervisor {
                 return unfit.getMessage();
             } catch (IOException error) {
                 if (--attempts == 0 || isExiting) return "the compiler cannot be started: " + Agent.describe(error);
+                Caught.note("starting the compiler", error);
             }
         }
+    }
+
+    /** Cleans up after a process that has ended, and notes for {@code --strict} if that was a failure. */
+    private static void bury(CompilerProcess compiler) {
+        CompilerProcess.End end = compiler.kill(CompilerProcess.End.DIED);
+        if (!Agent.options().isStrict) return;
+        if (compiler.hasCrashed()) Strict.noteFailure("the compiler crashed: its process died");
+        // In place of C2, a hang is only a method that missed its deadline.
+        if (end == CompilerProcess.End.HUNG && Agent.options().isAboveC2) {
+            Strict.noteFailure("the compiler is lost: it does not answer");
+        }
+    }
+
+    static void reportCaught() {
+        CompilerProcess compiler = latest;
+        if (compiler != null && !isExiting) compiler.reportCaught();
     }
 
     static void keep(byte[] outcome) {
@@ -76,6 +97,7 @@ final class Supervisor {
             hasSaidFarewell = true;
             int[] invalidated = Installations.invalidated();
             if (latest.isAlive() && latest.farewell(invalidated)) return;
+            bury(latest);
             if (Agent.options().wantsStats && start(1) == null) latest.farewell(invalidated);
         }
     }

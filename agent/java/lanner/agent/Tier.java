@@ -44,7 +44,7 @@ final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventL
             hasCompiled = true;
             return new Compilation((HotSpotCompilationRequest) request).run();
         } catch (OutOfMemoryError error) {
-            return LATER;
+            return putOff(error);
         } catch (Throwable error) {
             return fail(error);
         }
@@ -61,6 +61,15 @@ final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventL
         return holder.startsWith("Llanner/agent/") || holder.startsWith("Ljdk/vm/ci/");
     }
 
+    private static CompilationRequestResult putOff(OutOfMemoryError error) {
+        try {
+            Caught.note("serving a request", error);
+        } catch (OutOfMemoryError | LinkageError uncounted) {
+            // With a full heap, even loading the class that counts can fail.
+        }
+        return LATER;
+    }
+
     private static CompilationRequestResult fail(Throwable error) {
         try {
             Agent.giveUp("the agent failed: " + error);
@@ -73,7 +82,11 @@ final class Tier implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventL
     @Override
     public void notifyShutdown() {
         try {
-            if (hasCompiled) Supervisor.farewell();
+            try {
+                if (hasCompiled) Supervisor.farewell();
+            } finally {
+                if (Agent.options().isStrict) Strict.onVmExit();
+            }
         } catch (Throwable error) {
             // The compiler also ends when its input closes, and the application's exit must go on.
         }
