@@ -3,6 +3,7 @@
 //! Arithmetic, control flow and primitive memory accesses are the same everywhere. A [`Runtime`] supplies the rest.
 
 mod addresses;
+mod byte_words;
 pub mod debug_lines;
 mod derived;
 mod innermost;
@@ -12,6 +13,7 @@ mod loader;
 mod loop_hints;
 mod lower;
 mod machine;
+mod opaque;
 mod pipeline;
 mod races;
 pub mod remarks;
@@ -23,6 +25,7 @@ pub use derived::sink_offsets;
 use inkwell::builder::BuilderError;
 pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
+pub use opaque::opaque;
 pub use pipeline::{Pipeline, run_passes};
 
 /// The shared library that Lanner was built against.

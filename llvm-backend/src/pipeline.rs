@@ -7,7 +7,7 @@ use lanner_ir::Function;
 
 use crate::innermost::innermost_loops;
 use crate::loop_hints::loop_hints;
-use crate::{Error, Result, listing, races, workarounds, wrapping};
+use crate::{Error, Result, byte_words, listing, races, workarounds, wrapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Pipeline {
@@ -69,6 +69,7 @@ impl Pipeline {
             }
         }
         races::prepare_for_code_generator(module)?;
+        byte_words::allow_combining(module)?;
         workarounds::before_code_generator(module)
     }
 

@@ -7,7 +7,7 @@
 use inkwell::AtomicOrdering;
 use inkwell::module::Module;
 use inkwell::types::{AnyType, AnyTypeEnum};
-use inkwell::values::{InstructionOpcode, InstructionValue};
+use inkwell::values::{BasicValue, InstructionOpcode, InstructionValue};
 
 use crate::{Result, llvm_error};
 
@@ -43,6 +43,15 @@ impl<'ctx> SharedAccess<'ctx> {
         Some(SharedAccess { instruction, ordering: instruction.get_atomic_ordering().ok()?, scalar_bytes })
     }
 
+    /// The code generator has no way to split a store of a byte, and on a 64-bit target none for that of a constant.
+    fn is_indivisible_store(&self) -> bool {
+        let stored = match self.instruction.get_opcode() {
+            InstructionOpcode::Store => self.instruction.get_operand(0).and_then(|operand| operand.value()),
+            _ => None,
+        };
+        stored.is_some_and(|value| value.is_const() || self.scalar_bytes == Some(1))
+    }
+
     fn set_ordering(&self, ordering: AtomicOrdering) -> Result<()> {
         self.instruction.set_atomic_ordering(ordering).map_err(llvm_error)
     }
@@ -68,12 +77,16 @@ pub fn make_atomic(module: &Module) -> Result<()> {
     Ok(())
 }
 
-/// Makes an unordered access plain, for the loop vectorizer. Any other instruction stays as it is.
+pub fn is_unordered(instruction: InstructionValue) -> bool {
+    SharedAccess::of(instruction).is_some_and(|access| access.ordering == AtomicOrdering::Unordered)
+}
+
+/// Makes an unordered access plain. Any other instruction stays as it is.
 pub fn make_plain(instruction: InstructionValue) -> Result<()> {
-    match SharedAccess::of(instruction) {
-        Some(access) if access.ordering == AtomicOrdering::Unordered => access.set_ordering(AtomicOrdering::NotAtomic),
-        _ => Ok(()),
+    if is_unordered(instruction) {
+        instruction.set_atomic_ordering(AtomicOrdering::NotAtomic).map_err(llvm_error)?;
     }
+    Ok(())
 }
 
 /// Leaves every access in a form that the code generator turns into exactly one move of the same width.
@@ -83,9 +96,8 @@ pub fn prepare_for_code_generator(module: &Module) -> Result<()> {
     let mode = std::env::var("X_PIN").unwrap_or_default();
     for access in shared_accesses(module).filter(|access| access.ordering == AtomicOrdering::Unordered) {
         let alignment = access.instruction.get_alignment().map_err(llvm_error)?;
-        let is_store = access.instruction.get_opcode() == InstructionOpcode::Store;
-        if mode == "plain" || is_store && access.scalar_bytes == Some(1) {
-            // A byte cannot tear, and a run of plain stores of bytes becomes one wide store.
+        if mode == "plain" || access.is_indivisible_store() {
+            // Neighbouring plain stores become one wide store.
             access.set_ordering(AtomicOrdering::NotAtomic)?;
         } else if mode == "volatile" || access.scalar_bytes > Some(alignment) {
             // An atomic access that may be misaligned would become a call to a library.

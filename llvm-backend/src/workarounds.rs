@@ -5,7 +5,6 @@
 use std::ffi::CStr;
 
 use inkwell::AtomicOrdering;
-use inkwell::attributes::AttributeLoc;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
 use inkwell::types::BasicTypeEnum;
@@ -15,6 +14,7 @@ use inkwell::values::{
 use llvm_sys::LLVMOpcode::{LLVMCall, LLVMPHI, LLVMStore};
 
 use crate::innermost::InnermostLoop;
+use crate::opaque::opaque;
 use crate::{Result, listing, llvm_error};
 
 pub const OPTIONS: &[&CStr] = &[
@@ -128,11 +128,7 @@ fn hide<'ctx>(function: FunctionValue<'ctx>, constants: VectorValue<'ctx>) -> Re
     let start = function.get_first_basic_block().and_then(|entry| entry.get_first_instruction());
     b.position_before(&start.ok_or_else(|| llvm_error("a function with a shift has no entry"))?);
 
-    let signature = long.fn_type(&[long.into()], false);
-    let nothing = context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
-    let call = b.build_indirect_call(signature, nothing, &[long.const_zero().into()], "")?;
-    call.add_attribute(AttributeLoc::Function, context.create_string_attribute("gc-leaf-function", ""));
-    let zero = call.as_any_value_enum().into_int_value();
+    let zero = opaque(&b, long.const_zero())?;
     let first_lane = b.build_insert_element(vector.get_poison(), zero, long.const_zero(), "")?;
     let everywhere = context.i32_type().vec_type(vector.get_size()).const_zero();
     let zeros = b.build_shuffle_vector(first_lane, vector.get_poison(), everywhere, "")?;

@@ -6,7 +6,7 @@ use inkwell::builder::Builder;
 use inkwell::targets::TargetMachine;
 use inkwell::types::{BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, InstructionValue};
-use lanner_llvm_backend::{Error, Result};
+use lanner_llvm_backend::{Error, Result, opaque};
 
 /// Before LLVM optimizes.
 pub fn limit_encodings(function: FunctionValue, machine: &TargetMachine) {
@@ -71,11 +71,7 @@ fn through_register<'ctx>(
     let word = context.i64_type();
     let cast = b.build_bit_cast(value, exact, "")?;
     let wide = b.build_int_z_extend_or_bit_cast(cast.into_int_value(), word, "")?;
-    let signature = word.fn_type(&[word.into()], false);
-    let nothing = context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
-    let call = b.build_indirect_call(signature, nothing, &[wide.into()], "")?;
-    call.add_attribute(AttributeLoc::Function, context.create_string_attribute("gc-leaf-function", ""));
-    let Some(same) = call.try_as_basic_value().basic() else { return Ok(None) };
+    let same: BasicValueEnum = opaque(b, wide)?.into();
     let first = [cast, wide.into(), same].into_iter().find(|&it| it != value).and_then(|it| it.as_instruction_value());
     let narrow = b.build_int_truncate_or_bit_cast(same.into_int_value(), exact, "")?;
     Ok(Some((first, b.build_bit_cast(narrow, value.get_type().as_basic_type_enum(), "")?)))
