@@ -10,6 +10,7 @@ use crate::{agent_options, obstacle, outputs};
 
 pub fn print(mut options: Options) -> Result<(), Failure> {
     outputs::make_absolute(&mut options).map_err(Failure::bad_option)?;
+    options.reuse.remove_unredacted();
     let words = match obstacle::check_platform().and_then(|()| agent_options::build(&options)) {
         Ok(words) => words,
         Err(why) if options.strict => return Err(Failure::cannot_work(why)),

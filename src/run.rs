@@ -18,6 +18,8 @@ pub fn run(mut options: Options, command: &[OsString]) -> Result<Infallible, Fai
     let (program, arguments) = command.split_first().context("JAVA is missing").map_err(Failure::bad_option)?;
     let launcher = Launcher::find(program.as_ref())?;
     outputs::make_absolute(&mut options).and_then(|()| outputs::check(&options)).map_err(Failure::bad_option)?;
+    // The compiler process does this too, but a short run never starts one.
+    options.reuse.remove_unredacted();
 
     let ours = match options_to_add(&options, &launcher, arguments) {
         Ok(ours) => ours,

@@ -1,6 +1,6 @@
 //! A cache in a local folder, which only its owner can write.
 
-use std::fs::{self, DirBuilder, Metadata};
+use std::fs::{self, DirBuilder, FileType, Metadata};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::names::TOP;
+use crate::names::{TOP, is_unredacted};
+use crate::store::MAGIC;
 use crate::{Store, Stored};
 
 /// Eviction needs no finer record of use.
@@ -26,6 +27,32 @@ impl Folder {
             check_private(&found).with_context(|| format!("the cache {} is refused", folder.display()))?;
         }
         Ok(Folder(path.into()))
+    }
+
+    /// Removes what builds that stored private values have left, for all applications. It lists no current entry, so
+    /// it is cheap enough for every start.
+    pub fn remove_unredacted(&self) {
+        let applications = self.members(TOP, FileType::is_dir);
+        let shelves = applications.iter().flat_map(|application| self.members(application, FileType::is_dir));
+        for path in shelves.flat_map(|shelf| self.members(&shelf, FileType::is_file)) {
+            if (is_unredacted(&path) || self.is_unfinished_entry(&path))
+                && let Err(error) = self.remove(&path)
+            {
+                tracing::warn!("cannot remove {path} from the cache: {error}");
+            }
+        }
+    }
+
+    /// The paths of one type in a folder. A symbolic link is neither a file nor a folder here.
+    fn members(&self, folder: &str, is_wanted: fn(&FileType) -> bool) -> Vec<String> {
+        let all = fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten();
+        let wanted = all.filter(|member| member.file_type().is_ok_and(|found| is_wanted(&found)));
+        wanted.map(|member| format!("{folder}/{}", member.file_name().display())).collect()
+    }
+
+    /// A process that is killed while it writes an entry leaves it under a temporary name.
+    fn is_unfinished_entry(&self, path: &str) -> bool {
+        path.contains("/.tmp") && self.read(path).is_ok_and(|bytes| bytes.starts_with(MAGIC))
     }
 }
 

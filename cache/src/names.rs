@@ -1,4 +1,4 @@
-//! Where things are: `code/APPLICATION/TIER/METHOD-CONTEXT-STAMP`, with an empty file beside it for each mark.
+//! Where things are: `code/APPLICATION/TIER/v2/METHOD-CONTEXT-STAMP`, with an empty file beside it for each mark.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::short_digest;
 
 pub const TOP: &str = "code";
+/// The files beside this folder are from builds that stored private values, and so are removed.
+const FORMAT: &str = "v2";
 const MAX_WORD: usize = 100;
 
 /// The entries of one application in one tier. Applications share none, since one's profile would mislead the other.
@@ -33,17 +35,28 @@ impl TryFrom<String> for Shelf {
 
 impl Shelf {
     pub(crate) fn folder(&self) -> String {
-        format!("{TOP}/{}", self.0)
+        format!("{TOP}/{}/{FORMAT}", self.0)
     }
 
     pub(crate) fn path(&self, file: File) -> String {
-        format!("{TOP}/{}/{file}", self.0)
+        format!("{}/{file}", self.folder())
     }
 
     pub(crate) fn split(path: &str) -> Option<(Shelf, File)> {
-        let (shelf, file) = path.strip_prefix(TOP)?.strip_prefix('/')?.rsplit_once('/')?;
+        let (folder, file) = split_below_top(path)?;
+        let shelf = folder.strip_suffix(FORMAT)?.strip_suffix('/')?;
         Some((shelf.to_owned().try_into().ok()?, file.parse().ok()?))
     }
+}
+
+fn split_below_top(path: &str) -> Option<(&str, &str)> {
+    path.strip_prefix(TOP)?.strip_prefix('/')?.rsplit_once('/')
+}
+
+/// Whether it is an entry or a mark of a build that stored private values.
+pub(crate) fn is_unredacted(path: &str) -> bool {
+    let Some((folder, file)) = split_below_top(path) else { return false };
+    Shelf::try_from(folder.to_owned()).is_ok() && file.parse::<File>().is_ok()
 }
 
 impl fmt::Display for Shelf {
@@ -127,7 +140,7 @@ mod tests {
         for file in [Name::new(1, u64::MAX).entry(), Name::new(0, 2).marked(Mark::GivenBack)] {
             assert_eq!(Shelf::split(&shelf.path(file)), Some((shelf.clone(), file)));
         }
-        assert_eq!(Shelf::split("code/a/b/1-2-3"), None);
+        assert_eq!(Shelf::split("code/a/b/v2/1-2-3"), None);
     }
 
     #[test]

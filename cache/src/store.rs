@@ -10,9 +10,10 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use hashbrown::{HashMap, HashSet};
 
+use crate::names::is_unredacted;
 use crate::{Cause, File, Mark, Miss, Name, Shelf};
 
-const MAGIC: &[u8] = b"LANNER-CODE\n";
+pub(crate) const MAGIC: &[u8] = b"LANNER-CODE\n";
 /// Of one method in one context. The oldest go first.
 const MAX_VARIANTS: usize = 12;
 const MAX_SHELVES: usize = 1000;
@@ -185,6 +186,7 @@ impl Cache {
     }
 
     /// Removes the entries that were used longest ago, until the rest fit. Marks go with their entries.
+    /// Entries that may hold private values go too.
     pub fn sweep(&self, bytes: u64) -> io::Result<Swept> {
         let mut all = self.store.walk()?;
         all.sort_by_key(|it| std::cmp::Reverse(it.used));
@@ -199,6 +201,10 @@ impl Cache {
                 swept.bytes_left += it.bytes;
                 kept.insert((shelf, name));
             }
+        }
+        for it in all.iter().filter(|it| is_unredacted(&it.path)) {
+            swept.removed += usize::from(it.bytes > 0);
+            self.store.remove(&it.path)?;
         }
         for it in &all {
             let is_leftover = match it.place() {

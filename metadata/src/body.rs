@@ -15,6 +15,9 @@ pub struct Body {
     pub lines: Vec<Line>,
     /// In order of `bci`. A bytecode that is not resolved yet has none.
     pub links: Vec<Link>,
+    /// The `bci` of each link whose constant a bootstrap method computed, and so is no literal.
+    #[serde(default)]
+    pub dynamic_constants: Vec<u32>,
     /// The declared class of each parameter, receiver included, where it is a loaded class.
     pub parameter_classes: Vec<Option<ClassId>>,
     pub profile: Profile<ClassId>,

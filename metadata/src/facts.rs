@@ -225,6 +225,14 @@ impl<'a> Metadata<'a> {
         self.read(Question::ReadElement { array, index }, false)
     }
 
+    pub fn array_length(&mut self, array: ObjectId) -> Option<i32> {
+        if let Some(length) = self.object(array).length {
+            return length.try_into().ok();
+        }
+        let answer = self.ask_constant(Question::ArrayLength(array));
+        if let Some(Constant::Int(length)) = answer { Some(length) } else { None }
+    }
+
     fn read(&mut self, question: Question, may_be_zero: bool) -> Option<Constant> {
         let constant = self.ask_constant(question.clone());
         *self.reads_stable.entry(self.asked[&question]).or_insert(true) &= !may_be_zero;

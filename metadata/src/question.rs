@@ -58,6 +58,7 @@ pub enum Question {
         array: ObjectId,
         index: u32,
     },
+    ArrayLength(ObjectId),
     CallSiteTarget(ObjectId),
     /// The method behind a method handle's `invokeBasic`.
     HandleTarget(ObjectId),
@@ -80,6 +81,18 @@ pub enum Question {
     IsHotInC2(String),
     /// A hint: an earlier run's profile of the method of this stable name, whose cached code gathers none.
     PastProfile(String),
+
+    // Only redaction asks these two, about a static field. They enter no transcript.
+    /// Whether its value, or the length of its array, is the literal that the holder's class file gives it.
+    HoldsLiteral {
+        holder: ClassId,
+        offset: u32,
+    },
+    /// Whether the holder's initializer sets it to an offset for `Unsafe`.
+    HoldsUnsafeOffset {
+        holder: ClassId,
+        offset: u32,
+    },
 
     // Only validation asks the rest.
     /// The body with no links, lines or profile.

@@ -129,7 +129,7 @@ pub struct Method {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Object {
     pub class: ClassId,
-    /// For arrays.
+    /// For arrays, where the `Vm` gives it unasked. A JVM does not, since a length can be a secret.
     pub length: Option<u32>,
     /// For a `Class` object that is not a primitive's.
     pub mirror_of: Option<ClassId>,

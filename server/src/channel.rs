@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use lanner_cache::{Live, method_key};
-use lanner_metadata::{Metadata, Request, Symbols};
+use lanner_metadata::{Metadata, Request, Symbols, Vm};
 use lanner_optimizer::notes::Notes;
 use lanner_protocol::{Code, FromAgent, FromCompiler, receive, send};
 
@@ -13,6 +13,7 @@ use crate::above::{self, Terms};
 use crate::asked::Asked;
 use crate::fault::Sabotage;
 use crate::link::{Link, out_of_turn};
+use crate::redact::Redactor;
 use crate::reuse::{Found, Inherited, Library, Preloader};
 use crate::session::Session;
 use crate::stats::{Compilation, Outcome, Source};
@@ -138,7 +139,7 @@ impl Channel<'_> {
         mut request: Request,
         symbols: Symbols,
         inherited: Inherited,
-        library: Option<(&Library, u64)>,
+        mut library: Option<(&Library, u64)>,
         report: &mut Compilation,
     ) -> Result<(), Decline> {
         let Session { options, target, history, .. } = self.session;
@@ -152,8 +153,14 @@ impl Channel<'_> {
         settings.switches.unfolded = inherited.unfolded;
         let mut notes = Notes::default();
 
-        let mut vm = Asked { link: &mut self.link, session: self.session, terms: self.terms.as_ref() };
-        let mut meta = Metadata::new(&mut vm, request, symbols);
+        let mut jvm = Asked { link: &mut self.link, session: self.session, terms: self.terms.as_ref() };
+        // Code that is neither stored nor sent may fold every value.
+        let mut redactor = None;
+        let vm: &mut dyn Vm = match library {
+            Some(_) => redactor.insert(Redactor::new(&mut jvm, symbols.clone())),
+            None => &mut jvm,
+        };
+        let mut meta = Metadata::new(vm, request, symbols);
         let unit = Decline::on_panic(|| {
             fault.filter(|it| !it.is_in_worker()).inspect(|it| it.strike());
             pipeline::optimize(&mut meta, target, &settings, self.terms.is_some().then_some(&mut notes), |_, _, _| ())
@@ -161,6 +168,11 @@ impl Channel<'_> {
         let (assumptions, grounds) = (meta.assumptions(), library.map(|_| meta.grounds()));
         history.note(&report.name, meta.request(), &assumptions);
         let recording = Recording::new(target.clone(), settings.clone(), meta.into_transcript());
+        if redactor.is_some_and(|it| it.has_passed_private_value())
+            && let Some((library, method)) = library.take()
+        {
+            library.abandon(method);
+        }
         // Before LLVM runs, so that a crash there leaves a recording.
         if options.record.is_some() {
             self.session.record(report.id, self.recording.insert(recording.clone()));

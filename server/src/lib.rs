@@ -12,6 +12,7 @@ mod options;
 mod pattern;
 mod pipeline;
 mod recording;
+mod redact;
 mod replay;
 mod reuse;
 mod serve;

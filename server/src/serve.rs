@@ -83,6 +83,7 @@ impl Server {
             workers: options.threads.map_or_else(cores, |it| it as usize),
             max_clients: options.max_clients as usize,
         };
+        options.cache.remove_unredacted();
         Ok(Server(settings, options.cache.open()?))
     }
 

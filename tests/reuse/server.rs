@@ -11,7 +11,7 @@ use crate::shop::*;
 pub struct Server {
     pub process: Running,
     pub address: String,
-    cache: Private,
+    pub cache: Private,
 }
 
 impl Server {

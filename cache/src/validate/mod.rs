@@ -147,6 +147,7 @@ impl Validator<'_> {
                 ReadField { object: self.live_object(object)?, holder: self.live_class(holder)?, offset, kind }
             }
             ReadElement { array, index } => ReadElement { array: self.live_object(array)?, index },
+            ArrayLength(array) => ArrayLength(self.live_object(array)?),
             CallSiteTarget(site) => CallSiteTarget(self.live_object(site)?),
             HandleTarget(handle) => HandleTarget(self.live_object(handle)?),
             MemberTarget(member) => MemberTarget(self.live_object(member)?),
@@ -158,6 +159,8 @@ impl Validator<'_> {
             | CompiledSize(_)
             | IsHotInC2(_)
             | PastProfile(_)
+            | HoldsLiteral { .. }
+            | HoldsUnsafeOffset { .. }
             | IsInitialized(_)
             | ResultClass(_)
             | LoadedClass { .. }
@@ -170,7 +173,7 @@ impl Validator<'_> {
         let answer = self.ask(question.clone())?;
         let origin = match fact.question {
             Question::ReadField { holder, offset, .. } => Some((holder, offset)),
-            Question::ReadElement { array, .. } => self.origins.get(&array).copied(),
+            Question::ReadElement { array, .. } | Question::ArrayLength(array) => self.origins.get(&array).copied(),
             _ => None,
         };
         if let (Some(field), &Expected::Answer(Answer::Constant(Constant::Object(object)))) = (origin, &fact.expected) {

@@ -172,10 +172,7 @@ impl Validator<'_> {
         let then = self.records.objects.get(was.0 as usize).and_then(Option::as_ref).ok_or_else(undefined)?;
         let now = self.live.symbols.object(is).clone();
         self.class(then.class, now.class)?;
-        if then.length == now.length
-            && self.objects.pair(was.0, is.0)
-            && self.both(then.mirror_of, now.mirror_of, Self::class)?
-        {
+        if self.objects.pair(was.0, is.0) && self.both(then.mirror_of, now.mirror_of, Self::class)? {
             return Ok(());
         }
         Err(Miss::new(Cause::Constant, format!("a constant {} is another one", self.records.class_name(then.class))))

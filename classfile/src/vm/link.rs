@@ -64,7 +64,7 @@ impl Classes {
         let parameter_classes =
             (!method.is_static).then_some(Some(method.holder)).into_iter().chain(parameters).collect();
         let (lines, profile) = (original.lines.clone(), Profile { sites: Vec::new() });
-        Some(Body { code, handlers, lines, links, parameter_classes, profile })
+        Some(Body { code, handlers, lines, links, dynamic_constants: Vec::new(), parameter_classes, profile })
     }
 
     /// Whether the method has a handler for this exception at this bytecode.

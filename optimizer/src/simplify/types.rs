@@ -42,7 +42,7 @@ impl Simplifier<'_, '_, '_> {
             Op::ArrayLength => match self.f[object].op {
                 Op::NewArray(_) => return Some(self.f[object].args[0]),
                 _ => {
-                    let length = self.cx.meta.object(self.f.as_object(object)?).length?;
+                    let length = self.cx.meta.array_length(self.f.as_object(object)?)?;
                     return Some(self.integer(Type::Int, length.into()));
                 }
             },

@@ -68,6 +68,7 @@ impl Library {
             let credentials = options.reuse.credentials()?;
             credentials.map(|it| Client::start(&it, &exact_build(), shelf.clone())).transpose()
         };
+        options.reuse.remove_unredacted();
         let cache = options.reuse.open_cache().or_else(|error| complain(error).map(|()| None))?;
         let server = connect().or_else(|error| complain(error).map(|()| None))?;
         let origin = Origin::new(jvm, options);

@@ -61,6 +61,15 @@ impl CacheOptions {
         let folder = self.folder().context("there is no home folder for the cache: name a folder with --cache")?;
         Ok(Cache::new(Folder::open(&folder)?, self.key()?, self.bytes()))
     }
+
+    /// From the default folder, and from the one that `--cache` names. Opening a folder reports why it is refused.
+    pub fn remove_unredacted(&self) {
+        let default = cache_home(|name| env::var_os(name));
+        let named = self.cache.clone().filter(|_| self.bucket().is_none());
+        for folder in default.into_iter().chain(named).filter_map(|path| Folder::open(&path).ok()) {
+            folder.remove_unredacted();
+        }
+    }
 }
 
 #[derive(Clone, Debug, clap::Args)]
@@ -111,6 +120,13 @@ impl ReuseOptions {
         let cpu = self.cpu.unwrap_or_else(|| if self.server.is_some() { Cpu::highest_level() } else { Cpu::Native });
         ensure!(cpu.runs_here(), "this processor lacks --cpu {cpu}");
         Ok(cpu)
+    }
+
+    /// Under `--no-cache` it does nothing, since that promises to touch no entry.
+    pub fn remove_unredacted(&self) {
+        if !self.no_cache {
+            self.local.remove_unredacted();
+        }
     }
 
     /// With no home folder and no `--cache` there is none.

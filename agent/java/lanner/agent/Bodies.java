@@ -19,18 +19,25 @@ final class Bodies {
         Linker linker = new Linker(method, classes, symbols);
         Profiles profiles = Profiles.of(method, symbols);
         List<Wire.Link> links = new ArrayList<>();
+        List<Integer> dynamicConstants = new ArrayList<>();
         List<Wire.ProfileSite> sites = new ArrayList<>();
         for (int bci = 0; bci < code.length; bci = Bytecode.next(code, bci)) {
             Wire.Linked target = linker.link(code, bci);
             if (target != null) links.add(new Wire.Link(bci, target));
+            if (target instanceof Wire.Linked.Constant && classes.isDynamic(Bytecode.constantIndex(code, bci))) {
+                dynamicConstants.add(bci);
+            }
             Wire.ProfileSite site = profiles == null ? null : profiles.at(bci, Bytecode.u1(code, bci));
             if (site != null) sites.add(site);
         }
+        int[] dynamicBcis = new int[dynamicConstants.size()];
+        for (int i = 0; i < dynamicBcis.length; i++) dynamicBcis[i] = dynamicConstants.get(i);
         return new Wire.Body(
                 Bytecode.withoutPoolIndices(code),
                 handlers(method, classes, symbols),
                 lines(method.getLineNumberTable()),
                 links.toArray(new Wire.Link[0]),
+                dynamicBcis,
                 parameterClasses(method, symbols),
                 new Wire.Profile(sites.toArray(new Wire.ProfileSite[0])));
     }
@@ -40,7 +47,7 @@ final class Bodies {
         byte[] code = method.getCode();
         if (code == null) return null;
         return new Wire.Body(Bytecode.withoutPoolIndices(code), handlers(method, new PoolClasses(method), symbols),
-                new Wire.Line[0], new Wire.Link[0], parameterClasses(method, symbols),
+                new Wire.Line[0], new Wire.Link[0], new int[0], parameterClasses(method, symbols),
                 new Wire.Profile(new Wire.ProfileSite[0]));
     }
 

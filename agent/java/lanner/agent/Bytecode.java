@@ -2,8 +2,9 @@ package lanner.agent;
 
 /** Just enough of the instruction set to walk a method and read its operands. */
 final class Bytecode {
+    static final int ICONST_M1 = 2, ICONST_0 = 3, LCONST_0 = 9, FCONST_0 = 11, DCONST_0 = 14;
     static final int BIPUSH = 16, SIPUSH = 17, LDC = 18, LDC_W = 19, LDC2_W = 20;
-    static final int ILOAD = 21, ALOAD = 25, ISTORE = 54, ASTORE = 58, IINC = 132;
+    static final int ILOAD = 21, ALOAD = 25, ISTORE = 54, ASTORE = 58, IINC = 132, I2L = 133, L2I = 136;
     static final int IFEQ = 153, IF_ACMPNE = 166, GOTO = 167, JSR = 168, RET = 169;
     static final int TABLESWITCH = 170, LOOKUPSWITCH = 171;
     static final int GETSTATIC = 178, PUTSTATIC = 179, GETFIELD = 180, PUTFIELD = 181;
@@ -55,6 +56,11 @@ final class Bytecode {
             for (int i = 1; i <= width; i++) plain[bci + i] = 0;
         }
         return plain;
+    }
+
+    /** The pool index of the {@code ldc}, {@code ldc_w} or {@code ldc2_w} at {@code bci}. */
+    static int constantIndex(byte[] code, int bci) {
+        return u1(code, bci) == LDC ? u1(code, bci + 1) : u2(code, bci + 1);
     }
 
     static int u1(byte[] code, int at) {

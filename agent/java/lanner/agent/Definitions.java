@@ -63,7 +63,7 @@ final class Definitions {
         int type = symbols.classId(Vm.type(object.getClass()));
         Integer mirrorOf = null;
         if (object instanceof Class<?> mirror && !mirror.isPrimitive()) mirrorOf = symbols.classId(Vm.type(mirror));
-        return new Wire.Object(type, Vm.CONSTANTS.readArrayLength(Vm.wrap(object)), mirrorOf);
+        return new Wire.Object(type, null, mirrorOf);
     }
 
     static Wire.Field field(ResolvedJavaField field, SymbolTable symbols) {

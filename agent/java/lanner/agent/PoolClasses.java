@@ -17,6 +17,7 @@ final class PoolClasses {
     private static final long RESOLVED = VmNames.get("JVM_CONSTANT_Class");
     private static final long UNRESOLVED = VmNames.get("JVM_CONSTANT_UnresolvedClass");
     private static final long FAILED = VmNames.get("JVM_CONSTANT_UnresolvedClassInError");
+    private static final long DYNAMIC = VmNames.get("JVM_CONSTANT_Dynamic");
 
     private final HotSpotConstantPool pool;
     private final Class<?> holder;
@@ -29,6 +30,10 @@ final class PoolClasses {
     boolean isClass(int index) {
         int tag = tag(index);
         return tag == RESOLVED || tag == UNRESOLVED || tag == FAILED;
+    }
+
+    boolean isDynamic(int index) {
+        return tag(index) == DYNAMIC;
     }
 
     /** Returns null unless the entry has resolved, or is sure to. */

@@ -76,6 +76,16 @@ final class Questions {
             // This checks that it is an array, and the bounds.
             return constant(Vm.CONSTANTS.readArrayElement(Vm.wrap(symbols.object(it.array())), it.index()));
         }
+        if (question instanceof Wire.Question.ArrayLength it) {
+            Integer length = Vm.CONSTANTS.readArrayLength(Vm.wrap(symbols.object(it.value())));
+            return length == null ? UNKNOWN : new Wire.Answer.Constant(new Wire.Constant.Int(length));
+        }
+        if (question instanceof Wire.Question.HoldsLiteral it) {
+            return new Wire.Answer.Flag(Initializer.setsLiteral(symbols.type(it.holder()), it.offset()));
+        }
+        if (question instanceof Wire.Question.HoldsUnsafeOffset it) {
+            return new Wire.Answer.Flag(Initializer.setsUnsafeOffset(symbols.type(it.holder()), it.offset()));
+        }
         if (question instanceof Wire.Question.CallSiteTarget it) {
             return constant(Vm.wrap(symbols.object(it.value())).getCallSiteTarget(assumptions));
         }

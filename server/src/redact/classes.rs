@@ -1,0 +1,40 @@
+//! The classes and fields that redaction knows by name. Only the JDK can define a class under `java`.
+
+use lanner_metadata::{Class, Field};
+
+pub const STRING: &str = "java.lang.String";
+pub const ENUM: &str = "java.lang.Enum";
+pub const CONCATENATION: &str = "java.lang.StringConcatHelper$StringConcatBase";
+
+const JDK_PREFIXES: [&str; 3] = ["java.", "jdk.", "sun."];
+/// The numbers in these classes are modifiers, counts of parameters, offsets and sizes of layouts.
+const LINKAGE_PREFIXES: [&str; 5] =
+    ["java.lang.invoke.", "java.lang.reflect.", "sun.invoke.", "jdk.internal.reflect.", "jdk.internal.foreign.layout."];
+/// The fields of these classes hold the arguments that a program bound into a method handle.
+const BOUND_HANDLE_PREFIX: &str = "java.lang.invoke.BoundMethodHandle$Species_";
+/// How javac and Kotlin name the array that maps an enum's ordinals to the cases of a switch.
+const SWITCH_MAP_PREFIXES: [&str; 2] = ["$SwitchMap$", "$EnumSwitchMapping$"];
+
+pub fn is_in_jdk(class: &Class) -> bool {
+    class.loader.is_empty() && JDK_PREFIXES.iter().any(|prefix| class.name.starts_with(prefix))
+}
+
+/// Whether its fields describe classes and members, and never hold a value of the program's.
+pub fn is_linkage(class: &Class) -> bool {
+    let name = &class.name;
+    // A hidden class may be a lambda, whose fields are what it captured.
+    if !is_in_jdk(class) || class.is_hidden || name.starts_with(BOUND_HANDLE_PREFIX) {
+        return false;
+    }
+    let is_field_updater = name.starts_with("java.util.concurrent.atomic.") && name.contains("FieldUpdater$");
+    name == "java.lang.Class" || is_field_updater || LINKAGE_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// The narrower boxes and the floats need no mention, since their values never count as masks.
+pub fn is_box(class: &Class) -> bool {
+    matches!(class.name.as_str(), "java.lang.Integer" | "java.lang.Long")
+}
+
+pub fn is_enum_switch_map(field: &Field) -> bool {
+    SWITCH_MAP_PREFIXES.iter().any(|prefix| field.name.starts_with(prefix))
+}
