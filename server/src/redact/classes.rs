@@ -7,9 +7,15 @@ pub const ENUM: &str = "java.lang.Enum";
 pub const CONCATENATION: &str = "java.lang.StringConcatHelper$StringConcatBase";
 
 const JDK_PREFIXES: [&str; 3] = ["java.", "jdk.", "sun."];
-/// The numbers in these classes are modifiers, counts of parameters, offsets and sizes of layouts.
-const LINKAGE_PREFIXES: [&str; 5] =
-    ["java.lang.invoke.", "java.lang.reflect.", "sun.invoke.", "jdk.internal.reflect.", "jdk.internal.foreign.layout."];
+/// The numbers in these classes are modifiers, flags, counts of parameters, offsets and sizes of layouts.
+const LINKAGE_PREFIXES: [&str; 6] = [
+    "java.lang.invoke.",
+    "java.lang.reflect.",
+    "sun.invoke.",
+    "jdk.internal.reflect.",
+    "jdk.internal.foreign.layout.",
+    "java.util.stream.StreamOpFlag",
+];
 /// The fields of these classes hold the arguments that a program bound into a method handle.
 const BOUND_HANDLE_PREFIX: &str = "java.lang.invoke.BoundMethodHandle$Species_";
 /// How javac and Kotlin name the array that maps an enum's ordinals to the cases of a switch.
@@ -19,7 +25,7 @@ pub fn is_in_jdk(class: &Class) -> bool {
     class.loader.is_empty() && JDK_PREFIXES.iter().any(|prefix| class.name.starts_with(prefix))
 }
 
-/// Whether its fields describe classes and members, and never hold a value of the program's.
+/// Whether its fields describe classes, members and the like, and never hold a value of the program's.
 pub fn is_linkage(class: &Class) -> bool {
     let name = &class.name;
     // A hidden class may be a lambda, whose fields are what it captured.
@@ -37,4 +43,19 @@ pub fn is_box(class: &Class) -> bool {
 
 pub fn is_enum_switch_map(field: &Field) -> bool {
     SWITCH_MAP_PREFIXES.iter().any(|prefix| field.name.starts_with(prefix))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_program_binds_captures_or_imitates_is_no_linkage() {
+        let class = |name: &str| Class { name: name.into(), ..Class::default() };
+        assert!(is_linkage(&class("java.lang.invoke.MemberName")));
+        assert!(is_linkage(&class("java.util.stream.StreamOpFlag")));
+        assert!(!is_linkage(&class("java.lang.invoke.BoundMethodHandle$Species_LJ")));
+        assert!(!is_linkage(&Class { is_hidden: true, ..class("java.lang.invoke.MethodHandles$$Lambda/0x1") }));
+        assert!(!is_linkage(&Class { loader: "app.Loader".into(), ..class("sun.invoke.Impostor") }));
+    }
 }
