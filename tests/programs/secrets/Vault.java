@@ -85,7 +85,8 @@ public class Vault {
     }
 
     static long members(int x) {
-        return (x ^ CREDENTIALS.key()) + (x ^ CREDENTIALS.pin()) + x * CREDENTIALS.first() * CREDENTIALS.text().charAt(1);
+        long numbers = (x ^ CREDENTIALS.key()) + (x ^ CREDENTIALS.pin());
+        return numbers + x * CREDENTIALS.first() * CREDENTIALS.text().charAt(1);
     }
 
     static long captured(int x) {

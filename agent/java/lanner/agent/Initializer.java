@@ -40,7 +40,8 @@ final class Initializer {
 
     /**
      * Whether a static field takes the result of a method such as {@code objectFieldOffset}. Libraries also pass that
-     * through a local variable, so a small value counts if the field is named as an offset and the initializer gets one.
+     * through a local variable, so a small value counts if the field is named as an offset, and the initializer
+     * gets one.
      */
     static boolean setsUnsafeOffset(ResolvedJavaType holder, int offset) {
         ResolvedJavaField field = staticField(holder, offset);
