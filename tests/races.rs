@@ -30,3 +30,8 @@ fn a_vector_loop_reads_each_element_once() {
         "copyTwice",
     ]);
 }
+
+#[test]
+fn a_releasing_write_of_a_long_is_whole() {
+    Program::new(FOLDER, "TornLong").assert_right_in_both_tiers(&["publish"]);
+}
