@@ -22,6 +22,7 @@ const PASSES: &[(Pass, &str)] = &[
     (Pass::RangeChecks, "offsetSum"),
     (Pass::Polls, "count"),
     (Pass::Jam, "addRows"),
+    (Pass::Fences, "fenced"),
     (Pass::Zeroing, "grown"),
     (Pass::Barriers, "push"),
     (Pass::ShareExits, "twoChecks"),
@@ -103,7 +104,7 @@ fn no_snapshot_is_orphaned() {
 
 #[test]
 fn counted_loops_are_vectorized() {
-    for name in ["clear", "offsetSum"] {
+    for name in ["clear", "offsetSum", "fenced"] {
         let method = compile(&sample(name), Stage::Optimized).0;
         assert!(method.contains(" x i32>"), "{name} stayed scalar:\n{method}");
     }

@@ -7,6 +7,7 @@ mod op;
 mod primitive;
 mod ref_type;
 mod routine;
+pub mod scopes;
 mod signature;
 pub mod text;
 mod verify;

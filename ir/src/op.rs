@@ -91,6 +91,8 @@ words! {
         FinalStable,
         /// A call site's target: changing it discards the code that assumed it.
         CallSiteTarget,
+        /// Whether a memory segment's scope is alive. It is stable, and `scopes.rs` says how far its load may move.
+        ScopeState,
     }
 
     Atomic { CompareAndSet, CompareAndExchange, Exchange, Add }
@@ -101,6 +103,8 @@ words! {
         Acquire,
         Release,
         Full,
+        /// Orders no access. Its object stays alive at every safepoint before it.
+        Reachability,
     }
 
     /// How the interpreter takes up a frame.
@@ -373,6 +377,6 @@ impl Mutability {
     }
 
     pub fn is_stable(self) -> bool {
-        matches!(self, Mutability::Stable | Mutability::FinalStable)
+        matches!(self, Mutability::Stable | Mutability::FinalStable | Mutability::ScopeState)
     }
 }

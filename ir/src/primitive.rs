@@ -29,6 +29,9 @@ words! {
         TryCopyOf,
         /// A shallow copy of an object that is no array, or null if that needs the VM.
         TryClone,
+        /// (a `Reference`, the offset of its referent, an object or null). It is one operation, since a referent that
+        /// is loaded without its barrier must not reach a safepoint.
+        RefersTo,
         /// As `Class`'s methods.
         Superclass,
         IsAssignableFrom,
@@ -98,6 +101,7 @@ impl Primitive {
             IsAssignableFrom => (&[Ref, Ref], Bool, Effects::PINNED),
             IsHidden => (&[Ref], Bool, Effects::PINNED),
             TryClone => (&[Ref], Ref, Effects::READS),
+            RefersTo => (&[Ref, Long, Ref], Bool, Effects::READS),
             Crc32Step | Compress32 | Expand32 => (&[Int, Int], Int, Effects::PURE),
             Compress64 | Expand64 => (&[Long, Long], Long, Effects::PURE),
             SameClass | IsInstance | CanStore => (&[Ref, Ref], Bool, Effects::PINNED),

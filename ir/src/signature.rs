@@ -1,6 +1,6 @@
 //! The operands and effects of every operation, for the verifier and the passes.
 
-use crate::{Access, Atomic, Binary, Op, Order, Place, Type, Unary};
+use crate::{Access, Atomic, Binary, Fence, Op, Order, Place, Type, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effects {
@@ -37,7 +37,7 @@ impl Op {
             Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select => Effects::PURE,
             Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
-            Op::Guard(_) | Op::Caught | Op::Anchor => Effects::EXITS,
+            Op::Guard(_) | Op::Caught | Op::Anchor | Op::Fence(Fence::Reachability) => Effects::EXITS,
             Op::Poll => Effects { safepoint: true, ..Effects::EXITS },
             Op::New(_) => Effects { safepoint: true, ..Effects::READS },
             // An impossible size must still throw.
@@ -89,6 +89,7 @@ impl Op {
                 access.accepts(operands, if op == Atomic::CompareAndExchange { 2 } else { 1 })
                     && result == Type::of(access.kind)
             }
+            Op::Fence(Fence::Reachability) => is(&[Ref], Void),
             Op::Fence(_) => is(&[], Void) || is(&[Ref], Void),
             Op::ArrayLength => is(&[Ref], Int),
             Op::InstanceOf(_) | Op::HasClass(_) => is(&[Ref], Bool),

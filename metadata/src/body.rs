@@ -95,6 +95,9 @@ pub struct Field {
     pub is_volatile: bool,
     pub is_final: bool,
     pub is_stable: bool,
+    /// It is final, yet its class writes it outside its initializers. Not looked for where reflection could do the same.
+    #[serde(default)]
+    pub is_rewritten: bool,
 }
 
 impl Body {

@@ -1,6 +1,7 @@
 //! The inliner, and the passes that need Java's rules. LLVM does the rest.
 
 mod barriers;
+mod contract;
 mod duplicate;
 mod escape;
 mod exits;
@@ -10,6 +11,8 @@ mod loops;
 mod memory;
 pub mod notes;
 mod plants;
+#[cfg(test)]
+mod samples;
 mod shape;
 mod simplify;
 mod stress;
@@ -21,9 +24,10 @@ use hashbrown::HashMap;
 use lanner_frontend::Emitter;
 use lanner_frontend::intrinsics::Support;
 use lanner_ir::{Block, Builder, Function, RefType, VerifyError};
-use lanner_metadata::{Metadata, MethodId, ObjectId};
+use lanner_metadata::{Metadata, MethodId, ObjectId, Symbols};
 use serde::{Deserialize, Serialize};
 
+use crate::contract::Guarantees;
 pub use crate::plants::Plant;
 pub use crate::switches::Switches;
 
@@ -103,6 +107,7 @@ pub enum Pass {
     RangeChecks,
     Polls,
     Jam,
+    Fences,
     Zeroing,
     Barriers,
     ShareExits,
@@ -110,7 +115,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 17] = [
+pub const PIPELINE: [Pass; 18] = [
     Pass::Simplify,
     Pass::Inline,
     // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
@@ -130,6 +135,8 @@ pub const PIPELINE: [Pass; 17] = [
     Pass::Polls,
     // Needs inner loops with no polls.
     Pass::Jam,
+    // Needs to know which loops keep a poll.
+    Pass::Fences,
     Pass::Zeroing,
     // After the safepoints have their final places.
     Pass::Barriers,
@@ -151,6 +158,7 @@ impl Pass {
             Pass::RangeChecks => loops::range_checks::run(f, cx),
             Pass::Polls => loops::polls::run(f, cx),
             Pass::Jam => loops::jam::run(f, cx),
+            Pass::Fences => loops::fences::run(f),
             Pass::Zeroing => zeroing::run(f, cx),
             Pass::Barriers => barriers::run(f),
             Pass::ShareExits => exits::run(f, cx),
@@ -161,6 +169,11 @@ impl Pass {
         }
         cx.switches.plant.filter(|plant| plant.follows() == self).inspect(|plant| plant.apply(f));
         tidy::run(f);
+    }
+
+    /// The others only move, add and remove instructions.
+    fn replaces_values(self) -> bool {
+        matches!(self, Pass::Simplify | Pass::Inline | Pass::Escape)
     }
 }
 
@@ -183,11 +196,19 @@ pub fn optimize(
             && (*pass != Pass::Stress || switches.stress_exits.is_some() || switches.wasted_share.is_some())
     };
     for pass in PIPELINE.into_iter().filter(is_on) {
+        let before = (switches.verify_all && !pass.replaces_values()).then(|| Guarantees::of(f, cx.meta));
         tracing::debug_span!("pass", %pass).in_scope(|| pass.run(f, cx));
         observe(pass, f, cx.meta);
-        let verified =
-            lanner_ir::verify(f).and_then(|()| if switches.verify_all { loops::progress::verify(f) } else { Ok(()) });
-        verified.map_err(|error| BrokenIr { pass, error })?;
+        lanner_ir::verify(f).map_err(|error| BrokenIr { pass, error })?;
+        if switches.verify_all {
+            verify_costly_rules(f, cx.meta, before).map_err(|error| BrokenIr { pass, error })?;
+        }
     }
     Ok(())
+}
+
+fn verify_costly_rules(f: &Function, symbols: &Symbols, before: Option<Guarantees>) -> Result<(), VerifyError> {
+    loops::progress::verify(f, symbols)?;
+    contract::verify_referents(f, symbols)?;
+    before.map_or(Ok(()), |before| before.verify_kept(f, symbols))
 }

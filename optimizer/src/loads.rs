@@ -9,7 +9,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lanner_ir::analysis::{Cfg, Loops};
-use lanner_ir::{Access, Block, Function, Op, Value};
+use lanner_ir::{Access, Block, Function, Op, Value, scopes};
 use lanner_metadata::Symbols;
 
 use crate::memory::{Alias, Clobber};
@@ -58,6 +58,8 @@ impl Loads {
             Some(Known { alias: Alias::of(access)?, object: inst.args[0], index, value })
         };
         let known = match &inst.op {
+            // A later pass may move an allocation between two of these, so LLVM is left to merge them.
+            op if scopes::is_liveness_check(op) => None,
             Op::Load(access) => describe(access, value),
             Op::Store(access) => describe(access, inst.args[access.address_operands()]),
             _ => None,

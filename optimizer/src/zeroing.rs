@@ -8,7 +8,7 @@
 //! ```
 
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Binary, Block, Builder, Exit, Function, Inst, Op, Primitive, Routine, Type, Value};
+use lanner_ir::{Binary, Block, Builder, Exit, Function, Inst, Op, Primitive, Routine, Type, Value, scopes};
 use lanner_metadata::Kind;
 use lanner_profile::Reason;
 
@@ -44,6 +44,8 @@ fn move_down(f: &mut Function, cx: &Context, block: Block, array: Value) -> Opti
             Op::Guard(exit) if exit.speculative && !needs_array(&inst.args[..1]) => passed.push(value),
             op if op.is_description() && needs_array(&inst.args) => moved.push(value),
             op if op.effects().required || op.effects().safepoint || needs_array(&inst.args) => return None,
+            // A scope may be closed during the allocation.
+            op if scopes::is_liveness_check(&op) => return None,
             _ => passed.push(value),
         }
     };

@@ -269,7 +269,7 @@ impl Validator<'_> {
             return Ok(false);
         }
         self.class(was.holder, is.holder)?;
-        let shape = |it: &Field| (it.kind, it.offset, it.is_volatile, it.is_final, it.is_stable);
+        let shape = |it: &Field| (it.kind, it.offset, it.is_volatile, it.is_final, it.is_stable, it.is_rewritten);
         if shape(was) != shape(is) {
             let name = self.records.class_name(was.holder);
             return Err(Miss::new(Cause::Layout, format!("the field {name}.{} has moved or changed", was.name)));

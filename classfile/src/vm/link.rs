@@ -162,6 +162,8 @@ impl Classes {
             is_volatile: it.is(VOLATILE),
             is_final: it.is(FINAL),
             is_stable: false,
+            // A kernel runs no code that writes a field, once the initializer has ended.
+            is_rewritten: false,
         })
     }
 

@@ -47,10 +47,8 @@ impl Expansion<'_, '_, '_> {
             }
             ("java.lang.ref.Reference" | "java.lang.ref.PhantomReference", "refersTo0") => {
                 let field = self.e.meta.find_field(self.holder(), "referent")?;
-                // Only compared, so it need not be kept alive.
-                let access = Access { barrier: Barrier::Usual, ..field_access(self.e.meta, &field) };
-                let referent = self.e.emit(Op::Load(access), Type::Ref, &args[..1]);
-                let is_same = self.e.compare(Cond::Eq, referent, args[1]);
+                let offset = self.e.long(field.offset.into());
+                let is_same = self.e.primitive(Primitive::RefersTo, &[args[0], offset, args[1]]);
                 self.e.convert(is_same, Type::Int)
             }
             ("java.lang.ref.Reference" | "java.lang.ref.PhantomReference", "clear0") => {

@@ -1,6 +1,6 @@
 //! The two ways into a function.
 
-use lanner_ir::{Const, Op, Primitive, Type, Unary, Value};
+use lanner_ir::{Const, Fence, Op, Primitive, Type, Unary, Value};
 
 use super::{Parsed, Parser};
 use crate::Unparsable;
@@ -21,6 +21,11 @@ impl Parser<'_, '_> {
                 params[0]
             };
             self.lock(owner, 0);
+        }
+        // The method is empty, and the VM does not list it as an intrinsic.
+        let holder = self.e.meta.class(self.method.holder);
+        if holder.name == "java.lang.ref.Reference" && self.method.name == "reachabilityFence" {
+            self.e.emit(Op::Fence(Fence::Reachability), Type::Void, &params);
         }
         self.goto(0)
     }

@@ -34,8 +34,9 @@ pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
             || holder.superclass.is_some_and(|it| meta.class(it).name == "java.lang.Record")
             || holder.name.rsplit_once('.').is_some_and(|(package, _)| TRUSTED_PACKAGES.contains(&package))
     };
-    let mutability = match (field.is_final && is_trusted, field.is_stable) {
+    let mutability = match (field.is_final && !field.is_rewritten && is_trusted, field.is_stable) {
         _ if is("java.lang.invoke.CallSite", "target") => Mutability::CallSiteTarget,
+        _ if is("jdk.internal.foreign.MemorySessionImpl", "state") => Mutability::ScopeState,
         (true, true) => Mutability::FinalStable,
         (true, false) => Mutability::Final,
         (false, true) => Mutability::Stable,

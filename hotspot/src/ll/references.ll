@@ -30,9 +30,30 @@ late ref @load.keep_alive(ref %at) | willreturn {
   ret ref %value
 }
 
+; The referent gets no barrier, so it must be dead at the next safepoint. LLVM would sink the comparison to its use, or
+; repeat it there, but it can neither move the empty assembly past a statepoint nor see through it.
+late i1 @vm.refers_to(ref %reference, i64 %offset, ref readnone %other) | memory(argmem: read, inaccessiblemem: readwrite) willreturn {
+  %at = getelementptr i8, ref %reference, i64 %offset
+  %referent = call ref @load(ref %at)
+  %same = icmp eq ref %referent, %other
+  %bit = zext i1 %same to i8
+  %pinned = call i8 asm sideeffect "", "=r,0"(i8 %bit)
+  %answer = icmp ne i8 %pinned, 0
+  ret i1 %answer
+}
+
+; The use becomes no code, but every statepoint before it has to list the object.
+late void @fence.reachability(ref readnone %object) | memory(inaccessiblemem: readwrite) willreturn {
+  call void (...) @llvm.fake.use(ref %object)
+  ret void
+}
+
+declare void @llvm.fake.use(...)
+
+; What it finds was either overwritten or may be a weak referent, so marking must hear of it in both cases.
 late ref @atomic.compare_and_exchange(ref %at, ref %expected, ref %value) | willreturn {
-  call void @keep_alive(ref %expected)
   %found = call ref @swap_if(ref %at, ref %expected, ref %value)
+  call void @keep_alive(ref %found)
   call void @after_store(ref %at, ref %value)
   ret ref %found
 }

@@ -9,7 +9,7 @@ use std::ffi::CStr;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::{BasicValueEnum, PointerValue};
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Access, Exit, Function, Inst, Op, Place, Primitive, Type, Value};
+use lanner_ir::{Access, Exit, Fence, Function, Inst, Op, Place, Primitive, Type, Value, scopes};
 use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime};
 use lanner_metadata::{Kind, ObjectId};
 
@@ -26,13 +26,16 @@ pub struct HotSpot<'ctx, 'a> {
     sites: Sites,
     /// Stands for every held monitor's `BasicLock`. It is zero, which the VM reads as "nothing cached".
     lock_record: Option<PointerValue<'ctx>>,
+    /// The function tests whether a memory segment's scope is alive.
+    checks_scopes: bool,
 }
 
 impl<'a> HotSpot<'_, 'a> {
     pub fn new(config: &'a Config, unit: &'a Unit) -> Self {
         let is_marked = |&method| unit.symbols.method(method).uses_reserved_stack;
         let uses_reserved_stack = config.reserved_pages > 0 && unit.inlined.iter().chain([&unit.root]).any(is_marked);
-        HotSpot { config, unit, sites: Sites { uses_reserved_stack, ..Sites::default() }, lock_record: None }
+        let sites = Sites { uses_reserved_stack, ..Sites::default() };
+        HotSpot { config, unit, sites, lock_record: None, checks_scopes: false }
     }
 
     pub fn may_fault(&self) -> bool {
@@ -114,6 +117,7 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
 
         let blocks = Cfg::new(f).order;
         for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
+            self.checks_scopes |= scopes::is_liveness_check(&f[value].op);
             match f[value].op {
                 Op::Load(it) | Op::Store(it) | Op::Atomic(_, it) => {
                     self.sites.has_unsafe_access |= it.place == Place::Anywhere
@@ -174,7 +178,7 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::InstanceOf(class) => self.instance_of(cg, class, args[0]),
             Op::HasClass(class) => cg.helper("has_class", &[args[0], objects::narrow_class(cg, class)]),
             Op::Initialized(class) => cg.helper("initialized", &[objects::class_pointer(cg, class)?]),
-            Op::Fence(_) => cg.helper(&helpers_for(inst)[0], &[]),
+            Op::Fence(fence) if fence != Fence::Reachability => cg.helper(&helpers_for(inst)[0], &[]),
             op => cg.helper(helpers_for(inst).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?, &args),
         }
     }

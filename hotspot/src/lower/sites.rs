@@ -3,7 +3,7 @@
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType};
 use inkwell::values::BasicValueEnum;
-use lanner_ir::{Type, Value};
+use lanner_ir::{Type, Value, scopes};
 use lanner_llvm_backend::{Codegen, Lowered, Result, SiteCall};
 
 use super::HotSpot;
@@ -58,6 +58,13 @@ impl<'ctx> HotSpot<'ctx, '_> {
         Ok(None)
     }
 
+    /// Whether a scope that the function checks may be closed at the site, with the frame not deoptimized. The site
+    /// then counts as a write, so that LLVM moves neither a check nor an access past it.
+    fn may_miss_close(&self, kind: SiteKind, state: Option<Value>) -> bool {
+        let is_inside_access = |state| scopes::is_inside_access(&self.unit.function, &self.unit.symbols, state);
+        self.checks_scopes && (!matches!(kind, SiteKind::Poll) || state.is_some_and(is_inside_access))
+    }
+
     fn site(
         &mut self,
         cg: &mut Codegen<'ctx, '_>,
@@ -82,7 +89,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
         callee.set_call_conventions(convention::OUTGOING);
         let attribute = |name, value| cg.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value);
         let is_allocation = matches!(kind, SiteKind::Stub(_)) && result == Type::Ref;
-        if is_allocation || matches!(kind, SiteKind::Poll) {
+        if (is_allocation || matches!(kind, SiteKind::Poll)) && !self.may_miss_close(kind, state) {
             callee.add_attribute(AttributeLoc::Function, attribute("memory", READS_ONLY));
         }
         if is_allocation {

@@ -84,6 +84,7 @@ impl Walk<'_, '_, '_> {
                 let field = (Access::plain(access.place, access.kind), inst.args[access.address_operands()]);
                 self.heaps[block].change(name, |it| it.fields.extend([(place, field)]));
             }
+            Op::Fence(Fence::Reachability) => self.fence_contents(block, name),
             Op::Fence(_) => {}
             Op::Lock if self.cx.support.lock_elision && !self.plan.really_locked.contains(&object.origin) => {
                 self.heaps[block].change(name, |it| it.locks += 1);
@@ -95,6 +96,20 @@ impl Walk<'_, '_, '_> {
             }
         }
         Some(())
+    }
+
+    /// Nothing can watch a virtual object die, but it would have kept alive the real ones that it leads to.
+    fn fence_contents(&mut self, block: Block, name: Value) {
+        let heap = &self.heaps[block];
+        let mut contents = Vec::new();
+        for object in heap.references(&[name]).into_keys().filter_map(|it| heap.get(it)) {
+            let values = object.fields.values().map(|&(_, value)| value);
+            contents.extend(values.filter(|&value| self.f[value].ty == Type::Ref && heap.get(value).is_none()));
+        }
+        for value in contents {
+            let real = self.real(block, value);
+            Builder::at_end(&mut self.f, block).emit(Op::Fence(Fence::Reachability), Type::Void, &[real]);
+        }
     }
 
     /// The offset or index. Code that cannot run may ask for one that the object does not have.

@@ -9,7 +9,7 @@
 //! ```
 
 use lanner_frontend::Emitter;
-use lanner_ir::{Binary, Block, Cond, Exit, Flow, Function, Op, Place, Primitive, Type, Value};
+use lanner_ir::{Binary, Block, Cond, Exit, Flow, Function, Op, Place, Primitive, Type, Value, scopes};
 use lanner_metadata::Kind;
 use lanner_profile::Reason;
 
@@ -26,7 +26,9 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         if let Some(poll) = view.poll(f).filter(|_| view.is_worth_speculating(f)) {
             let state = view.state_leaving(f, poll, view.preheader);
             let clobbers = Clobber::in_blocks(f, &each.blocks, cx.meta);
-            let mut hoister = Hoister { e: cx.emitter(f, view.preheader), view, state, clobbers };
+            let mut insts = each.blocks.iter().flat_map(|&block| &f[block].insts);
+            let may_miss_close = insts.any(|&value| scopes::may_miss_close(f, cx.meta, value));
+            let mut hoister = Hoister { e: cx.emitter(f, view.preheader), view, state, clobbers, may_miss_close };
             hoister.run();
             // The arrays that are written may have become invariant only now.
             if hoister.clobbers.iter().any(|it| matches!(it, Clobber::One(Alias::Element(_)))) {
@@ -42,6 +44,8 @@ struct Hoister<'a, 'vm> {
     view: View<'a>,
     state: Value,
     clobbers: Vec<Clobber>,
+    /// The loop may go on after another thread has closed a scope.
+    may_miss_close: bool,
 }
 
 impl Hoister<'_, '_> {
@@ -109,6 +113,7 @@ impl Hoister<'_, '_> {
             }
             Op::HasClass(_) | Op::Primitive(Primitive::IsArray | Primitive::IsReferenceArray) => &[],
             Op::ArrayLength => &[Op::Primitive(Primitive::IsArray)],
+            op if self.may_miss_close && scopes::is_liveness_check(&op) => return None,
             Op::Load(access) => {
                 let alias = Alias::of(&access)?;
                 if self.clobbers.iter().any(|it| it.hits(alias)) {

@@ -1,6 +1,7 @@
 //! What the loop passes share: a regular shape for every loop, and where each value is defined.
 
 mod counted;
+pub mod fences;
 pub mod hoist;
 pub mod jam;
 mod linear;

@@ -1,5 +1,5 @@
-//! Takes polls out of the way: a loop that always calls, or is short, needs none; any other innermost counted loop is
-//! run in strips with a poll between them, which leaves LLVM a loop that it can vectorize.
+//! Takes polls out of the way: a loop that always calls a method which polls, or is short, needs none; any other
+//! innermost counted loop is run in strips with a poll between them, which leaves LLVM a loop that it can vectorize.
 //!
 //! ```text
 //! while (i < n) {             do { end = min(n, i + STRIP);
@@ -7,7 +7,8 @@
 //! }                           } while (i < n && poll);
 //! ```
 
-use lanner_ir::{Binary, Block, Builder, Cond, Const, Edge, Function, Op, Type, Value};
+use lanner_ir::{Binary, Block, Builder, Cond, Const, Dispatch, Edge, Function, Op, Type, Value};
+use lanner_metadata::Symbols;
 use lanner_profile::Reason;
 
 use super::counted::{Counted, Induction};
@@ -29,13 +30,20 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     for each in &nest.loops.all {
         let view = nest.view(f, each);
         let Some(poll) = view.poll(f) else { continue };
-        // Every method polls as it returns.
-        let calls = |&it: &Block| view.runs_every_iteration(it) && tidy::has(f, it, |op| matches!(op, Op::Call(_)));
+        let calls = |&it: &Block| view.runs_every_iteration(it) && tidy::has(f, it, |op| is_polling_call(op, cx.meta));
         let is_needless = each.blocks.iter().any(calls);
         if is_needless || (each.is_innermost && strip_mine(f, cx, &view, poll).is_some()) {
             f[each.header].insts.retain(|&it| it != poll);
         }
     }
+}
+
+/// Bytecode polls as it returns, whether it is interpreted or compiled. The VM runs some intrinsics and the method
+/// handle linkers in code of its own that does not, and a virtual or interface call may reach one of those.
+pub(super) fn is_polling_call(op: &Op, symbols: &Symbols) -> bool {
+    let Op::Call(call) = op else { return false };
+    let callee = symbols.method(call.method);
+    matches!(call.dispatch, Dispatch::Static | Dispatch::Direct) && !callee.is_intrinsic && callee.code_size > 0
 }
 
 /// None if the poll has to stay.

@@ -1,20 +1,21 @@
-//! Checks that every cycle polls or calls, unless it is a short loop or a strip. One that does not would
+//! Checks that every cycle polls or calls a method that does, unless it is a short loop or a strip. Any other would
 //! keep the whole VM waiting at its next safepoint.
 
 use cranelift_entity::SecondaryMap;
 use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value, VerifyError};
+use lanner_metadata::Symbols;
 
 use super::counted::Counted;
-use super::polls::{MAX_SHORT_TRIPS, STRIP, is_short};
+use super::polls::{MAX_SHORT_TRIPS, STRIP, is_polling_call, is_short};
 use super::{Nest, View, way_in};
 use crate::tidy;
 
-pub fn verify(f: &Function) -> Result<(), VerifyError> {
+pub fn verify(f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
     let f = &mut f.clone();
     let nest = Nest::new(f);
     let mut is_cut = SecondaryMap::<Block, bool>::new();
     for &block in &nest.cfg.order {
-        is_cut[block] = tidy::has(f, block, |op| matches!(op, Op::Poll | Op::Call(_)));
+        is_cut[block] = tidy::has(f, block, |op| *op == Op::Poll || is_polling_call(op, symbols));
     }
     for each in &nest.loops.all {
         let view = nest.view(f, each);
@@ -85,7 +86,7 @@ mod tests {
             "b0(v0: int):\n jump b1(0)\nb1(v1: int):\n v2 = bool lt v1, {limit}\n branch v2, b2, b3\n\
              b2:\n {body}\n v3 = int add_no_wrap v1, 1\n jump b1(v3)\nb3:\n return"
         );
-        super::verify(&lanner_ir::text::parse(&text).unwrap()).is_ok()
+        super::verify(&lanner_ir::text::parse(&text).unwrap(), &crate::samples::symbols()).is_ok()
     }
 
     #[test]
@@ -94,5 +95,14 @@ mod tests {
         assert!(is_accepted("", "100"));
         assert!(!is_accepted("", "v0"));
         assert!(!is_accepted("", "1000000"));
+    }
+
+    #[test]
+    fn only_a_call_that_is_sure_to_run_bytecode_counts_as_a_poll() {
+        let calls =
+            |callee| is_accepted(&format!("v9 = state state<m0 0 in_call 0 0> _\n call<{callee} unwind> v9"), "v0");
+        assert!(calls("m0 static") && calls("m0 direct"));
+        assert!(!calls("m0 virtual") && !calls("m0 interface"));
+        assert!(!calls("m1 direct") && !calls("m2 static"));
     }
 }

@@ -111,6 +111,15 @@ public class Samples {
         return copy;
     }
 
+    static int fenced(int[] a, Object owner) {
+        int sum = 0;
+        for (int it : a) {
+            sum += it;
+            java.lang.ref.Reference.reachabilityFence(owner);
+        }
+        return sum;
+    }
+
     static int longLoop(int n) {
         int sum = 0;
         for (int row = 0; row < n; row++) {
@@ -137,6 +146,7 @@ public class Samples {
             addRows(samples.data, new int[10]);
             grown(samples.data, 9);
             find(samples.data, i % 4);
+            fenced(samples.data, samples);
             link(new Object[1], samples);
         }
         longLoop(1000);

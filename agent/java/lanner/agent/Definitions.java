@@ -77,7 +77,8 @@ final class Definitions {
                 symbols.classIdIfLoaded(field.getType()),
                 field.isVolatile(),
                 field.isFinal(),
-                ((HotSpotResolvedJavaField) field).isStable());
+                ((HotSpotResolvedJavaField) field).isStable(),
+                RewrittenFinals.includes(field));
     }
 
     private static Wire.Kind kind(JavaKind kind) {

@@ -77,6 +77,8 @@ final class Linker {
     /** The VM makes every access check for a field, that of the referenced class included. */
     private Wire.Linked field(int index, int opcode, boolean isStatic) {
         if (!(pool.lookupField(index, method, opcode) instanceof ResolvedJavaField field)) return null;
+        // A field of a class that is not linked has never been accessed.
+        if (!RewrittenFinals.isKnown(field)) return null;
         return field.isStatic() == isStatic ? new Wire.Linked.Field(Definitions.field(field, symbols)) : null;
     }
 

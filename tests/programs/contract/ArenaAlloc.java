@@ -1,0 +1,55 @@
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+
+/** Closes a shared arena while its reader is in the VM to allocate, where the reader is not deoptimized. */
+final class ArenaAlloc {
+    /** The C library unmaps a block of this size when it is freed, so a late read faults. */
+    private static final long SEGMENT_BYTES = 64 << 20;
+    /** Nearly all of the reader's time goes into clearing an array of this size. */
+    private static final int ARRAY_BYTES = 16 << 20;
+
+    static Object sink;
+
+    static long looped(MemorySegment segment, long count, int size) {
+        long sum = 0;
+        for (long i = 0; i != count; i++) {
+            sum += segment.get(ValueLayout.JAVA_INT, (i & 1023) * 4096);
+            sink = new byte[size];
+        }
+        return sum;
+    }
+
+    static long straight(MemorySegment segment, int size) {
+        long first = segment.get(ValueLayout.JAVA_INT, 0);
+        sink = new byte[size];
+        return first + segment.get(ValueLayout.JAVA_INT, 4096);
+    }
+
+    private static long run(String name, MemorySegment segment, long count, int size) {
+        if (name.equals("looped")) return looped(segment, count, size);
+        long sum = 0;
+        for (long i = 0; i != count; i++) sum += straight(segment, size);
+        return sum;
+    }
+
+    public static void main(String[] args) throws InterruptedException {
+        MemorySegment warm = Arena.ofShared().allocate(SEGMENT_BYTES);
+        Warmup.run(round -> {
+            for (String name : args) run(name, warm, 20, 8);
+        });
+        for (String name : args) {
+            Arena arena = Arena.ofShared();
+            MemorySegment segment = arena.allocate(SEGMENT_BYTES);
+            Future<Long> reader = Spinner.start(() -> run(name, segment, -1, ARRAY_BYTES));
+            arena.close();
+            try {
+                System.out.println(name + ": " + reader.get());
+            } catch (ExecutionException e) {
+                System.out.println(name + ": " + e.getCause().getClass().getName());
+            }
+        }
+    }
+}
