@@ -45,7 +45,9 @@ impl Case {
         let (output, stats) = self.program().jvm(["-Xbatch", ROUNDS]).on_lanner();
         self.assert_result(&output);
         assert_compiled(&stats, &self.name());
-        assert_eq!(stats.declined, 0, "{stats}");
+        // A second compilation would mean that the code left for the interpreter while it was warming up.
+        let entries = stats.of(&self.name()).filter(|it| it.osr_bci.is_none()).count();
+        assert_eq!((entries, stats.declined), (1, 0), "{stats}");
     }
 
     /// The program warms up until its input ends, so C2's code is gone before it provokes the fault.

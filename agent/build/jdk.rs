@@ -26,7 +26,8 @@ impl Jdk {
         javac.args(["-Xlint:all", "-Werror", "-XDstringConcat=inline", "-proc:none", "-encoding", "UTF-8"]);
         javac.args(["--add-modules=jdk.internal.vm.ci", "--add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED"]);
         javac.args(
-            ["loader", "misc", "module"].map(|name| format!("--add-exports=java.base/jdk.internal.{name}=ALL-UNNAMED")),
+            ["access", "loader", "misc", "module"]
+                .map(|name| format!("--add-exports=java.base/jdk.internal.{name}=ALL-UNNAMED")),
         );
         javac.args(JVMCI_PACKAGES.map(|name| format!("--add-exports=jdk.internal.vm.ci/jdk.vm.ci.{name}=ALL-UNNAMED")));
         javac.arg("--class-path").arg(sources).arg("-d").arg(classes);

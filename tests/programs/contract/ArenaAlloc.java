@@ -13,10 +13,11 @@ final class ArenaAlloc {
 
     static Object sink;
 
-    static long looped(MemorySegment segment, long count, int size) {
+    /** With a step of 0 it never ends. A count could be guessed to stay small, and the code would then be discarded. */
+    static long looped(MemorySegment segment, int step, int size) {
         long sum = 0;
-        for (long i = 0; i != count; i++) {
-            sum += segment.get(ValueLayout.JAVA_INT, (i & 1023) * 4096);
+        for (int i = 0, left = 20; left != 0; i++, left -= step) {
+            sum += segment.get(ValueLayout.JAVA_INT, (i & 1023) * 4096L);
             sink = new byte[size];
         }
         return sum;
@@ -28,22 +29,22 @@ final class ArenaAlloc {
         return first + segment.get(ValueLayout.JAVA_INT, 4096);
     }
 
-    private static long run(String name, MemorySegment segment, long count, int size) {
-        if (name.equals("looped")) return looped(segment, count, size);
+    private static long run(String name, MemorySegment segment, int step, int size) {
+        if (name.equals("looped")) return looped(segment, step, size);
         long sum = 0;
-        for (long i = 0; i != count; i++) sum += straight(segment, size);
+        for (int left = 20; left != 0; left -= step) sum += straight(segment, size);
         return sum;
     }
 
     public static void main(String[] args) throws InterruptedException {
         MemorySegment warm = Arena.ofShared().allocate(SEGMENT_BYTES);
         Warmup.run(round -> {
-            for (String name : args) run(name, warm, 20, 8);
+            for (String name : args) run(name, warm, 1, 8);
         });
         for (String name : args) {
             Arena arena = Arena.ofShared();
             MemorySegment segment = arena.allocate(SEGMENT_BYTES);
-            Future<Long> reader = Spinner.start(() -> run(name, segment, -1, ARRAY_BYTES));
+            Future<Long> reader = Spinner.start(() -> run(name, segment, 0, ARRAY_BYTES));
             arena.close();
             try {
                 System.out.println(name + ": " + reader.get());

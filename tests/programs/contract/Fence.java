@@ -9,7 +9,7 @@ import java.util.concurrent.Future;
  * loaded long ago, but must then keep that one alive. Each returns the first mark that it finds in the memory.
  */
 final class Fence {
-    private static final int SIZE = 1024, STOP = 1, FREED = 2;
+    private static final int SIZE = 256, ROW = 32, STOP = 1, FREED = 2;
     private static final int[] MEMORY = new int[SIZE];
 
     private static final class Owner {
@@ -21,62 +21,58 @@ final class Fence {
     private Owner owner = new Owner();
     private ByteBuffer buffer = ByteBuffer.allocateDirect(SIZE);
 
-    int polled(long count) {
-        for (long i = 0; i != count; i++) {
+    int polled() {
+        for (int i = 0; ; i++) {
             Owner current = owner;
             if (current == null) return STOP;
-            int mark = MEMORY[(current.address + (int) i) & (SIZE - 1)];
+            int mark = MEMORY[(current.address + i) & (SIZE - 1)];
             Reference.reachabilityFence(current);
             if (mark != 0) return mark;
         }
-        return 0;
     }
 
     /** The inner loop has no safepoint. */
-    int nested(long count) {
-        for (long i = 0; i < count; i += SIZE / 16) {
+    int nested() {
+        for (int row = 0; ; row = (row + ROW) % SIZE) {
             int marks = 0;
-            for (int j = 0; j < SIZE; j++) {
+            for (int j = 0; j < ROW; j++) {
                 Owner current = owner;
                 if (current == null) return STOP;
-                marks |= MEMORY[current.address + j];
+                marks |= MEMORY[current.address + row + j];
                 Reference.reachabilityFence(current);
             }
             if (marks != 0) return marks;
         }
-        return 0;
     }
 
     /** The fence names an object that is never allocated. */
-    int wrapped(long count) {
-        for (long i = 0; i != count; i++) {
+    int wrapped() {
+        for (int i = 0; ; i++) {
             View view = new View(owner);
             if (view.owner == null) return STOP;
-            int mark = MEMORY[(view.owner.address + (int) i) & (SIZE - 1)];
+            int mark = MEMORY[(view.owner.address + i) & (SIZE - 1)];
             Reference.reachabilityFence(view);
             if (mark != 0) return mark;
         }
-        return 0;
     }
 
     /** The fence is the JDK's. */
-    int buffered(long count) {
-        for (long i = 0; i != count; i++) {
+    int buffered() {
+        for (int i = 0; ; i++) {
             ByteBuffer current = buffer;
             if (current == null) return STOP;
-            int index = (int) i & (SIZE - 1);
+            int index = i & (SIZE - 1);
             int mark = MEMORY[index] + current.get(index);
             if (mark != 0) return mark;
         }
-        return 0;
     }
 
-    private int run(String name, long count) {
+    private int run(String name) {
         return switch (name) {
-            case "polled" -> polled(count);
-            case "nested" -> nested(count);
-            case "wrapped" -> wrapped(count);
-            case "buffered" -> buffered(count);
+            case "polled" -> polled();
+            case "nested" -> nested();
+            case "wrapped" -> wrapped();
+            case "buffered" -> buffered();
             default -> throw new IllegalArgumentException(name);
         };
     }
@@ -85,7 +81,7 @@ final class Fence {
         Arrays.fill(MEMORY, 0);
         Fence fence = new Fence();
         WeakReference<Object> watch = new WeakReference<>(name.equals("buffered") ? fence.buffer : fence.owner);
-        Future<Integer> mark = Spinner.start(() -> fence.run(name, Long.MAX_VALUE));
+        Future<Integer> mark = Spinner.start(() -> fence.run(name));
         fence.owner = null;
         fence.buffer = null;
         System.gc();
@@ -95,10 +91,9 @@ final class Fence {
 
     public static void main(String[] args) throws Exception {
         Fence warm = new Fence();
+        MEMORY[SIZE - 1] = STOP;
         Warmup.run(round -> {
-            // An exit that was never taken would leave for the interpreter, which loads the owner again.
-            MEMORY[0] = round % 8 == 0 ? STOP : 0;
-            for (String name : args) warm.run(name, 256);
+            for (String name : args) warm.run(name);
         });
         for (String name : args) System.out.println(name + ": read freed memory " + readsFreedMemory(name));
     }

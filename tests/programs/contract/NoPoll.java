@@ -20,20 +20,21 @@ final class NoPoll {
                 new Source() {}, new Source() {}, new Source() {}, new Source() {}, new Source() {});
     }
 
-    static long direct(Source source, long limit) {
-        long count = 0;
-        while (source.get() != null && count != limit) count++;
-        return count;
+    /** With a step of 0 it ends only once the reference is cleared. */
+    static int direct(Source source, int step) {
+        int left = 20;
+        while (source.get() != null && left != 0) left -= step;
+        return left;
     }
 
-    static long virtual(Reference<Object> source, long limit) {
-        long count = 0;
-        while (source.get() != null && count != limit) count++;
-        return count;
+    static int virtual(Reference<Object> source, int step) {
+        int left = 20;
+        while (source.get() != null && left != 0) left -= step;
+        return left;
     }
 
-    private static long run(String name, Source source, long limit) {
-        return name.equals("direct") ? direct(source, limit) : virtual(source, limit);
+    private static int run(String name, Source source, int step) {
+        return name.equals("direct") ? direct(source, step) : virtual(source, step);
     }
 
     public static void main(String[] args) throws Exception {
@@ -41,11 +42,11 @@ final class NoPoll {
         new SoftReference<>(STRONG).get();
         List<Source> warm = sources();
         Warmup.run(round -> {
-            for (String name : args) run(name, warm.get(round % warm.size()), 20);
+            for (String name : args) run(name, warm.get(round % warm.size()), 1);
         });
         for (String name : args) {
             Source source = sources().getFirst();
-            Future<Long> spinner = Spinner.start(() -> run(name, source, -1));
+            Future<Integer> spinner = Spinner.start(() -> run(name, source, 0));
             System.gc();
             source.clear();
             spinner.get();

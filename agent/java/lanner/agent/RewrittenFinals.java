@@ -3,6 +3,7 @@ package lanner.agent;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import jdk.internal.access.SharedSecrets;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.meta.JavaField;
 import jdk.vm.ci.meta.ResolvedJavaField;
@@ -14,10 +15,13 @@ import jdk.vm.ci.meta.ResolvedJavaType;
  */
 final class RewrittenFinals extends ClassValue<RewrittenFinals.Scan> {
     private static final int FIRST_STRICT_VERSION = 53;
-    private static final long POOL = VmStructs.get("InstanceKlass::_constants");
-    private static final long VERSION = VmStructs.get("ConstantPool::_major_version");
+    private static final int MAJOR_VERSION_MASK = 0xffff;
     private static final long REDEFINITIONS = Vm.UNSAFE.objectFieldOffset(Class.class, "classRedefinedCount");
     private static final RewrittenFinals SCANS = new RewrittenFinals();
+
+    static {
+        Agent.export(Object.class.getModule(), "jdk.internal.access");
+    }
 
     /** It holds only names, so it keeps no class from unloading. */
     static final class Scan {
@@ -49,8 +53,8 @@ final class RewrittenFinals extends ClassValue<RewrittenFinals.Scan> {
         if (!field.isFinal()) return false;
         Class<?> holder = Vm.mirror(field.getDeclaringClass());
         if (!field.isStatic() && !hasFixedInstanceFinals(holder)) return false;
-        long pool = Vm.UNSAFE.getAddress(Vm.address(holder) + POOL);
-        return Vm.UNSAFE.getChar(pool + VERSION) < FIRST_STRICT_VERSION;
+        int version = SharedSecrets.getJavaLangAccess().classFileVersion(holder) & MAJOR_VERSION_MASK;
+        return version < FIRST_STRICT_VERSION;
     }
 
     /** Reflection may write those of any other class, so nothing rests on them. */

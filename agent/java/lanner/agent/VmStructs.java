@@ -6,7 +6,7 @@ import jdk.internal.loader.BootLoader;
 
 /** What JVMCI does not export, from the table that HotSpot keeps for its serviceability agent. */
 final class VmStructs {
-    private static final String[] TYPES = {"ConstantPool", "InstanceKlass", "JvmtiExport", "nmethod"};
+    private static final String[] TYPES = {"InstanceKlass", "JvmtiExport", "nmethod"};
     private static final String[] OBSERVER_FLAGS = {
         "JvmtiExport::_can_access_local_variables", "JvmtiExport::_can_post_on_exceptions",
     };
