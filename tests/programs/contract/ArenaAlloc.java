@@ -25,14 +25,15 @@ final class ArenaAlloc {
 
     static long straight(MemorySegment segment, int size) {
         long first = segment.get(ValueLayout.JAVA_INT, 0);
-        sink = new byte[size];
+        // One allocation would be over before the closing thread has freed the memory.
+        for (int i = 0; i < 32; i++) sink = new byte[size];
         return first + segment.get(ValueLayout.JAVA_INT, 4096);
     }
 
     private static long run(String name, MemorySegment segment, int step, int size) {
         if (name.equals("looped")) return looped(segment, step, size);
-        long sum = 0;
-        for (int left = 20; left != 0; left -= step) sum += straight(segment, size);
+        long sum = straight(segment, size);
+        while (step == 0) sum += straight(segment, size);
         return sum;
     }
 

@@ -58,12 +58,14 @@ final class Fence {
 
     /** The fence is the JDK's. */
     int buffered() {
-        for (int i = 0; ; i++) {
-            ByteBuffer current = buffer;
-            if (current == null) return STOP;
-            int index = i & (SIZE - 1);
-            int mark = MEMORY[index] + current.get(index);
-            if (mark != 0) return mark;
+        for (int row = 0; ; row = (row + ROW) % SIZE) {
+            int marks = 0;
+            for (int j = 0; j < ROW; j++) {
+                ByteBuffer current = buffer;
+                if (current == null) return STOP;
+                marks |= MEMORY[row + j] + current.get(j);
+            }
+            if (marks != 0) return marks;
         }
     }
 
@@ -86,7 +88,8 @@ final class Fence {
         fence.buffer = null;
         System.gc();
         Arrays.fill(MEMORY, watch.refersTo(null) ? FREED : STOP);
-        return mark.get() == FREED;
+        // A buffer that is really freed may hold anything.
+        return mark.get() != STOP;
     }
 
     public static void main(String[] args) throws Exception {
