@@ -117,6 +117,11 @@ in_both_tiers! {
 }
 
 #[test]
+fn a_static_final_is_not_folded_while_its_class_is_being_initialized() {
+    Case { class: "OldFinal", method: "initializing", result: "2" }.check_in_place_of_c2();
+}
+
+#[test]
 fn an_old_class_s_final_is_folded_and_cached_only_while_nothing_rewrites_it() {
     let (case, cache, recordings) = (Case { class: "OldFinal", method: "plain", result: "2" }, scratch(), scratch());
     let program = case.program().jvm(["-Xbatch", ROUNDS]);

@@ -41,6 +41,20 @@ final class OldFinal {
         return HIDDEN_OBJECT.getAsInt();
     }
 
+    /** Its initializer runs the warm-up, so the reader is compiled while the field is still zero. */
+    private static final class Late {
+        static final int VALUE;
+
+        static {
+            Warmup.run(round -> initializing());
+            VALUE = 2;
+        }
+    }
+
+    static int initializing() {
+        return Late.VALUE;
+    }
+
     private static IntSupplier withStatic(ClassDesc self, ClassDesc writtenThrough) {
         byte[] bytes = build(self, type -> type
                 .withField("value", CD_int, ClassFile.ACC_STATIC | ClassFile.ACC_FINAL)
@@ -96,6 +110,7 @@ final class OldFinal {
             case "plain" -> plain();
             case "inherited" -> inherited();
             case "hidden" -> hidden();
+            case "initializing" -> initializing();
             default -> throw new IllegalArgumentException(name);
         };
     }
