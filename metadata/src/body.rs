@@ -95,7 +95,8 @@ pub struct Field {
     pub is_volatile: bool,
     pub is_final: bool,
     pub is_stable: bool,
-    /// It is final, yet its class writes it outside its initializers. Not looked for where reflection could do the same.
+    /// It is final, yet its class writes it outside its initializers. It is false for an instance field that
+    /// reflection may write, since nothing rests on such a field.
     #[serde(default)]
     pub is_rewritten: bool,
 }

@@ -2,7 +2,7 @@
 
 use lanner_metadata::{Class, ClassId, Inlining, Method, Symbols};
 
-/// `m0` is an ordinary method of `c0`, `m1` an intrinsic of `Reference`, `m2` a native method, and `m3` a scoped access.
+/// `m0` is an ordinary method, `m1` an intrinsic of `Reference`, `m2` a native method, and `m3` a scoped access.
 pub fn symbols() -> Symbols {
     let class = |name: &str| Class { name: name.into(), ..Class::default() };
     let method = |holder, is_intrinsic, code_size| Method {

@@ -15,7 +15,7 @@ import java.util.function.IntSupplier;
 
 /**
  * A Java 8 class file may write its own final fields from any method. Each class here has a final {@code value} that
- * starts as 1, which {@code getAsInt} reads. With {@code -Dconstant=true} the {@code accept} of {@code Plain} writes nothing.
+ * starts as 1, which {@code getAsInt} reads. With {@code -Dconstant=true}, {@code Plain} never writes it again.
  */
 final class OldFinal {
     private static final int JAVA_8 = 52;

@@ -3,9 +3,9 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 
 /**
- * {@code refersTo} reads the referent without its barrier. If the frame still holds it at the next safepoint, concurrent
- * marking frees it under the frame. A full collection shows the same without a race: it finds the referent in the frame,
- * and does not clear the reference.
+ * {@code refersTo} reads the referent without its barrier. If the frame still holds it at the next safepoint,
+ * concurrent marking frees it under the frame. A full collection shows the same without a race: it finds the referent
+ * in the frame, and does not clear the reference.
  */
 final class Refers {
     private static Object strong;
