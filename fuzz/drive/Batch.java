@@ -26,6 +26,7 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         try {
             Path jar = writeJar(programs, folder.resolve("programs.jar"));
             Jvm.Run oracle = jvm.run(jvm.interpreter(jar, 0, programs.size()), folder);
+            rejectFalseAlarms(oracle.digests(), programs);
             if (oracle.status() != 0) {
                 Node plan = programs.get(Math.min(oracle.digests().size(), programs.size() - 1)).kid(0);
                 throw new IOException("the interpreter cannot run " + plan + ": " + oracle.complaint());
@@ -39,6 +40,16 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         } finally {
             try (var files = Files.walk(folder)) {
                 files.sorted(Comparator.reverseOrder()).forEach(it -> it.toFile().delete());
+            }
+        }
+    }
+
+    private static void rejectFalseAlarms(List<String> digests, List<Node> programs) throws IOException {
+        for (int index = 0; index < digests.size(); index++) {
+            Verdict verdict = Verdict.ofWrongDigest(digests.get(index));
+            if (verdict.kind() != Kind.DIFFERENT) {
+                throw new IOException("in the interpreter, " + programs.get(index).kid(0) + " "
+                        + verdict.kind().phrase + ": " + verdict.detail());
             }
         }
     }
@@ -76,7 +87,10 @@ record Batch(List<Verdict> verdicts, List<Compilation> compilations) {
         compilations.addAll(Stats.read(stats));
         for (String digest : digests) {
             int index = verdicts.size();
-            verdicts.add(digest.equals(expected.get(index)) ? byStats(index) : new Verdict(Kind.DIFFERENT, ""));
+            verdicts.add(digest.equals(expected.get(index)) ? byStats(index) : Verdict.ofWrongDigest(digest));
+        }
+        if (!digests.isEmpty() && verdicts.getLast().kind() == Kind.STRAY_WRITE) {
+            return;
         }
         if (run.status() != 0 || verdicts.size() < expected.size()) {
             if (verdicts.size() == expected.size()) {

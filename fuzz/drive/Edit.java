@@ -14,7 +14,8 @@ import java.util.Set;
  */
 record Edit(Object target, Object replacement) {
     private static final Set<String> LISTS = Set.of("program", "params", "do", "switch", "try", "if");
-    private static final Set<String> STRUCTURE = Set.of("program", "plan", "method", "locked-method", "params");
+    private static final Set<String> STRUCTURE =
+            Set.of("program", "plan", "table", "method", "locked-method", "params");
     private static final List<String> CONSTANTS = List.of("1", "1L", "1.0f", "1.0d");
 
     /** Those that may remove the most come first. */

@@ -14,6 +14,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** The command behind scripts/fuzz. It exits with 1 if a program fails, and with 2 if nothing could be tested. */
 public final class Fuzz {
@@ -49,13 +50,18 @@ public final class Fuzz {
     private static List<Job> seeded(Options options) {
         var jobs = new ArrayList<Job>();
         long end = options.from + options.count;
-        for (long next = options.from; next < end; next += jobs.getLast().count) {
-            long first = next;
-            long number = first / options.batch;
+        for (long next = options.from; next < end; next = (next / options.batch + 1) * options.batch) {
+            long number = next / options.batch;
             Setting inTurn = Setting.values()[(int) (number % Setting.values().length)];
-            var jvm = new Jvm(options, options.setting == null ? inTurn : options.setting, first);
-            int count = (int) (Math.min(end, (number + 1) * options.batch) - first);
-            jobs.add(new Job(jvm, count, i -> "seed " + (first + i), i -> Generator.program(first + i)));
+            var jvm = new Jvm(options, options.setting == null ? inTurn : options.setting, next);
+            long[] seeds = LongStream.range(next, Math.min(end, (number + 1) * options.batch))
+                    .filter(seed -> Generator.features(seed).containsAll(options.features)).toArray();
+            if (seeds.length > 0) {
+                jobs.add(new Job(jvm, seeds.length, i -> "seed " + seeds[i], i -> Generator.program(seeds[i])));
+            }
+        }
+        if (jobs.isEmpty()) {
+            throw new IllegalArgumentException("none of these seeds has " + options.features);
         }
         return jobs;
     }

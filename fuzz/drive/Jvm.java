@@ -1,5 +1,6 @@
 package fuzz.drive;
 
+import fuzz.runtime.Race;
 import fuzz.runtime.Runner;
 import java.io.File;
 import java.io.IOException;
@@ -11,7 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Starts the JVMs on both sides. */
-record Jvm(Options options, Setting setting, long stressSeed) {
+record Jvm(Options options, Setting setting, long stressSeed, long raceMillis) {
     record Run(List<String> lines, int status, boolean hangs) {
         List<String> digests() {
             return lines.stream().filter(it -> it.startsWith("digest ")).toList();
@@ -40,6 +41,16 @@ record Jvm(Options options, Setting setting, long stressSeed) {
             "-XX:CompileCommand=dontinline,gen.*::apart*");
     /** A method is given up at its third deoptimization, since compiling is the main cost. A setting may lift this. */
     private static final String FEW_RECOMPILATIONS = "-XX:PerMethodRecompilationCutoff=2";
+    /** Races last this many times longer once a program has failed, since a miss then misleads the reducer. */
+    private static final int RACE_FACTOR = 5;
+
+    Jvm(Options options, Setting setting, long stressSeed) {
+        this(options, setting, stressSeed, options.raceMillis);
+    }
+
+    Jvm withLongerRaces() {
+        return new Jvm(options, setting, stressSeed, raceMillis * RACE_FACTOR);
+    }
 
     List<String> interpreter(Path jar, int first, int end) {
         return withRunner(new ArrayList<>(List.of(JAVA, "-Xint", "-XX:+UseSerialGC", "-Xmn2m")), jar, first, end);
@@ -61,6 +72,8 @@ record Jvm(Options options, Setting setting, long stressSeed) {
         command.addAll(THRESHOLDS);
         command.add(FEW_RECOMPILATIONS);
         command.addAll(setting.jvmOptions);
+        command.add("-D" + Race.MILLISECONDS + "=" + raceMillis);
+        command.addAll(options.jvmOptions);
         return withRunner(command, jar, first, end);
     }
 

@@ -1,9 +1,12 @@
 package fuzz.drive;
 
+import fuzz.generate.Feature;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 
 /** The command line. */
 final class Options {
@@ -14,6 +17,9 @@ final class Options {
               --jobs N           JVMs at a time (1)
               --batch N          programs in each JVM (500)
               --setting NAME     one collector and stress switch, in place of each in turn
+              --feature NAME     of the seeds, only those whose programs have this feature; may be repeated
+              --jvm-option FLAG  an extra flag for the JVM that has Lanner; may be repeated
+              --race-ms N        how long each racing program races (20)
               --replay PATH      run a saved program, or a folder of them, in place of seeds
               --print            print the programs and run nothing
               --out DIR          where failures are saved (target/fuzz)
@@ -29,11 +35,14 @@ final class Options {
     int reduceSeconds = 300;
     int failures = 1;
     int patienceSeconds = 60;
+    int raceMillis = 20;
     boolean prints;
     Setting setting;
     Path replay;
     Path out = Path.of("target/fuzz");
     Path lanner = Path.of("target/release/lanner");
+    final Set<Feature> features = EnumSet.noneOf(Feature.class);
+    final List<String> jvmOptions = new ArrayList<>();
     final List<String> lannerOptions = new ArrayList<>();
 
     Options(String[] arguments) {
@@ -48,6 +57,9 @@ final class Options {
                 case "--reduce" -> reduceSeconds = count(word, words, 0);
                 case "--failures" -> failures = count(word, words, 1);
                 case "--patience" -> patienceSeconds = count(word, words, 1);
+                case "--race-ms" -> raceMillis = count(word, words, 1);
+                case "--feature" -> features.add(Feature.named(value(word, words)));
+                case "--jvm-option" -> jvmOptions.add(value(word, words));
                 case "--print" -> prints = true;
                 case "--setting" -> setting = Setting.named(value(word, words));
                 case "--replay" -> replay = Path.of(value(word, words));

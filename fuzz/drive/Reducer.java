@@ -3,6 +3,7 @@ package fuzz.drive;
 import fuzz.emit.Classes;
 import fuzz.runtime.Meter;
 import fuzz.runtime.Subject;
+import fuzz.runtime.Violation;
 import fuzz.tree.Node;
 import fuzz.tree.Parser;
 import java.io.IOException;
@@ -17,6 +18,8 @@ import java.util.Set;
 final class Reducer {
     private static final int BATCH = 24;
     private static final int DEATHS = 2;
+    /** A race shows only while both threads have a processor. */
+    private static final int RACE_ATTEMPTS = 5;
 
     private final Jvm jvm;
     private final Verdict verdict;
@@ -34,10 +37,35 @@ final class Reducer {
 
     static Node reduce(Jvm jvm, Node program, Verdict verdict) throws IOException, InterruptedException {
         var reducer = new Reducer(jvm, program, verdict);
+        var stages = new ArrayList<Node>();
+        int size = program.size();
         while (Instant.now().isBefore(reducer.deadline) && reducer.step()) {
             System.out.println("  reducing: " + reducer.best.size() + " nodes");
+            if (reducer.best.size() < size) {
+                stages.add(reducer.best);
+                size = reducer.best.size();
+            }
         }
-        return reducer.best;
+        // A stage may have failed only by luck, or through damage that another program of its batch did.
+        for (Node stage : stages.reversed()) {
+            if (failsAlone(jvm, stage, verdict)) {
+                return stage;
+            }
+        }
+        return program;
+    }
+
+    static boolean races(Node program) {
+        return program.kid(0).word(2).equals("race");
+    }
+
+    static boolean failsAlone(Jvm jvm, Node program, Verdict verdict) throws IOException, InterruptedException {
+        for (int left = races(program) ? RACE_ATTEMPTS : 1; left > 0; left--) {
+            if (Batch.run(jvm, List.of(program), 1).verdicts().getFirst().failsLike(verdict)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** False when no edit is left to try. */
@@ -99,7 +127,7 @@ final class Reducer {
             ((Subject) loader.loadClass("gen.trial.Main").getConstructor().newInstance()).digest(false);
             return true;
         } catch (ReflectiveOperationException | RuntimeException | LinkageError | AssertionError
-                | VirtualMachineError e) {
+                | VirtualMachineError | Violation e) {
             return false;
         }
     }

@@ -12,11 +12,13 @@ import java.util.stream.Collectors;
 final class Report {
     private Report() {}
 
-    static void failure(Jvm jvm, String name, Node program, Verdict verdict) throws IOException, InterruptedException {
+    static void failure(Jvm original, String name, Node program, Verdict verdict)
+            throws IOException, InterruptedException {
+        Jvm jvm = original.withLongerRaces();
         System.out.println("FAILED: " + name + " " + verdict.kind().phrase + " under " + jvm.setting());
         verdict.detail().lines().forEach(it -> System.out.println("  " + it));
         Node reduced = program;
-        if (Batch.run(jvm, List.of(program), 1).verdicts().getFirst().failsLike(verdict)) {
+        if (Reducer.failsAlone(jvm, program, verdict)) {
             reduced = Reducer.reduce(jvm, program, verdict);
             System.out.println("Reduced from " + program.size() + " to " + reduced.size() + " nodes:");
         } else {
@@ -38,6 +40,10 @@ final class Report {
         var again = new ArrayList<>(List.of("scripts/fuzz", "--replay", saved.toString(), "--setting",
                 jvm.setting().toString()));
         again.addAll(List.of("--from", String.valueOf(jvm.stressSeed())));
+        if (Reducer.races(reduced)) {
+            again.addAll(List.of("--race-ms", String.valueOf(jvm.raceMillis())));
+        }
+        jvm.options().jvmOptions.forEach(it -> again.addAll(List.of("--jvm-option", it)));
         again.addAll(jvm.options().lannerOptions);
         System.out.println("Saved in " + folder + ". To run it again:\n  " + quoted(again));
     }

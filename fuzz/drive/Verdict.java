@@ -1,5 +1,7 @@
 package fuzz.drive;
 
+import fuzz.runtime.Violation.Rule;
+
 /** What became of one program. */
 record Verdict(Kind kind, String detail) {
     enum Kind {
@@ -7,6 +9,8 @@ record Verdict(Kind kind, String detail) {
         /** Agrees, but that says nothing about Lanner. */
         NOT_COMPILED("was not compiled"),
         DIFFERENT("differs from the interpreter"),
+        STRAY_WRITE("writes out of bounds"),
+        RACE("breaks the memory model"),
         CRASH("crashes the JVM"),
         HANG("hangs"),
         COMPILER_FAULT("breaks the compiler");
@@ -16,6 +20,15 @@ record Verdict(Kind kind, String detail) {
         Kind(String phrase) {
             this.phrase = phrase;
         }
+    }
+
+    /** For a line of {@link fuzz.runtime.Runner} that is not the expected one. */
+    static Verdict ofWrongDigest(String line) {
+        String[] words = line.split(" ", 4);
+        if (words.length < 4) {
+            return new Verdict(Kind.DIFFERENT, "");
+        }
+        return new Verdict(words[2].equals(Rule.ARRAY_BOUNDS.name()) ? Kind.STRAY_WRITE : Kind.RACE, words[3]);
     }
 
     boolean isFailure() {

@@ -28,9 +28,9 @@ record Assignments(Frame frame) {
                 frame.code.putstatic(unit.type(Unit.owner(node.word(0))), name, unit.fieldType(name));
             }
             case "put" -> {
-                frame.values.emit(node.kid(1));
+                ClassDesc owner = unit.fieldOwner(frame.values.emit(node.kid(1)));
                 type = value(node, keeps, 1);
-                frame.code.putfield(unit.type("Box"), node.word(0), unit.fieldType(node.word(0)));
+                frame.code.putfield(owner, node.word(0), unit.fieldType(node.word(0)));
             }
             case "store" -> {
                 ClassDesc array = frame.values.emitAll(node.kids().subList(0, 2)).getFirst();

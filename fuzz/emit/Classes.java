@@ -1,6 +1,7 @@
 package fuzz.emit;
 
 import static java.lang.classfile.ClassFile.ACC_ABSTRACT;
+import static java.lang.classfile.ClassFile.ACC_FINAL;
 import static java.lang.classfile.ClassFile.ACC_INTERFACE;
 import static java.lang.classfile.ClassFile.ACC_PUBLIC;
 import static java.lang.classfile.ClassFile.ACC_STATIC;
@@ -41,7 +42,7 @@ public final class Classes {
 
     /** By binary name. An ill-formed program throws, or gives classes that do not verify. */
     public static Map<String, byte[]> of(Node program, String packageName, boolean isMetered) {
-        var unit = new Unit(program, packageName, isMetered);
+        var unit = new Unit(Races.expand(program), packageName, isMetered);
         var parents = new HashMap<ClassDesc, ClassDesc>();
         SUPERCLASSES.forEach((name, parent) -> parents.put(unit.type(name), unit.type(parent)));
         parents.remove(unit.type("Shape"));
@@ -91,6 +92,9 @@ public final class Classes {
     private static void defineMain(Unit unit, ClassBuilder type) {
         for (String field : Unit.STATICS) {
             type.withField(field, unit.fieldType(field), ACC_STATIC | (field.startsWith("v") ? ACC_VOLATILE : 0));
+        }
+        for (Node table : unit.tables()) {
+            type.withField(table.word(0), unit.fieldType(table.word(0)), ACC_STATIC | ACC_FINAL);
         }
         Node plan = unit.program().kid(0);
         type.withMethodBody(INIT_NAME, MTD_void, ACC_PUBLIC, code -> code.aload(0)

@@ -17,7 +17,8 @@ final class Library {
 
     private static final List<Class<?>> CLASSES = List.of(Math.class, StrictMath.class, Integer.class, Long.class,
             Float.class, Double.class, System.class, Arrays.class, Objects.class, fuzz.runtime.Inputs.class,
-            fuzz.runtime.Digest.class);
+            fuzz.runtime.Digest.class, fuzz.runtime.Tables.class, fuzz.runtime.Memory.class,
+            fuzz.runtime.RacyReads.class, fuzz.runtime.RacyWrites.class);
     private static final Map<List<Object>, Target> TARGETS = new ConcurrentHashMap<>();
 
     private Library() {}

@@ -20,7 +20,10 @@ record Unit(Node program, String packageName, boolean isMetered) {
         return switch (name) {
             case "size", "offset" -> type("int");
             case "old" -> type("Box");
-            case "Box", "Subject" -> ClassDesc.of("fuzz.runtime", name);
+            case "bytes" -> type("byte[]");
+            case "heap-buffer", "direct-buffer" -> Views.BUFFER;
+            case "heap-segment", "native-segment" -> Views.SEGMENT;
+            case "Box", "Cell", "Subject" -> ClassDesc.of("fuzz.runtime", name);
             case "Main", "Shape", "Base", "Left", "Right", "Late" -> ClassDesc.of(packageName, name);
             default -> Character.isLowerCase(name.charAt(0))
                     ? Class.forPrimitiveName(name).describeConstable().orElseThrow()
@@ -28,17 +31,31 @@ record Unit(Node program, String packageName, boolean isMetered) {
         };
     }
 
-    /** Fields are named after their descriptors. */
+    /** Fields other than tables are named after their descriptors. */
     ClassDesc fieldType(String name) {
+        for (Node table : tables()) {
+            if (table.word(0).equals(name)) {
+                return type(table.word(1)).arrayType();
+            }
+        }
         return switch (name) {
-            case "ref", "vref" -> CD_Object;
+            case "ref", "vref", "aref", "bref", "cref", "dref" -> CD_Object;
             case "next" -> type("Box");
             default -> ClassDesc.ofDescriptor(name.substring(name.length() - 1).toUpperCase(Locale.ROOT));
         };
     }
 
+    /** Fields belong to Box, unless the object is a Cell. */
+    ClassDesc fieldOwner(ClassDesc object) {
+        return object.equals(type("Cell")) ? object : type("Box");
+    }
+
+    List<Node> tables() {
+        return program.from(1).stream().filter(it -> it.is("table")).toList();
+    }
+
     List<Node> methods() {
-        return program.from(1);
+        return program.from(1).stream().filter(it -> !it.is("table")).toList();
     }
 
     Node method(String name) {

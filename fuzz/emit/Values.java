@@ -95,8 +95,10 @@ record Values(Frame frame) {
             }
             case "get" -> {
                 ClassDesc field = frame.unit.fieldType(node.word(0));
-                yield typed(after(node.from(1)).getfield(type("Box"), node.word(0), field), field);
+                ClassDesc owner = frame.unit.fieldOwner(emit(node.kid(1)));
+                yield typed(code.getfield(owner, node.word(0), field), field);
             }
+            case "peek", "poke" -> Views.emit(frame, node);
             case "static" -> {
                 String name = Unit.member(node.word(0));
                 ClassDesc field = frame.unit.fieldType(name);

@@ -42,6 +42,10 @@ record Blocks(Scope scope) {
                         dice.below(scope.openLoops))))
                 .add(1, scope.mayReturn, () -> of("if", scope.tests.rare(), of("return", result())))
                 .add(8, heap.seesNumberArray(), heap::storeElement)
+                .add(6, !scope.tables.isEmpty(), () -> store(scope.indices.inTable()))
+                .add(12, scope.views.areInSight(), () -> store(scope.views.any(true)))
+                .add(4, scope.has(Feature.VECTOR_LOOPS) && scope.seesName("n") && scope.counters.isEmpty(),
+                        () -> VectorLoop.any(scope))
                 .add(8, scope.has(Feature.COPIES) && scope.seesName("x"), heap::copy)
                 .add(6, scope.sees("Box") || scope.has(Feature.STATICS),
                         () -> heap.assignment(type, scope.numbers.value(type, 2)))
@@ -59,6 +63,10 @@ record Blocks(Scope scope) {
                 .add(8, nests && scope.has(Feature.SWITCHES), this::select)
                 .add(8, scope.has(Feature.LATE_CLASSES), this::useLateClass)
                 .pick();
+    }
+
+    private Node store(Location target) {
+        return target.store(scope.numbers.value(target.type(), 2), target.type());
     }
 
     private Node sometimes(Node statement) {
@@ -84,6 +92,16 @@ record Blocks(Scope scope) {
     /** Every method has the accumulator r. */
     private Node mix(String type, Node value) {
         return of("set", "r", of("add", of("mul", "r", 31), Numbers.convert(value, type, "int")));
+    }
+
+    /** A conversion to int would lose the top of a long, and the fraction of a double. */
+    Node mixAllBits(String type, Node value) {
+        if (type.equals("int")) {
+            return mix(type, value);
+        }
+        Node bits = type.equals("long") ? value
+                : of("lib", "Double.doubleToLongBits", Numbers.convert(value, type, "double"));
+        return mix("long", of("xor", bits, of("ushr", bits, 32)));
     }
 
     /** Depends on every accumulator in sight. */

@@ -12,18 +12,20 @@ import java.util.Set;
 /** The program of a seed. It verifies, it ends, and the JVM specification fixes its digest. */
 public final class Generator {
     private final Dice dice;
-    private final Set<Feature> features = EnumSet.noneOf(Feature.class);
+    private final Set<Feature> features;
     private final List<Node> helpers = new ArrayList<>();
+    private final List<Table> tables;
     private final String arrayType;
 
     private Generator(long seed) {
         dice = new Dice(seed);
-        for (Feature feature : Feature.values()) {
-            if (dice.percent(feature.percent)) {
-                features.add(feature);
-            }
-        }
+        features = Feature.roll(dice, new Dice(~seed));
         arrayType = anyArrayType();
+        tables = hasAny(Feature.TABLES) ? Table.several(dice) : List.of();
+    }
+
+    public static Set<Feature> features(long seed) {
+        return new Generator(seed).features;
     }
 
     public static Node program(long seed) {
@@ -46,14 +48,30 @@ public final class Generator {
         if (features.contains(Feature.LATE_CLASSES)) {
             methods.addAll(lateClass());
         }
-        // Exceptions in every iteration of a long loop would take seconds.
-        boolean isLong = features.contains(Feature.LOOPS) && !features.contains(Feature.EXCEPTIONS) && dice.percent(10);
-        String style = isLong ? "long" : dice.percent(40) ? "mixed" : "tame";
+        String style = style();
         int rounds = (style.equals("tame") ? 2 : 1) + (dice.percent(10) ? 1 : 0);
-        return of("program", of("plan", seed, rounds, style), run(isLong), helpers, methods);
+        List<Node> declarations = tables.stream().map(Table::declaration).toList();
+        return of("program", of("plan", seed, rounds, style), declarations, run(style), helpers, methods);
+    }
+
+    private String style() {
+        if (hasAny(Feature.RACES)) {
+            return "race";
+        }
+        // Exceptions or views in every iteration of a long loop would take seconds.
+        if (hasAny(Feature.LOOPS) && !hasAny(Feature.EXCEPTIONS, Feature.VIEWS) && dice.percent(10)) {
+            return "long";
+        }
+        if (hasAny(Feature.VECTOR_LOOPS)) {
+            return "wide";
+        }
+        return dice.percent(40) ? "mixed" : "tame";
     }
 
     private String anyArrayType() {
+        if (hasAny(Feature.VECTOR_LOOPS, Feature.RACES)) {
+            return dice.word("int int int int long long byte byte short char float double") + "[]";
+        }
         boolean wantsObjects = features.contains(Feature.TYPES) && dice.percent(50);
         return (wantsObjects ? "Object" : dice.percent(25) ? "int" : dice.among(Templates.KINDS)) + "[]";
     }
@@ -66,9 +84,10 @@ public final class Generator {
         return hasAny(Feature.ARRAYS, Feature.COPIES);
     }
 
-    private Node run(boolean isLong) {
-        var scope = new Scope(dice, features, helpers, "long");
-        scope.sizedLoops = isLong || dice.percent(60) ? 1 : 2;
+    private Node run(String style) {
+        boolean isSmall = style.equals("tame") || style.equals("mixed");
+        var scope = new Scope(dice, features, helpers, tables, "long");
+        scope.sizedLoops = !isSmall || dice.percent(60) ? 1 : 2;
         var parameters = new ArrayList<>(List.of(of("size", "n"), of("offset", "k"), of("int", "a"), of("int", "b")));
         if (hasAny(Feature.LONGS)) {
             parameters.add(of("long", "c"));
@@ -88,13 +107,24 @@ public final class Generator {
         if (hasAny(Feature.VIRTUALS)) {
             parameters.add(of("Base", "s"));
         }
-        List<Node> statements = body(scope, parameters, 3 + dice.below(4));
+        if (hasAny(Feature.VIEWS)) {
+            parameters.addAll(Views.parameters(dice));
+        }
+        // Much other code would take the profile's attention from the special loops.
+        boolean hasSpecialLoops = hasAny(Feature.VECTOR_LOOPS, Feature.RACES);
+        List<Node> statements = body(scope, parameters, hasSpecialLoops ? dice.below(3) : 3 + dice.below(4));
+        if (hasAny(Feature.VECTOR_LOOPS)) {
+            statements.add(statements.size() - 1, VectorLoop.any(scope));
+        }
+        if (hasAny(Feature.RACES)) {
+            statements.addAll(statements.size() - 1, new Races(scope).loops());
+        }
         // Not in scope, since only its references are reset between programs.
         if (hasAny(Feature.OLD_OBJECTS)) {
             parameters.add(of("old", "old"));
             statements.add(statements.size() - 1, scope.heap.storeIntoOld());
         }
-        if (hasAny(Feature.LOOPS) && !isLong && scope.heap.seesNumberArray() && dice.percent(50)) {
+        if (hasAny(Feature.LOOPS) && isSmall && scope.heap.seesNumberArray() && dice.percent(50)) {
             statements.add(statements.size() - 1, new Kernels(scope).any());
         }
         return of("method", "Main.run", "long", of("params", parameters), of("do", statements));
@@ -104,7 +134,7 @@ public final class Generator {
     private Node helper() {
         String returnType = dice.word(dice.percent(25) ? "boolean byte char short"
                 : hasAny(Feature.FLOATS) ? "float double" : "int long");
-        var scope = new Scope(dice, features, List.copyOf(helpers), returnType);
+        var scope = new Scope(dice, features, List.copyOf(helpers), tables, returnType);
         var parameters = new ArrayList<>(List.of(of("int", "a"), of(scope.numbers.type(), "b")));
         if (hasArrays()) {
             parameters.add(of(arrayType, "x"));
@@ -118,7 +148,7 @@ public final class Generator {
     private Node virtual(String owner) {
         var simple = EnumSet.copyOf(features);
         simple.removeAll(Set.of(Feature.LOOPS, Feature.ODD_BYTECODE, Feature.SWITCHES));
-        var scope = new Scope(dice, simple, List.of(), "int");
+        var scope = new Scope(dice, simple, List.of(), tables, "int");
         scope.declare("this", "Box", false);
         return method(owner + ".apply", scope, List.of(of("int", "a")));
     }

@@ -9,7 +9,7 @@ import java.util.List;
 
 /** Objects, arrays and static fields. */
 record Heap(Scope scope) {
-    private List<Variable> numberArrays() {
+    List<Variable> numberArrays() {
         return scope.variables().stream().filter(it -> it.type().endsWith("[]") && !it.type().equals("Object[]"))
                 .toList();
     }
@@ -40,6 +40,7 @@ record Heap(Scope scope) {
                 .add(1, () -> of("pick", scope.tests.any(0), i, offset))
                 .add(2, scope.seesName("n"), () -> of("sub", of("add", "n", 9), i))
                 .add(1, scope.seesName("k"), () -> of("mul", i, of("shr", "k", 1)))
+                .add(16, scope.has(Feature.MASKS), () -> scope.indices.narrowed(i))
                 .pick();
     }
 

@@ -11,7 +11,7 @@ import java.util.List;
 record Loops(Scope scope) {
     private static final int MAX_DEPTH = 3;
     private static final List<String> EFFECTS =
-            List.of("set", "set-static", "put", "store", "update", "System.arraycopy");
+            List.of("set", "set-static", "put", "store", "update", "poke", "System.arraycopy");
 
     boolean isPossible() {
         return scope.has(Feature.LOOPS) && scope.counters.size() < MAX_DEPTH;

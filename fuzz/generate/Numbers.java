@@ -77,6 +77,8 @@ record Numbers(Scope scope) {
                 .add(1, isInt, () -> comparison(below))
                 .add(6, scope.has(Feature.LIBRARY), () -> library(type, below))
                 .add(scope.counters.isEmpty() ? 4 : 10, scope.heap.seesNumberArray(), () -> scope.heap.element(type))
+                .add(8, !scope.tables.isEmpty(), () -> scope.indices.inTable().load(type))
+                .add(8, scope.views.areInSight(), () -> scope.views.any(false).load(type))
                 .add(4, scope.sees("Box"), () -> scope.heap.field(type))
                 .add(2, scope.has(Feature.STATICS), () -> scope.heap.staticField(type))
                 .add(5, !scope.helpers.isEmpty(), () -> call(type, below))

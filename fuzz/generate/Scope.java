@@ -16,9 +16,12 @@ final class Scope {
     final Heap heap = new Heap(this);
     final Loops loops = new Loops(this);
     final Blocks blocks = new Blocks(this);
+    final Indices indices = new Indices(this);
+    final Views views = new Views(this);
 
     /** The methods that may be called. None calls back, so there is no recursion. */
     final List<Node> helpers;
+    final List<Table> tables;
     final String returnType;
     /** Expressions that the enclosing loops move through the range from 0 to about their span. */
     final List<Node> counters = new ArrayList<>();
@@ -38,10 +41,11 @@ final class Scope {
     private final List<Variable> variables = new ArrayList<>();
     private int names;
 
-    Scope(Dice dice, Set<Feature> features, List<Node> helpers, String returnType) {
+    Scope(Dice dice, Set<Feature> features, List<Node> helpers, List<Table> tables, String returnType) {
         this.dice = dice;
         this.features = features;
         this.helpers = helpers;
+        this.tables = tables;
         this.returnType = returnType;
     }
 

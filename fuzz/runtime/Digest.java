@@ -1,18 +1,24 @@
 package fuzz.runtime;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.zip.CRC32;
 
 /** A hash of all that a program did. All NaNs are alike, since Java does not say which one an operation gives. */
 public final class Digest {
     /** Objects can form cycles. */
     private static final int DEPTH = 3;
 
+    /** From this length on, a checksum in native code is cheaper than a loop in the interpreter. */
+    private static final int BULK_LENGTH = 96;
+
     private static long value;
 
     private Digest() {}
 
-    static void reset() {
-        value = 0;
+    static void reset(long start) {
+        value = start;
     }
 
     static long value() {
@@ -64,7 +70,25 @@ public final class Digest {
 
     private static long hashOfPrimitives(Object object) {
         long hash = 1;
-        if (object instanceof int[] array) {
+        if (object instanceof byte[] array) {
+            return checksum(array);
+        } else if (object instanceof int[] array && array.length >= BULK_LENGTH) {
+            ByteBuffer bytes = buffer(array.length * Integer.BYTES);
+            bytes.asIntBuffer().put(array);
+            return checksum(bytes.array());
+        } else if (object instanceof long[] array && array.length >= BULK_LENGTH) {
+            ByteBuffer bytes = buffer(array.length * Long.BYTES);
+            bytes.asLongBuffer().put(array);
+            return checksum(bytes.array());
+        } else if (object instanceof short[] array && array.length >= BULK_LENGTH) {
+            ByteBuffer bytes = buffer(array.length * Short.BYTES);
+            bytes.asShortBuffer().put(array);
+            return checksum(bytes.array());
+        } else if (object instanceof char[] array && array.length >= BULK_LENGTH) {
+            ByteBuffer bytes = buffer(array.length * Character.BYTES);
+            bytes.asCharBuffer().put(array);
+            return checksum(bytes.array());
+        } else if (object instanceof int[] array) {
             for (int element : array) {
                 hash = hash * 31 + element;
             }
@@ -80,8 +104,6 @@ public final class Digest {
             for (float element : array) {
                 hash = hash * 31 + (element != element ? 1 : Float.floatToRawIntBits(element));
             }
-        } else if (object instanceof byte[] array) {
-            return Arrays.hashCode(array);
         } else if (object instanceof char[] array) {
             return Arrays.hashCode(array);
         } else if (object instanceof short[] array) {
@@ -90,5 +112,15 @@ public final class Digest {
             return Arrays.hashCode(array);
         }
         return hash;
+    }
+
+    private static ByteBuffer buffer(int length) {
+        return ByteBuffer.allocate(length).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    private static long checksum(byte[] bytes) {
+        var crc = new CRC32();
+        crc.update(bytes, 0, bytes.length);
+        return (long) bytes.length << Integer.SIZE | crc.getValue();
     }
 }

@@ -1,5 +1,6 @@
 package fuzz.runtime;
 
+import fuzz.runtime.Templates.Contents;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,22 +18,26 @@ public final class Inputs {
         -1, -1, -2, -9, 4, 5, 8, 15, 16, 17, 40, 1 << 30, Integer.MAX_VALUE, Integer.MAX_VALUE - 9, Integer.MIN_VALUE,
     };
     private static final List<Object> ARGUMENTS = new ArrayList<>();
+    private static final List<Guarded> GUARDED = new ArrayList<>();
 
     private static long program;
     private static long call;
     private static long state;
     private static boolean isEdgeCall;
+    private static Contents tameContents;
     private static int size;
     private static StringJoiner trace;
 
     private Inputs() {}
 
-    static void begin(long seed, int input, boolean isEdge, int fixedSize, boolean isTraced) {
+    static void begin(long seed, int input, boolean isEdge, int fixedSize, Contents contents, boolean isTraced) {
         program = seed;
         call = seed * 1_000_003 + input;
         isEdgeCall = isEdge;
+        tameContents = contents;
         trace = isTraced ? new StringJoiner(", ") : null;
         ARGUMENTS.clear();
+        GUARDED.clear();
         size = isEdge(0) ? SIZES[below(SIZES.length)] : 4 + below(17);
         size = fixedSize < 0 ? size : fixedSize;
         // Programs can reach it, and must not affect each other.
@@ -40,9 +45,17 @@ public final class Inputs {
         FILLER.vj = FILLER.j = FILLER.vi = FILLER.i = FILLER.s = FILLER.b = 7;
         FILLER.d = FILLER.f = FILLER.c = 7;
         FILLER.vref = FILLER.ref = FILLER.next = null;
+        Tables.refill();
+        Memory.begin();
     }
 
+    /** The guards come first, since a stray write may have damaged any object. */
     static void digestArguments() {
+        for (int i = 0; i < GUARDED.size(); i++) {
+            GUARDED.get(i).check();
+        }
+        Tables.digest();
+        Memory.digestNative();
         for (int i = 0; i < ARGUMENTS.size(); i++) {
             Digest.add(ARGUMENTS.get(i));
         }
@@ -52,7 +65,15 @@ public final class Inputs {
         return trace.toString();
     }
 
-    /** Never negative, and small unless the program's style is long: it bounds the loops. */
+    static int size() {
+        return size;
+    }
+
+    static int tameLength() {
+        return 2 * size + 20;
+    }
+
+    /** Never negative, and small unless the program's style says otherwise: it bounds the loops. */
     public static int size(int name) {
         return shown(size);
     }
@@ -108,20 +129,37 @@ public final class Inputs {
     /** A tame array has room for every index that the generator means to be in bounds. */
     public static Object array(int name, int kind) {
         int edge = isEdge(name) ? below(16) : -1;
-        Object template = Templates.of(kind, edge >= 0);
+        Object template = Templates.of(kind, edge >= 0 ? Contents.EDGE : tameContents);
         boolean overlaps = edge >= 11 || program % 3 == 0 && below(2) == 0;
         Object alias = overlaps ? earlier(template.getClass()) : null;
+        if (alias == null && edge >= 14) {
+            alias = Tables.find(template.getClass());
+        }
         if (alias != null || edge == 0) {
             return passed(alias);
         }
-        int length = edge == 1 ? below(3) : edge == 2 || edge == 3 ? Math.max(0, size - 1 + below(4)) : 2 * size + 20;
+        int length = edge == 1 ? below(3) : edge == 2 || edge == 3 ? Math.max(0, size - 1 + below(4)) : tameLength();
         Class<?> element = template.getClass().componentType();
-        Object array = Array.newInstance(element == Object.class && edge > 7 ? Box.class : element, length);
+        return guardedArray(element == Object.class && edge > 7 ? Box.class : element, length, template);
+    }
+
+    static byte[] bytes(int length) {
+        return (byte[]) guardedArray(byte.class, length, Templates.of(Templates.BYTE, Contents.FULL_RANGE));
+    }
+
+    private static Object guardedArray(Class<?> element, int length, Object template) {
+        var guarded = new Guarded(element, length);
+        GUARDED.add(guarded);
+        fill(guarded.array, template);
+        return passed(guarded.array);
+    }
+
+    static void fill(Object array, Object template) {
+        int length = Array.getLength(array);
         for (int at = 0; at < length; at += Templates.LENGTH / 2) {
             int count = Math.min(length - at, Templates.LENGTH / 2);
             System.arraycopy(template, below(Templates.LENGTH / 2), array, at, count);
         }
-        return passed(array);
     }
 
     private static Box newBox() {
@@ -166,14 +204,19 @@ public final class Inputs {
         return number;
     }
 
+    /** A number below the bound that is the same in all calls of a program. */
+    static int choice(int name, int bound) {
+        return (int) (((program + name) * 0x9e3779b97f4a7c15L >>> 33) % bound);
+    }
+
     /** Also restarts the random numbers for this parameter. */
-    private static boolean isEdge(int name) {
+    static boolean isEdge(int name) {
         state = (call * 0x9e3779b97f4a7c15L + name) * 0xbf58476d1ce4e5b9L;
         state ^= state >>> 31;
         return below(2) == 0 && isEdgeCall;
     }
 
-    private static int below(int bound) {
+    static int below(int bound) {
         state = state * 6364136223846793005L + 1442695040888963407L;
         return (int) ((state >>> 33) % bound);
     }
