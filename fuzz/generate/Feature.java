@@ -28,7 +28,7 @@ public enum Feature {
     VECTOR_LOOPS(22),
     MASKS(6, 40),
     TABLES(4, 45),
-    VIEWS(3, 25),
+    VIEWS(3, 30),
     RACES(4, 0);
 
     private final int percent;

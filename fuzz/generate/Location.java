@@ -2,6 +2,7 @@ package fuzz.generate;
 
 import static fuzz.tree.Node.of;
 
+import fuzz.generate.Scope.Variable;
 import fuzz.tree.Node;
 
 /**
@@ -10,8 +11,8 @@ import fuzz.tree.Node;
  * @param layout the element's type, or a type with its byte order
  */
 record Location(Node holder, String layout, Node index, boolean isInView) {
-    static Location element(Node array, String type, Node index) {
-        return new Location(array, type, index, false);
+    static Location element(Variable array, Node index) {
+        return new Location(Node.atom(array.name()), array.type().replace("[]", ""), index, false);
     }
 
     /** The type on the operand stack. */

@@ -72,7 +72,7 @@ record Races(Scope scope) {
         var stores = new ArrayList<Node>();
         for (Node value : values) {
             Node index = of("add", of("mul", counter, values.size()), stores.size());
-            Location target = Location.element(atom(array.name()), array.type().replace("[]", ""), index);
+            Location target = Location.element(array, index);
             stores.add(target.store(of(operation, value, constant), type));
         }
         return of("do", stores);
@@ -82,7 +82,7 @@ record Races(Scope scope) {
     private Node checkedIndex(Node index) {
         Dice dice = scope.dice;
         Variable array = dice.among(scope.heap.numberArrays());
-        Location target = Location.element(atom(array.name()), array.type().replace("[]", ""), index);
+        Location target = Location.element(array, index);
         Node limit = of("length", array.name());
         if (!scope.tables.isEmpty()) {
             Table table = dice.among(scope.tables);

@@ -74,6 +74,10 @@ final class Scope {
         return variables.stream().anyMatch(it -> it.name.equals(name));
     }
 
+    Variable find(String name) {
+        return variables.stream().filter(it -> it.name.equals(name)).findFirst().orElseThrow();
+    }
+
     Node variable(String type) {
         return Node.atom(dice.among(variables.stream().filter(it -> it.type.equals(type)).toList()).name);
     }

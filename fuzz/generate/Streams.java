@@ -6,6 +6,7 @@ import static fuzz.tree.Node.of;
 import fuzz.generate.Scope.Variable;
 import fuzz.tree.Node;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** The memory that one vector loop walks through. Most loops keep to one kind, which is what lets them vectorize. */
 final class Streams {
@@ -16,6 +17,8 @@ final class Streams {
 
     /** How many neighbouring elements belong to one iteration. */
     final int group;
+    /** All accesses move by one element, and none depends on an earlier iteration, unless a statement means to. */
+    final boolean isRegular;
 
     private final Scope scope;
     private final Dice dice;
@@ -30,8 +33,9 @@ final class Streams {
         this.counter = counter;
         dice = scope.dice;
         usual = anyKind();
-        isMixed = dice.percent(25);
-        group = usual == Kind.VIEWS || dice.percent(75) ? 1 : 2 + dice.below(3);
+        isRegular = dice.percent(60);
+        isMixed = !isRegular && dice.percent(40);
+        group = usual != Kind.ARRAYS || dice.percent(80) ? 1 : 2 + dice.below(3);
         layout = dice.word("short char int int int int long long int-be");
     }
 
@@ -52,8 +56,11 @@ final class Streams {
     }
 
     Location any(boolean isStored) {
+        if (isRegular) {
+            return regular(isStored || dice.percent(15));
+        }
         return switch (isMixed ? anyKind() : usual) {
-            case ARRAYS -> inArray(array(), arrayIndex());
+            case ARRAYS -> Location.element(array(), arrayIndex());
             case TABLES -> {
                 Table table = dice.among(scope.tables);
                 yield table.at(scope.indices.within(table.length(), counter));
@@ -63,23 +70,47 @@ final class Streams {
         };
     }
 
+    /** A regular loop writes one location in each iteration, and reads that or memory that it has yet to write. */
+    private Location regular(boolean isOutput) {
+        return switch (usual) {
+            case ARRAYS -> {
+                Node input = dice.menu()
+                        .add(6, () -> counter)
+                        .add(3, () -> of("add", counter, dice.word("1 2 k")))
+                        .add(1, () -> of("sub", of("add", "n", 3), counter))
+                        .add(2, scope.has(Feature.MASKS), () -> of("to", dice.word("short char"), counter))
+                        .pick();
+                if (group > 1) {
+                    input = grouped(dice.below(group));
+                }
+                yield isOutput ? Location.element(scope.find("y"), grouped(0)) : Location.element(scope.find("x"), input);
+            }
+            case TABLES -> {
+                Table table = isOutput ? scope.tables.getFirst() : dice.among(scope.tables);
+                Node moved = isOutput || dice.percent(80) ? counter : of("add", counter, 1 + dice.below(3));
+                yield table.at(of("and", moved, table.mask()));
+            }
+            case VIEWS -> inView(layout, isOutput ? 0 : dice.below(3 * Views.width(layout)));
+        };
+    }
+
     /** The elements of one array that belong to this iteration. */
     List<Location> neighbours() {
-        Variable array = array();
-        return List.of(0, 1, 2, 3).subList(0, group).stream().map(it -> inArray(array, grouped(it))).toList();
+        Variable array = isRegular ? scope.find("y") : array();
+        return IntStream.range(0, group).mapToObj(it -> Location.element(array, grouped(it))).toList();
     }
 
     /** A location, and the one that takes its place some iterations later. */
     List<Location> nowAndLater() {
-        int distance = dice.percent(65) ? 1 : 2 + dice.below(MAX_DISTANCE - 1);
+        int distance = dice.percent(75) ? 1 : 2 + dice.below(MAX_DISTANCE - 1);
         return switch (usual) {
             case ARRAYS -> {
                 Variable array = array();
-                yield List.of(inArray(array, counter), inArray(array, of("add", counter, distance)));
+                yield List.of(Location.element(array, counter), Location.element(array, of("add", counter, distance)));
             }
             case TABLES -> {
                 Table table = dice.among(scope.tables);
-                int mask = Integer.highestOneBit(table.length()) - 1;
+                int mask = table.mask();
                 yield List.of(table.at(of("and", counter, mask)),
                         table.at(of("and", of("add", counter, distance), mask)));
             }
@@ -87,9 +118,16 @@ final class Streams {
         };
     }
 
-    /** Some bytes, of any width, that start in this iteration's word of a view or in the next. */
+    /** Mostly a part of this iteration's word of a view. Otherwise, any bytes that start in it or in the next. */
     Location overlapping() {
-        return inView(scope.views.layout(true), dice.below(Views.width(layout) * (dice.percent(70) ? 1 : 2)));
+        int width = Views.width(layout);
+        if (dice.percent(25)) {
+            return inView(scope.views.layout(true), dice.below(2 * width));
+        }
+        String part = dice.word(width == Short.BYTES ? "byte" : width == Integer.BYTES ? "byte byte short char"
+                : "byte short-be int");
+        // Alias analysis easily sees through a part at the start of the word.
+        return inView(part, dice.percent(15) ? 0 : 1 + dice.below(width - Views.width(part)));
     }
 
     private Location inView(String wanted, int offset) {
@@ -100,12 +138,8 @@ final class Streams {
         return dice.among(scope.heap.numberArrays());
     }
 
-    private static Location inArray(Variable array, Node index) {
-        return Location.element(atom(array.name()), array.type().replace("[]", ""), index);
-    }
-
     private Node grouped(int member) {
-        return of("add", of("mul", counter, group), member);
+        return group == 1 ? counter : of("add", of("mul", counter, group), member);
     }
 
     private Node arrayIndex() {

@@ -29,11 +29,16 @@ record Table(String name, String element, int length) {
         return dice.word("int int int int long long byte byte short char float double");
     }
 
+    /** The widest that keeps an index in bounds. */
+    int mask() {
+        return Integer.highestOneBit(length) - 1;
+    }
+
     Node declaration() {
         return of("table", name, element, length);
     }
 
     Location at(Node index) {
-        return Location.element(of("static", "Main." + name), element, index);
+        return new Location(of("static", "Main." + name), element, index, false);
     }
 }

@@ -14,6 +14,7 @@ final class VectorLoop {
     private final String name;
     private final String counterType;
     private final Node counter;
+    private final boolean isDescending;
     private final Streams streams;
     private final Lanes lanes;
     private final List<Node> before = new ArrayList<>();
@@ -27,6 +28,7 @@ final class VectorLoop {
         name = scope.fresh("i");
         counterType = scope.has(Feature.LONGS) && dice.percent(10) ? "long" : "int";
         counter = Numbers.convert(atom(name), counterType, "int");
+        isDescending = dice.percent(15);
         streams = new Streams(scope, counter);
         lanes = new Lanes(scope, this::operand);
     }
@@ -39,7 +41,7 @@ final class VectorLoop {
         var body = new ArrayList<Node>();
         do {
             body.add(statement());
-        } while (body.size() < 3 && dice.percent(35));
+        } while (body.size() < 3 && dice.percent(streams.isOverViews() ? 20 : 35));
         body.addAll(steps);
         Node loop = loop(of("do", body));
         if (dice.percent(8)) {
@@ -56,10 +58,11 @@ final class VectorLoop {
         Node first = typed(dice.percent(85) ? atom(dice.word("0 0 0 0 1")) : of("and", "k", 3));
         Node last = typed(span);
         String form = dice.word("for for for for-rotated");
-        if (dice.percent(15)) {
-            return of(form, name, last, dice.word("gt ge"), first, typed(atom(dice.word("-1 -1 -1 -2"))), body);
+        int stride = streams.isRegular || dice.percent(70) ? 1 : 2 + dice.below(2);
+        if (isDescending) {
+            return of(form, name, last, dice.word("gt ge"), first, typed(atom(-stride)), body);
         }
-        return of(form, name, first, dice.word("lt lt lt le"), last, typed(atom(dice.word("1 1 1 1 1 1 1 2 3"))), body);
+        return of(form, name, first, dice.word("lt lt lt le"), last, typed(atom(stride)), body);
     }
 
     private Node typed(Node value) {
@@ -74,8 +77,8 @@ final class VectorLoop {
                 .add(1, () -> of("if", lanes.test(), store(), store()))
                 .add(7, this::reduction)
                 .add(2, this::selection)
-                .add(streams.isOverViews() ? 14 : 2, this::carriedThroughMemory)
-                .add(10, streams.group > 1 && !streams.isOnlyOverTables(), this::interleavedStores)
+                .add(streams.isOverViews() ? 20 : streams.isRegular ? 1 : 3, this::carriedThroughMemory)
+                .add(10, streams.group > 1, this::interleavedStores)
                 .pick();
     }
 
@@ -122,7 +125,8 @@ final class VectorLoop {
     }
 
     private Node interleavedStores() {
-        return of("do", streams.neighbours().stream().map(it -> it.store(lanes.value(it.type(), 1), it.type())).toList());
+        List<Location> targets = streams.neighbours();
+        return of("do", targets.stream().map(it -> it.store(lanes.value(it.type(), 1), it.type())).toList());
     }
 
     private Node reduction() {
@@ -152,14 +156,14 @@ final class VectorLoop {
     /** One iteration writes what another reads. In a view, a store of another width may come between. */
     private Node carriedThroughMemory() {
         List<Location> pair = streams.nowAndLater();
-        boolean isForward = dice.percent(80);
+        boolean isForward = dice.percent(85) != isDescending;
         Location source = pair.get(isForward ? 0 : 1);
         Location target = pair.get(isForward ? 1 : 0);
         String type = source.type();
         var statements = new ArrayList<>(List.of(target.store(lanes.combined(type, source.load(type), 0), type)));
-        if (streams.isOverViews() && dice.percent(70)) {
+        if (streams.isOverViews() && dice.percent(80)) {
             Node value = dice.percent(60) ? scope.numbers.leaf("int") : counter;
-            statements.add(dice.percent(70) ? 0 : 1, streams.overlapping().store(value, "int"));
+            statements.add(dice.percent(75) ? 0 : 1, streams.overlapping().store(value, "int"));
         }
         return of("do", statements);
     }

@@ -2,7 +2,6 @@ package fuzz.generate;
 
 import static fuzz.tree.Node.of;
 
-import fuzz.generate.Scope.Variable;
 import fuzz.tree.Node;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,9 +52,8 @@ record Views(Scope scope) {
     /** At the byte {@code index * scale + offset}. */
     Location at(String layout, Node index, int scale, int offset) {
         String name = scope.seesName("w") && scope.dice.percent(30) ? "w" : "u";
-        Variable view = scope.variables().stream().filter(it -> it.name().equals(name)).findFirst().orElseThrow();
         Node position = of("add", of("mul", index, scale), offset);
-        if (view.type().endsWith("segment") && scope.has(Feature.LONGS)) {
+        if (scope.find(name).type().endsWith("segment") && scope.has(Feature.LONGS)) {
             position = of("add", of("mul", of("to", "long", index), scale + "L"), offset + "L");
         }
         return new Location(Node.atom(name), layout, position, true);
