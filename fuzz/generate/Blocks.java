@@ -90,7 +90,7 @@ record Blocks(Scope scope) {
     }
 
     /** Every method has the accumulator r. */
-    private Node mix(String type, Node value) {
+    Node mix(String type, Node value) {
         return of("set", "r", of("add", of("mul", "r", 31), Numbers.convert(value, type, "int")));
     }
 

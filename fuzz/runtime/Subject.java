@@ -16,7 +16,8 @@ public abstract class Subject {
     /** LLVM chooses how far to interleave by the profile's trip count. */
     private static final int[] PROFILED_SIZES = {12, 24, 24, 40, 40, 130};
     /** These reach the main vector loop, the vector epilogue and the scalar one, for lanes down to bytes. */
-    private static final int[] VECTOR_SIZES = {3, 8, 15, 16, 17, 31, 32, 33, 47, 63, 64, 65, 100, 127, 128, 147, 257, 300};
+    private static final int[] VECTOR_SIZES =
+            {3, 8, 15, 16, 17, 31, 32, 33, 47, 63, 64, 65, 100, 127, 128, 147, 257, 300};
     private static final int RACE_SIZE = 48;
 
     private final long seed;
