@@ -53,7 +53,7 @@ public final class Fuzz {
         for (long next = options.from; next < end; next = (next / options.batch + 1) * options.batch) {
             long number = next / options.batch;
             Setting inTurn = Setting.values()[(int) (number % Setting.values().length)];
-            var jvm = new Jvm(options, options.setting == null ? inTurn : options.setting, next);
+            var jvm = new Jvm(options, options.setting == null ? inTurn : options.setting, next, false);
             long[] seeds = LongStream.range(next, Math.min(end, (number + 1) * options.batch))
                     .filter(seed -> Generator.features(seed).containsAll(options.features)).toArray();
             if (seeds.length > 0) {
@@ -84,7 +84,7 @@ public final class Fuzz {
                 files.stream().map(it -> "case " + it.getFileName().toString().replace(".tree", "")).toList();
         List<Setting> settings = options.setting == null ? List.of(Setting.values()) : List.of(options.setting);
         return settings.stream()
-                .map(it -> new Job(new Jvm(options, it, options.from), names.size(), names::get, programs::get))
+                .map(it -> new Job(new Jvm(options, it, options.from, true), names.size(), names::get, programs::get))
                 .toList();
     }
 

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** Starts the JVMs on both sides. */
-record Jvm(Options options, Setting setting, long stressSeed, long raceMillis) {
+record Jvm(Options options, Setting setting, long stressSeed, boolean awaitsRaces) {
     record Run(List<String> lines, int status, boolean hangs) {
         List<String> digests() {
             return lines.stream().filter(it -> it.startsWith("digest ")).toList();
@@ -41,15 +41,13 @@ record Jvm(Options options, Setting setting, long stressSeed, long raceMillis) {
             "-XX:CompileCommand=dontinline,gen.*::apart*");
     /** A method is given up at its third deoptimization, since compiling is the main cost. A setting may lift this. */
     private static final String FEW_RECOMPILATIONS = "-XX:PerMethodRecompilationCutoff=2";
-    /** Races last this many times longer once a program has failed, since a miss then misleads the reducer. */
-    private static final int RACE_FACTOR = 5;
+    /** A race may last this many times as long as its threads should overlap. */
+    private static final long RACE_LIMIT_FACTOR = 3;
+    /** For a program that is known to fail, a miss costs more than waiting for a second processor does. */
+    private static final long AWAITED_RACE_LIMIT_FACTOR = 100;
 
-    Jvm(Options options, Setting setting, long stressSeed) {
-        this(options, setting, stressSeed, options.raceMillis);
-    }
-
-    Jvm withLongerRaces() {
-        return new Jvm(options, setting, stressSeed, raceMillis * RACE_FACTOR);
+    Jvm awaitingRaces() {
+        return new Jvm(options, setting, stressSeed, true);
     }
 
     List<String> interpreter(Path jar, int first, int end) {
@@ -72,7 +70,9 @@ record Jvm(Options options, Setting setting, long stressSeed, long raceMillis) {
         command.addAll(THRESHOLDS);
         command.add(FEW_RECOMPILATIONS);
         command.addAll(setting.jvmOptions);
-        command.add("-D" + Race.MILLISECONDS + "=" + raceMillis);
+        long raceLimit = options.raceMillis * (awaitsRaces ? AWAITED_RACE_LIMIT_FACTOR : RACE_LIMIT_FACTOR);
+        command.add("-D" + Race.OVERLAP_MS + "=" + options.raceMillis);
+        command.add("-D" + Race.LIMIT_MS + "=" + raceLimit);
         command.addAll(options.jvmOptions);
         return withRunner(command, jar, first, end);
     }

@@ -19,7 +19,7 @@ final class Options {
               --setting NAME     one collector and stress switch, in place of each in turn
               --feature NAME     of the seeds, only those whose programs have this feature; may be repeated
               --jvm-option FLAG  an extra flag for the JVM that has Lanner; may be repeated
-              --race-ms N        how long each racing program races (20)
+              --race-ms N        how long the two threads of a racing program should run at once (10)
               --replay PATH      run a saved program, or a folder of them, in place of seeds
               --print            print the programs and run nothing
               --out DIR          where failures are saved (target/fuzz)
@@ -35,7 +35,7 @@ final class Options {
     int reduceSeconds = 300;
     int failures = 1;
     int patienceSeconds = 60;
-    int raceMillis = 20;
+    int raceMillis = 10;
     boolean prints;
     Setting setting;
     Path replay;

@@ -14,7 +14,7 @@ final class Report {
 
     static void failure(Jvm original, String name, Node program, Verdict verdict)
             throws IOException, InterruptedException {
-        Jvm jvm = original.withLongerRaces();
+        Jvm jvm = original.awaitingRaces();
         System.out.println("FAILED: " + name + " " + verdict.kind().phrase + " under " + jvm.setting());
         verdict.detail().lines().forEach(it -> System.out.println("  " + it));
         Node reduced = program;
@@ -41,7 +41,7 @@ final class Report {
                 jvm.setting().toString()));
         again.addAll(List.of("--from", String.valueOf(jvm.stressSeed())));
         if (Reducer.races(reduced)) {
-            again.addAll(List.of("--race-ms", String.valueOf(jvm.raceMillis())));
+            again.addAll(List.of("--race-ms", String.valueOf(jvm.options().raceMillis)));
         }
         jvm.options().jvmOptions.forEach(it -> again.addAll(List.of("--jvm-option", it)));
         again.addAll(jvm.options().lannerOptions);

@@ -7,14 +7,21 @@ import java.util.function.IntToLongFunction;
 public final class Race extends Thread {
     enum Phase { ALONE, RACING, REPEATING }
 
-    /** The system property that says how long a race lasts. */
-    public static final String MILLISECONDS = "fuzz.race.ms";
+    /** The system property that says for how many milliseconds both threads should run at once. */
+    public static final String OVERLAP_MS = "fuzz.race.overlap";
+    /** The system property that ends a race all the same, as it must on a busy machine. */
+    public static final String LIMIT_MS = "fuzz.race.limit";
+
+    /** A call that takes longer was probably preempted, so the threads may only have taken turns. */
+    private static final long MAX_OVERLAPPING_NANOS = 500_000;
+    /** A volatile write in every turn would slow the other writes down. */
+    private static final int TURNS_PER_BEAT = 16;
 
     static Phase phase = Phase.ALONE;
 
     private final RacyReads reads = RacyReads.current;
     private final RacyWrites writes = RacyWrites.current;
-    private volatile boolean hasStarted;
+    private volatile int beats;
     private volatile boolean isOver;
     private volatile Violation violation;
 
@@ -41,12 +48,15 @@ public final class Race extends Thread {
     }
 
     private void callRepeatedly(IntToLongFunction outcome) {
-        while (!hasStarted) {
+        while (beats == 0) {
             Thread.yield();
         }
-        long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(Long.getLong(MILLISECONDS, 1));
+        long overlapLeft = nanos(OVERLAP_MS);
+        long end = System.nanoTime() + nanos(LIMIT_MS);
         int input = 0;
         do {
+            long start = System.nanoTime();
+            int beatsBefore = beats;
             phase = Phase.RACING;
             long raced = outcome.applyAsLong(input);
             phase = Phase.REPEATING;
@@ -54,7 +64,16 @@ public final class Race extends Thread {
                 throw new Violation(Violation.Rule.MEMORY_MODEL, "a call did not act on the values that it read");
             }
             input++;
-        } while (violation == null && System.nanoTime() - end < 0);
+            long elapsed = System.nanoTime() - start;
+            if (beats != beatsBefore && elapsed < MAX_OVERLAPPING_NANOS) {
+                overlapLeft -= elapsed;
+            }
+        } while (violation == null && overlapLeft > 0 && System.nanoTime() - end < 0);
+    }
+
+    /** The interpreter has neither property, and races only briefly to show up false alarms. */
+    private static long nanos(String property) {
+        return TimeUnit.MILLISECONDS.toNanos(Long.getLong(property, 1));
     }
 
     private void finish() {
@@ -68,9 +87,11 @@ public final class Race extends Thread {
 
     @Override
     public void run() {
-        hasStarted = true;
         try {
             for (int turn = 0; !isOver; turn++) {
+                if (turn % TURNS_PER_BEAT == 0) {
+                    beats++;
+                }
                 if (reads != null) {
                     reads.disturb(turn);
                 }
