@@ -37,10 +37,33 @@ fn saved_cases_agree_under_every_setting() {
 /// The sample shows that these seeds pass without the plant.
 #[track_caller]
 fn assert_caught(plant: &str, count: usize) {
-    let output = fuzz(&format!("--count {count} --setting g1 --reduce 0 --fault {plant}=*"), scratch().path());
+    assert_wrong_code(&fuzz(&format!("--count {count} --setting g1 --reduce 0 --fault {plant}=*"), scratch().path()));
+}
+
+#[track_caller]
+fn assert_wrong_code(output: &Output) {
+    const SYMPTOMS: [&str; 3] = ["differs from", "crashes the JVM", "writes out of bounds"];
     let failure = output.assert_status(1).stdout.lines().find(|it| it.starts_with("FAILED: seed "));
-    let is_wrong_code = failure.is_some_and(|it| it.contains("differs from") || it.contains("crashes the JVM"));
+    let is_wrong_code = failure.is_some_and(|line| SYMPTOMS.iter().any(|symptom| line.contains(symptom)));
     assert!(is_wrong_code, "{output}");
+}
+
+/// The vector width is fixed, since it decides which loops LLVM vectorizes.
+#[track_caller]
+fn assert_only_the_guards_save(seed: u64) {
+    let arguments = format!("--from {seed} --count 1 --setting parallel --reduce 0 --jvm-option -XX:UseAVX=2");
+    assert_wrong_code(&fuzz(&format!("{arguments} --fault unguarded=*"), scratch().path()));
+    assert_all_agree(&fuzz(&arguments, scratch().path()), 1);
+}
+
+#[test]
+fn finds_that_llvm_checks_only_one_of_two_masks_for_wrapping() {
+    assert_only_the_guards_save(55);
+}
+
+#[test]
+fn finds_that_llvm_forwards_a_store_across_a_narrower_one() {
+    assert_only_the_guards_save(1574);
 }
 
 #[test]
@@ -84,6 +107,17 @@ fn a_failure_is_reduced_and_saved() {
     let replay = format!("--replay {} --setting parallel --reduce 0", out.path().join("seed-1/reduced.tree").display());
     fuzz(&format!("{replay} --fault wrong-arithmetic=*"), out.path()).assert_status(1);
     assert_all_agree(&fuzz(&replay, out.path()), 1);
+}
+
+#[test]
+fn racing_programs_raise_no_false_alarm() {
+    assert_all_agree(&fuzz("--count 1000 --batch 1000 --feature races", scratch().path()), 34);
+}
+
+#[test]
+fn a_jvm_option_reaches_the_jvm() {
+    let output = fuzz("--count 1 --reduce 0 --jvm-option -XX:+NoSuchFlag", scratch().path());
+    assert!(output.assert_status(1).stdout.contains("Unrecognized VM option 'NoSuchFlag'"), "{output}");
 }
 
 #[test]

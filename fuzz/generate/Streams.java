@@ -83,7 +83,7 @@ final class Streams {
                 if (group > 1) {
                     input = grouped(dice.below(group));
                 }
-                yield isOutput ? Location.element(scope.find("y"), grouped(0)) : Location.element(scope.find("x"), input);
+                yield Location.element(scope.find(isOutput ? "y" : "x"), isOutput ? grouped(0) : input);
             }
             case TABLES -> {
                 Table table = isOutput ? scope.tables.getFirst() : dice.among(scope.tables);
