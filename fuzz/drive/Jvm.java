@@ -43,8 +43,9 @@ record Jvm(Options options, Setting setting, long stressSeed, boolean awaitsRace
     private static final String FEW_RECOMPILATIONS = "-XX:PerMethodRecompilationCutoff=2";
     /** A race may last this many times as long as its threads should overlap. */
     private static final long RACE_LIMIT_FACTOR = 3;
-    /** For a program that is known to fail, a miss costs more than waiting for a second processor does. */
-    private static final long AWAITED_RACE_LIMIT_FACTOR = 100;
+    /** For a program that is known to fail, a miss costs more than a longer race does. */
+    private static final long AWAITED_OVERLAP_FACTOR = 10;
+    private static final long AWAITED_LIMIT_FACTOR = 100;
 
     Jvm awaitingRaces() {
         return new Jvm(options, setting, stressSeed, true);
@@ -70,9 +71,9 @@ record Jvm(Options options, Setting setting, long stressSeed, boolean awaitsRace
         command.addAll(THRESHOLDS);
         command.add(FEW_RECOMPILATIONS);
         command.addAll(setting.jvmOptions);
-        long raceLimit = options.raceMillis * (awaitsRaces ? AWAITED_RACE_LIMIT_FACTOR : RACE_LIMIT_FACTOR);
-        command.add("-D" + Race.OVERLAP_MS + "=" + options.raceMillis);
-        command.add("-D" + Race.LIMIT_MS + "=" + raceLimit);
+        long overlap = options.raceMillis * (awaitsRaces ? AWAITED_OVERLAP_FACTOR : 1);
+        long limit = options.raceMillis * (awaitsRaces ? AWAITED_LIMIT_FACTOR : RACE_LIMIT_FACTOR);
+        command.addAll(List.of("-D" + Race.OVERLAP_MS + "=" + overlap, "-D" + Race.LIMIT_MS + "=" + limit));
         command.addAll(options.jvmOptions);
         return withRunner(command, jar, first, end);
     }
