@@ -8,7 +8,8 @@ import java.util.List;
 
 /** A static final array. The compiler knows its length, so it can fold the checks of a masked index. */
 record Table(String name, String element, int length) {
-    private static final List<Integer> LENGTHS = List.of(2, 4, 4, 8, 16, 16, 32, 64, 128, 256, 256, 512, 1024, 1024);
+    /** A mask that is narrower than a vector wraps within it, so many tables are tiny. */
+    private static final List<Integer> LENGTHS = List.of(2, 4, 4, 8, 4, 16, 32, 64, 128, 256, 256, 512, 1024, 1024);
     private static final List<Integer> ODD_LENGTHS = List.of(3, 7, 24, 100, 257);
 
     /** Most have the same type, so that a loop over several of them has few conversions. */

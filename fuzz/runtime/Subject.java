@@ -13,8 +13,8 @@ public abstract class Subject {
     private static final int STRIP = 8192;
     /** The calls before this one make the profile, and those from it on run compiled code. */
     private static final int FIRST_COMPILED_CALL = 62;
-    /** LLVM chooses how far to interleave by the profile's trip count. */
-    private static final int[] PROFILED_SIZES = {12, 24, 24, 40, 40, 130};
+    /** The profile's trip count decides how far LLVM interleaves. Below 16, it seldom vectorizes at all. */
+    private static final int[] PROFILED_SIZES = {18, 24, 24, 40, 40, 130};
     /** These reach the main vector loop, the vector epilogue and the scalar one, for lanes down to bytes. */
     private static final int[] VECTOR_SIZES =
             {3, 8, 15, 16, 17, 31, 32, 33, 47, 63, 64, 65, 100, 127, 128, 147, 257, 300};
@@ -43,6 +43,7 @@ public abstract class Subject {
     public final long digest(boolean trace) {
         isTraced = trace;
         Digest.reset(0);
+        Tables.settle();
         try {
             runRounds();
         } finally {

@@ -17,6 +17,16 @@ public final class Tables {
         return guarded.array;
     }
 
+    /**
+     * A young collection would reach a table through its static field, and move it away from its guards. A full one
+     * keeps objects in their order, and leaves them in the old generation.
+     */
+    static void settle() {
+        if (!TABLES.isEmpty()) {
+            System.gc();
+        }
+    }
+
     static void refill() {
         for (int i = 0; i < TABLES.size(); i++) {
             Table table = TABLES.get(i);
