@@ -134,7 +134,10 @@ impl Backend {
 
         let span = stage("statepoints");
         may_fault.map_or(Ok(()), x86_64::faults::use_plain_moves)?;
-        function.into_iter().for_each(lanner_llvm_backend::sink_offsets);
+        if let Some(function) = function {
+            x86_64::widening::split_widened_loads(function, x86_64::vector_bits(&self.config, may_fault.is_some()))?;
+            lanner_llvm_backend::sink_offsets(function);
+        }
         run_passes(&module, "function(dce),rewrite-statepoints-for-gc", &self.machine)?;
         let declared = module.get_functions().map(|it| it.get_name().to_string_lossy().into_owned()).collect();
         let late = parse_module(&context, &self.helpers.late(declared))?;

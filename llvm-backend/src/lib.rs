@@ -43,6 +43,6 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-fn llvm_error(error: impl ToString) -> Error {
+pub fn llvm_error(error: impl ToString) -> Error {
     Error::Llvm(error.to_string())
 }

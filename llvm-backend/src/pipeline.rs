@@ -50,23 +50,7 @@ impl Pipeline {
             run_passes(module, "function(loop-vectorize)", machine)?;
             workarounds::after_vectorizer(module)?;
             races::make_atomic(module)?;
-            let slp = std::env::var("X_SLP").unwrap_or_default();
-            if slp == "all" {
-                run_passes(module, &format!("function({AFTER_VECTORIZER})"), machine)?;
-                for function in module.get_functions() {
-                    for block in function.get_basic_block_iter() {
-                        for it in block.get_instructions() {
-                            races::make_plain(it)?;
-                        }
-                    }
-                }
-                run_passes(module, "function(slp-vectorizer)", machine)?;
-                races::make_atomic(module)?;
-                run_passes(module, &format!("function({UNROLL},{FINISH})"), machine)?;
-            } else {
-                let slp = if slp == "pinned" { "slp-vectorizer," } else { "" };
-                run_passes(module, &format!("function({AFTER_VECTORIZER},{slp}{UNROLL},{FINISH})"), machine)?;
-            }
+            run_passes(module, &format!("function({AFTER_VECTORIZER},{UNROLL},{FINISH})"), machine)?;
         }
         races::prepare_for_code_generator(module)?;
         byte_words::allow_combining(module)?;

@@ -93,13 +93,12 @@ pub fn make_plain(instruction: InstructionValue) -> Result<()> {
 pub fn prepare_for_code_generator(module: &Module) -> Result<()> {
     // LLVM turns a masked access into a plain one when it finds the mask to be full.
     make_atomic(module)?;
-    let mode = std::env::var("X_PIN").unwrap_or_default();
     for access in shared_accesses(module).filter(|access| access.ordering == AtomicOrdering::Unordered) {
         let alignment = access.instruction.get_alignment().map_err(llvm_error)?;
-        if mode == "plain" || access.is_indivisible_store() {
+        if access.is_indivisible_store() {
             // Neighbouring plain stores become one wide store.
             access.set_ordering(AtomicOrdering::NotAtomic)?;
-        } else if mode == "volatile" || access.scalar_bytes > Some(alignment) {
+        } else if access.scalar_bytes > Some(alignment) {
             // An atomic access that may be misaligned would become a call to a library.
             access.set_ordering(AtomicOrdering::NotAtomic)?;
             access.set_volatile()?;

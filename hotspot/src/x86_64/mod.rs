@@ -16,6 +16,7 @@ pub mod faults;
 mod link;
 mod patcher;
 mod stubs;
+pub mod widening;
 
 use std::ffi::CStr;
 
@@ -24,6 +25,8 @@ use lanner_llvm_backend::Machine;
 use lanner_protocol::Location;
 pub use patcher::{patch, patch_size};
 pub use stubs::stubs;
+
+use crate::Config;
 
 const LLVM_OPTIONS: &[&CStr] = &[
     // The stack pointer must not move after the prologue, which must come first.
@@ -53,6 +56,15 @@ const HAS_JUMP_ERRATUM: [&str; 4] = ["skylake", "skylake-avx512", "cascadelake",
 pub fn llvm_options(machine: &Machine) -> Vec<&'static CStr> {
     let padding = HAS_JUMP_ERRATUM.contains(&&*machine.cpu).then_some(c"-x86-branches-within-32B-boundaries");
     LLVM_OPTIONS.iter().copied().chain(padding).collect()
+}
+
+/// The width of the registers for vectors of integers. Code that may fault [does without AVX-512](faults).
+pub fn vector_bits(config: &Config, may_fault: bool) -> u32 {
+    match config.avx {
+        0 | 1 => 128,
+        3.. if !may_fault => 512,
+        _ => 256,
+    }
 }
 
 /// The only register that a call keeps.
