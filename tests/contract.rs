@@ -116,9 +116,18 @@ in_both_tiers! {
     a_rewritten_final_of_a_hidden_class_is_not_folded: "OldFinal", "hidden", "2";
 }
 
+/// Inside a class initializer, HotSpot does not wait for a compilation even under `-Xbatch`. So the test does.
 #[test]
 fn a_static_final_is_not_folded_while_its_class_is_being_initialized() {
-    Case { class: "OldFinal", method: "initializing", result: "2" }.check_in_place_of_c2();
+    let (case, folder) = (Case { class: "OldFinal", method: "initializing", result: "2" }, scratch());
+    let stats = folder.path().join("stats.json");
+    let jvm = Running::start(&mut case.program().lanner_command(&stats));
+    wait_until("the reader is compiled", || {
+        let status = run(lanner().args(["status", &jvm.pid().to_string()]));
+        status.status.success() && !status.stdout.contains("\n0 compiled")
+    });
+    case.assert_result(&jvm.finish_within(PATIENCE));
+    assert_compiled(&Stats::read(&stats), &case.name());
 }
 
 #[test]
