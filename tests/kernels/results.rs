@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use crate::common::{command, jdk_tool, repository, run, scratch};
-use crate::{classes, compile, exec};
+use crate::{classes, common, compile, exec, on};
 
 struct Oracle {
     /// With `calls.c` and `kernels.h`.
@@ -106,4 +106,15 @@ fn web_assembly() {
     let script = repository().join("tests/programs/kernels/wasi.js");
     let node = ["node", "--experimental-wasi-unstable-preview1", script.to_str().unwrap()];
     assert_same_as_jvm("wasm32-wasi", &["-Wno-deprecated"], &node);
+}
+
+/// LLVM 22 would multiply the shorts in 16 bits, and lose the sign.
+#[test]
+fn a_kernel_is_guarded_against_llvm_s_miscompiles() {
+    let filled = |value: i16| format!("[{}]", vec![value.to_string(); 64].join(","));
+    let mut command = on(&common::classes("tests/programs/llvm"), "exec");
+    command.args(["--print-arrays", "HighProduct.scale", &filled(-3), &filled(5), &filled(0), "64"]);
+    let output = run(&mut command);
+    let products = output.assert_success().stdout.lines().last().unwrap_or_default().replace(' ', "");
+    assert_eq!(products, filled(-1), "{output}");
 }
