@@ -37,6 +37,8 @@ record Jvm(Options options, Setting setting, long stressSeed, boolean awaitsRace
             "-XX:Tier4BackEdgeThreshold=2000000",
             // Otherwise a long queue raises the thresholds, and what is compiled depends on the machine's load.
             "-XX:Tier3DelayOn=100000", "-XX:Tier3LoadFeedback=100000", "-XX:Tier4LoadFeedback=100000",
+            // In JDK 25.0.3, C1 drops the check of table[i % table.length] for a negative i, and Lanner would be blamed.
+            "-XX:-RangeCheckElimination",
             "-XX:CompileCommand=exclude,gen.*::call", "-XX:CompileCommand=exclude,gen.*::digestStatics",
             "-XX:CompileCommand=dontinline,gen.*::apart*");
     /** A method is given up at its third deoptimization, since compiling is the main cost. A setting may lift this. */
