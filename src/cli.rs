@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use lanner_server::{Options, ServeOptions};
+use lanner_server::ServeOptions;
+use lanner_session::Options;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,7 +47,7 @@ count as right. The exit status is 0 when a method is found, and 70 when none ca
 
 /// An LLVM-backed optimizing JIT tier for an unmodified OpenJDK 25
 #[derive(Debug, clap::Parser)]
-#[command(name = "lanner", version = lanner_server::BUILD, after_help = EXAMPLES)]
+#[command(name = "lanner", version = lanner_driver::BUILD, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -72,9 +73,9 @@ pub enum Command {
         options: Options,
     },
 
-    Status(crate::status::Arguments),
+    Status(crate::commands::status::Arguments),
 
-    Cache(crate::cache::Arguments),
+    Cache(crate::commands::cache::Arguments),
 
     /// Compile for many JVMs, and share one cache among them
     #[command(after_help = SERVE_EXAMPLES)]
@@ -96,14 +97,14 @@ pub enum Command {
     },
 
     #[command(flatten)]
-    Kernel(crate::kernel::Command),
+    Kernel(crate::commands::kernel::Command),
 
     #[command(flatten)]
-    Inspect(crate::inspect::Command),
+    Inspect(crate::commands::inspect::Command),
 
-    Bench(crate::bench::Arguments),
+    Bench(crate::commands::bench::Arguments),
 
-    Completions(crate::completions::Arguments),
+    Completions(crate::commands::completions::Arguments),
 
     /// Internal: compile for the JVM whose agent started this process
     #[command(hide = true)]

@@ -27,7 +27,10 @@ fn check(command: &Command, path: &[String]) {
             panic!("the example `{}` does not parse: {error}", call.join(" "));
         }
     }
-    command.get_subcommands().filter(|it| !it.is_hide_set()).for_each(|it| check(it, &path));
+    command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set())
+        .for_each(|subcommand| check(subcommand, &path));
 }
 
 #[test]

@@ -1,35 +1,21 @@
 //! The `lanner` command.
 
-mod agent_jar;
-mod agent_options;
-mod bench;
-mod bisect;
-mod cache;
-mod captured;
 mod cli;
-mod completions;
+mod commands;
 mod failure;
-mod flags;
 #[cfg(test)]
 mod help_examples;
-mod inspect;
-mod jdk;
-mod jvm_options;
-mod kernel;
-mod launcher;
-mod obstacle;
-mod outputs;
-mod ownership;
-mod run;
-mod status;
+mod launch;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use lanner_server::Server;
+use lanner_driver::worker::run_worker;
 
 use crate::cli::{Cli, Command};
+use crate::commands::{bench, bisect, cache, completions, flags, kernel, run, serve, status};
 use crate::failure::Failure;
+use crate::launch::agent_options;
 
 fn main() -> ExitCode {
     let result = match Cli::parse_from(agent_options::process_arguments()).command {
@@ -37,20 +23,18 @@ fn main() -> ExitCode {
         Command::Flags { options } => flags::print(options),
         Command::Status(arguments) => status::run(arguments),
         Command::Cache(arguments) => cache::run(arguments),
-        Command::Serve(options) => {
-            Server::new(options).map_err(Failure::bad_option).and_then(|it| it.run().map_err(Failure::cannot_work))
-        }
+        Command::Serve(options) => serve::run(options),
         Command::Bisect { options, timeout, command } => bisect::run(options, timeout, &command),
         Command::Kernel(command) => return kernel::run(command),
         Command::Inspect(command) => command.run(),
         Command::Bench(arguments) => bench::run(arguments),
         Command::Completions(arguments) => completions::print(arguments),
-        Command::CompileFor { options, pid } => lanner_server::serve_jvm(options, pid).map_err(Failure::cannot_work),
+        Command::CompileFor { options, pid } => lanner_session::serve_jvm(options, pid).map_err(Failure::cannot_work),
         Command::LlvmPath => {
             println!("{}", lanner_llvm_backend::LIBRARY);
             Ok(())
         }
-        Command::Worker => lanner_server::run_worker().map_err(Failure::cannot_work),
+        Command::Worker => run_worker(lanner_server::make_entry).map_err(Failure::cannot_work),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -5,7 +5,7 @@ mod common;
 use std::path::PathBuf;
 
 use common::*;
-use lanner_server::Recording;
+use lanner_driver::Recording;
 
 const CRASHED: &str = "the compiler crashed";
 const TIMED_OUT: &str = "the compiler timed out";

@@ -30,8 +30,8 @@ fn a_sample_agrees_under_every_setting() {
 #[test]
 fn saved_cases_agree_under_every_setting() {
     const SETTINGS: usize = 7;
-    let cases = files_below(&repository().join("fuzz/cases")).len();
-    assert_all_agree(&fuzz("--replay fuzz/cases", scratch().path()), cases * SETTINGS);
+    let cases = files_below(&repository().join("tools/fuzz/cases")).len();
+    assert_all_agree(&fuzz("--replay tools/fuzz/cases", scratch().path()), cases * SETTINGS);
 }
 
 /// The sample shows that these seeds pass without the plant.

@@ -143,7 +143,7 @@ mod starting {
             let output = run(lanner().args(words));
             assert!(output.assert_success().stdout.contains("Examples:") && !output.stdout.contains("compile-for"));
         }
-        run(lanner().arg("--version")).assert_prints(&format!("lanner {}\n", lanner_server::BUILD));
+        run(lanner().arg("--version")).assert_prints(&format!("lanner {}\n", lanner_driver::BUILD));
     }
 }
 

@@ -1,12 +1,12 @@
 //! Damaged input gets an error from each reader, never a panic. `scripts/fuzz-readers` searches further.
 
-#[path = "../fuzz-readers/src/protocol.rs"]
+#[path = "../tools/fuzz-readers/src/protocol.rs"]
 mod protocol;
-#[path = "../fuzz-readers/src/recording.rs"]
+#[path = "../tools/fuzz-readers/src/recording.rs"]
 mod recording;
-#[path = "../fuzz-readers/src/seeds.rs"]
+#[path = "../tools/fuzz-readers/src/seeds.rs"]
 mod seeds;
-#[path = "../fuzz-readers/src/text_ir.rs"]
+#[path = "../tools/fuzz-readers/src/text_ir.rs"]
 mod text_ir;
 
 use std::cell::Cell;

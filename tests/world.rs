@@ -5,8 +5,8 @@ mod common;
 use common::*;
 
 fn world(arguments: &[&str]) -> Program {
-    let options = format!("@{}", repository().join("soak/world/java.options").display());
-    Program::new("soak/world", "World").jvm([options]).args(arguments)
+    let options = format!("@{}", repository().join("tools/soak/world/java.options").display());
+    Program::new("tools/soak/world", "World").jvm([options]).args(arguments)
 }
 
 #[track_caller]

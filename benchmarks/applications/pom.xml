@@ -28,5 +28,8 @@
     <dependency>
       <groupId>org.jetbrains</groupId><artifactId>markdown-jvm</artifactId><version>0.7.3</version>
     </dependency>
+    <dependency>
+      <groupId>org.clojure</groupId><artifactId>clojure</artifactId><version>1.12.0</version>
+    </dependency>
   </dependencies>
 </project>

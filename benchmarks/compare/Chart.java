@@ -2,80 +2,104 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
-/** The speeds as SVG: bars from C2's line on a logarithmic scale, with whiskers for the range of the rounds. */
+/** The speeds as SVG: bars from the baseline on a logarithmic scale, with whiskers for the intervals. */
 final class Chart {
-    private static final int WIDTH = 800, LEFT = 190, RIGHT = 730, TOP = 56, BAR = 13;
+    private static final int WIDTH = 800, LEFT = 190, RIGHT = 730, TOP = 76, BAR = 11;
+    /** One very slow side must not squeeze all the other bars. */
+    private static final int LEAST_POWER = -2;
+    private static final List<String> COLOURS = List.of("#4c9be8", "#e8a33d", "#5cb870", "#b57edc", "#e06666");
 
+    private final Comparison comparison;
+    private final Results results;
     private final StringBuilder rows = new StringBuilder();
-    /** The ends of the scale, as powers of two. */
+    /** The ends of the scale, as powers of two. A bar or a whisker that goes beyond them is cut off. */
     private int least = -1, most = 1;
     private int y = TOP;
 
-    static String of(Results results) {
-        return new Chart().draw(results);
+    private Chart(Comparison comparison) {
+        this.comparison = comparison;
+        results = comparison.results();
     }
 
-    private String draw(Results results) {
-        for (Run run : results.runs()) {
-            Speed speed = results.speed(run.program(), run.side(), Run.STEADY);
-            if (!speed.isKnown() || run.side() == Side.C2) continue;
-            least = Math.min(least, (int) Math.floor(log2(speed.low())));
-            most = Math.max(most, (int) Math.ceil(log2(speed.high())));
-        }
-        for (String group : results.groups()) {
-            List<Side> rivals = results.rivals(group);
-            if (rivals.isEmpty()) continue;
-            row(group + " (mean)", "bold", rivals, side -> results.meanSpeed(group, side));
-            for (String program : results.programs(group)) {
-                row(program, "normal", rivals, side -> results.speed(program, side, Run.STEADY));
-            }
+    static String of(Comparison comparison) {
+        return new Chart(comparison).draw();
+    }
+
+    private String draw() {
+        fitScale();
+        for (Group group : results.groups()) {
+            row(group + " (mean)", "bold", side -> comparison.meanSpeed(group, side));
+            for (String program : results.programs(group)) row(program, "normal", side -> comparison.speed(program, side));
             y += BAR;
         }
+        String baseline = escape(Side.title(comparison.baseline()));
         StringBuilder svg = new StringBuilder();
         add(svg, "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='12'>", WIDTH, y);
-        add(svg, "<title>Speed over C2's</title><rect width='100%%' height='100%%' fill='white'/>");
-        add(svg, "<text x='10' y='20'>Speed over C2's; right is faster. Whiskers span the rounds.</text>");
-        for (Side side : results.groups().stream().flatMap(it -> results.rivals(it).stream()).distinct().toList()) {
-            int x = RIGHT - 220 + 80 * side.ordinal();
-            add(svg, "<rect x='%d' y='10' width='12' height='12' fill='%s'/><text x='%d' y='20'>%s</text>", x, colour(side), x + 16, side);
+        add(svg, "<title>Speed over %s's</title><rect width='100%%' height='100%%' fill='white'/>", baseline);
+        add(svg, "<text x='10' y='20'>Speed over %s's; right is faster. Whiskers are 95%% intervals.</text>", baseline);
+        int legendX = LEFT;
+        for (String side : comparison.rivals()) {
+            add(svg, "<rect x='%d' y='30' width='12' height='12' fill='%s'/><text x='%d' y='40'>%s</text>",
+                    legendX, colour(side), legendX + 16, escape(Side.title(side)));
+            legendX += 100;
         }
         for (int power = least; power <= most; power++) {
             double x = x(Math.pow(2, power));
             add(svg, "<path d='M%.1f %dV%d' stroke='%s'/>", x, TOP - 6, y - BAR, power == 0 ? "black" : "#ddd");
-            String label = power == 0 ? "C2" : power < 0 ? "1/" + (1L << -power) : (1L << power) + "x";
-            add(svg, "<text x='%.1f' y='%d' text-anchor='middle'>%s</text>", x, TOP - 11, label);
+            String label = power < 0 ? "1/" + (1L << -power) : (1L << power) + "x";
+            add(svg, "<text x='%.1f' y='%d' text-anchor='middle'>%s</text>", x, TOP - 11, power == 0 ? baseline : label);
         }
         return svg.append(rows).append("</svg>\n").toString();
     }
 
-    private void row(String title, String weight, List<Side> rivals, Function<Side, Speed> speeds) {
-        add(rows, "<text x='%d' y='%d' text-anchor='end' font-weight='%s'>%s</text>", LEFT - 10, y + 4 + BAR * rivals.size() / 2,
-                weight, title.replace("&", "&amp;").replace("<", "&lt;"));
-        for (Side side : rivals) {
-            Speed speed = speeds.apply(side);
-            if (speed.isKnown()) {
-                double end = x(speed.best()), low = x(speed.low()), high = x(speed.high());
-                add(rows, "<rect x='%.1f' y='%d' width='%.1f' height='%d' fill='%s'/>",
-                        Math.min(end, x(1)), y, Math.abs(end - x(1)), BAR - 1, colour(side));
-                if (low < high) add(rows, "<path d='M%.1f %dv6m0 -3H%.1fm0 -3v6' stroke='#222' fill='none'/>", low, y + 3, high);
-                add(rows, "<text x='%.1f' y='%d' font-size='11' font-weight='%s'>%.2fx</text>",
-                        Math.max(high, x(1)) + 5, y + 10, weight, speed.best());
+    private void fitScale() {
+        for (Results.Fork fork : results.forks()) {
+            for (String side : comparison.rivals()) {
+                Speed speed = comparison.speed(fork.program(), side);
+                if (!speed.isKnown()) continue;
+                least = Math.clamp((int) Math.floor(log2(speed.mean())), LEAST_POWER, least);
+                most = Math.max(most, (int) Math.ceil(log2(speed.mean())));
             }
+        }
+    }
+
+    private void row(String title, String weight, Function<String, Speed> speeds) {
+        add(rows, "<text x='%d' y='%d' text-anchor='end' font-weight='%s'>%s</text>", LEFT - 10,
+                y + 4 + BAR * comparison.rivals().size() / 2, weight, escape(title));
+        for (String side : comparison.rivals()) {
+            Speed speed = speeds.apply(side);
+            if (speed.isKnown()) bar(speed, colour(side), weight);
             y += BAR;
         }
-        y += 4;
+        y += 5;
+    }
+
+    private void bar(Speed speed, String colour, String weight) {
+        double end = x(speed.mean());
+        add(rows, "<rect x='%.1f' y='%d' width='%.1f' height='%d' fill='%s'/>", Math.min(end, x(1)), y, Math.abs(end - x(1)), BAR - 1, colour);
+        if (speed.hasInterval()) {
+            end = x(speed.high());
+            add(rows, "<path d='M%.1f %dv6m0 -3H%.1fm0 -3v6' stroke='#222' fill='none'/>", x(speed.low()), y + 2, end);
+        }
+        add(rows, "<text x='%.1f' y='%d' font-size='10' font-weight='%s'>%.2fx</text>", Math.max(end, x(1)) + 5, y + 9, weight, speed.mean());
     }
 
     private double x(double speed) {
-        return LEFT + (RIGHT - LEFT) * (log2(speed) - least) / (most - least);
+        return LEFT + (RIGHT - LEFT) * (Math.clamp(log2(speed), least, most) - least) / (most - least);
     }
 
     private static double log2(double value) {
         return Math.log(value) / Math.log(2);
     }
 
-    private static String colour(Side side) {
-        return side == Side.LANNER ? "#4c9be8" : "#e8a33d";
+    private String colour(String side) {
+        if (side.equals("control")) return "#aaa";
+        List<String> coloured = comparison.rivals().stream().filter(rival -> !rival.equals("control")).toList();
+        return COLOURS.get(coloured.indexOf(side) % COLOURS.size());
+    }
+
+    private static String escape(String text) {
+        return text.replace("&", "&amp;").replace("<", "&lt;");
     }
 
     private static void add(StringBuilder svg, String format, Object... values) {

@@ -1,84 +1,95 @@
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.stream.Stream;
+import java.util.StringJoiner;
 
-/** Runs the programs on each compiler in turn, and reports. Started by {@code benchmarks/run}. */
+/** Measures the programs by turns, and reports. Started by {@code benchmarks/run}. */
 final class Compare {
-    private static final Path PAGE = Path.of("docs/performance.md"), CHART = Path.of("docs/performance.svg");
-    private static final String BEGIN = "<!-- benchmarks/run --docs: begin -->", END = "<!-- benchmarks/run --docs: end -->";
-
     public static void main(String[] args) throws InterruptedException {
         try {
-            Options options = new Options(args);
-            if (options.help) System.out.println(Options.USAGE);
-            else if (options.list) Program.select(options.filters).forEach(it -> System.out.println(it.group() + " " + it.name()));
-            else if (options.warmUp || options.fleet) Reuse.measure(options, scratch());
-            else compare(options);
-        } catch (Failure | IOException e) {
-            System.err.println("benchmarks/run: " + (e instanceof FileSystemException ? e : e.getMessage()));
-            System.exit(e instanceof Failure failure ? failure.status : 1);
+            run(new Options(args));
+        } catch (Failure failure) {
+            System.err.println("benchmarks/run: " + failure.getMessage());
+            System.exit(failure.exitStatus);
+        } catch (IOException error) {
+            System.err.println("benchmarks/run: " + (error instanceof FileSystemException ? error : error.getMessage()));
+            System.exit(1);
         }
     }
 
-    private static void compare(Options options) throws IOException, InterruptedException, Failure {
-        if (options.report && !options.filters.isEmpty()) throw new Failure(2, "--report takes no group or program");
-        Results results = new Results();
-        if (options.json != null && Files.exists(options.json)) results.take(Results.read(options.json), true);
-        for (Path file : options.merge) results.take(Results.read(file), options.add);
-        if (!options.report) measure(options, results);
-        if (results.runs().isEmpty()) throw new Failure(2, "there are no results: name their file with --json or --merge");
-        if (options.json != null) results.write(options.json);
-        System.out.print(Tables.of(results, options.parts));
-        if (options.svg != null) Files.writeString(options.svg, Chart.of(results));
-        if (options.docs) writeDocs(results);
+    private static void run(Options options) throws IOException, InterruptedException, Failure {
+        if (options.help) {
+            System.out.println(Options.USAGE);
+        } else if (options.list) {
+            for (Program program : Program.select(options.filters)) System.out.println(program.group() + " " + program.name());
+        } else if (options.warmUp || options.fleet) {
+            Reuse.measure(options);
+        } else {
+            report(options, options.report ? Comparison.of(Results.read(options.json), options.baseline) : measure(options));
+        }
     }
 
-    private static void measure(Options options, Results results) throws IOException, InterruptedException, Failure {
+    private static Comparison measure(Options options) throws IOException, InterruptedException, Failure {
         List<Program> programs = Program.select(options.filters);
-        Runner runner = new Runner(options, scratch());
-        results.requireSetup(runner.setup);
-        for (Program program : programs) {
-            String classPath = runner.compile(program);
-            List<Run> runs = new ArrayList<>();
-            // Taking turns spreads the machine's slow moments over all sides.
-            for (int round = 0; round < options.rounds; round++) {
-                for (Side side : options.sides) {
-                    runs.add(runner.run(program, classPath, side));
-                    System.err.printf(Locale.ROOT, "%s on %s: %.3f ms%n", program.name(), side, runs.getLast().figures().get(Run.STEADY));
-                }
+        Launcher launcher = new Launcher(options, new Children());
+        Results results = resume(options, launcher.setup());
+        Comparison comparison = Comparison.of(results, options.baseline);
+        if (options.docs) Docs.requireFit(comparison, programs.stream().map(Program::name).toList());
+        // A file that cannot be written must show now, and not after the first program.
+        if (options.json != null) results.write(options.json);
+
+        // Forks are the outer loop, so that a run that is cut off has every program.
+        List<Match> matches = new ArrayList<>();
+        for (int fork = 1; fork <= options.forks; fork++) {
+            for (Program program : programs) {
+                if (!results.has(program, fork)) matches.add(new Match(launcher, program, fork));
             }
-            results.take(runs, options.add);
+        }
+        int total = options.forks * programs.size();
+        System.err.printf("%d of %d forks to measure, in about %s%n", matches.size(), total, duration(matches));
+        if (!matches.isEmpty()) launcher.compile(programs);
+        while (!matches.isEmpty()) {
+            Results.Fork fork = matches.removeFirst().play();
+            launcher.requireSameBuilds();
+            results.put(fork);
             if (options.json != null) results.write(options.json);
+            System.err.printf("[%d/%d] %s, fork %d: %s; %s left%n", total - matches.size(), total, fork.program(), fork.number(),
+                    summary(comparison, fork), duration(matches));
         }
+        return comparison;
     }
 
-    private static void writeDocs(Results results) throws IOException, Failure {
-        String page = Files.readString(PAGE);
-        int begin = page.indexOf(BEGIN), end = page.indexOf(END);
-        if (begin < 0 || end < begin) throw new Failure(1, PAGE + " needs the lines " + BEGIN + " and " + END);
-        Files.writeString(CHART, Chart.of(results));
-        Files.writeString(PAGE, page.substring(0, begin) + BEGIN + "\n\n![Each program's speed over C2's](" + CHART.getFileName()
-                + ")\n\n" + Tables.of(results, false) + "\n" + page.substring(end));
+    private static Results resume(Options options, Results.Setup setup) throws IOException, Failure {
+        if (options.json == null || !Files.exists(options.json)) return new Results(setup, new ArrayList<>());
+        Results results = Results.read(options.json);
+        results.requireSetup(setup, options.json);
+        return results;
     }
 
-    private static Path scratch() throws IOException {
-        Path scratch = Files.createTempDirectory("lanner-benchmark");
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> cleanUp(scratch)));
-        return scratch;
+    private static String duration(List<Match> matches) {
+        long seconds = Math.round(matches.stream().mapToDouble(Match::expectedSeconds).sum());
+        if (seconds < 120) return seconds + " s";
+        return (seconds < 3600 ? "" : seconds / 3600 + " h ") + seconds / 60 % 60 + " min";
     }
 
-    private static void cleanUp(Path scratch) {
-        ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly);
-        try (Stream<Path> files = Files.walk(scratch)) {
-            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) Files.delete(file);
-        } catch (IOException e) {
-            System.err.println("benchmarks/run: cannot remove " + scratch + ": " + e.getMessage());
+    private static String summary(Comparison comparison, Results.Fork fork) {
+        StringJoiner speeds = new StringJoiner(", ");
+        for (String side : comparison.rivals()) {
+            Speed speed = comparison.speed(List.of(fork), side, Results.Run::unitNanos);
+            speeds.add(side + " " + (speed.isKnown() ? Table.format("%.2fx", speed.mean()) : "unknown"));
         }
+        return speeds + Table.format("; other load %.0f%%", fork.otherCpuPercent());
+    }
+
+    private static void report(Options options, Comparison comparison) throws IOException, Failure {
+        List<Results.Fork> forks = comparison.results().forks();
+        if (forks.isEmpty()) throw Failure.badInput(options.json + " holds no results yet");
+        System.out.print(Report.of(comparison, options.parts));
+        if (options.svg != null) Files.writeString(options.svg, Chart.of(comparison));
+        if (options.docs) Docs.write(comparison);
+        long failed = forks.stream().filter(fork -> !fork.failures().isEmpty()).count();
+        if (failed > 0) throw new Failure("a side failed in " + failed + " of " + forks.size() + " forks");
     }
 }

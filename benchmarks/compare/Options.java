@@ -1,50 +1,62 @@
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Locale;
+import java.util.Map;
 
 /** The command line. */
 final class Options {
     static final String USAGE = """
             usage: benchmarks/run [OPTION]... [GROUP|PROGRAM]...
 
-            The groups are loops, objects, applications and intrinsics. The default is all of them.
+            Warms one JVM for each side, alone, then lets them work in alternating turns of 250 ms.
+            The groups are loops, objects, applications, services and intrinsics. The default is all of them.
 
               --list            name the programs
-              --seconds N       how long each run lasts (default 10; 40 for applications, 5 for intrinsics)
-              --rounds N        runs per side, of which the best counts (default 3)
-              --sides LIST      any of c2, lanner and graal (default c2,lanner)
-              --tier TIER       replace-c2 (default), or above-c2, where each run lasts 54 seconds
-              --graal-warm-up N seconds more for Graal, which first compiles itself (default 20)
-              --jvm OPTION      a JVM option for every side, such as -XX:+UseParallelGC
-              --warm-up         instead, time the applications' start with a cold and a warm cache
-              --fleet           instead, compare eight JVMs on one server with eight that compile alone
-              --json FILE       keep the results here; what FILE holds stays, unless it is measured again
-              --merge FILE      take in another file's results; may be repeated
-              --add             add rounds to the earlier ones, rather than replace them
-              --report          measure nothing, and report on --json and --merge
+              --sides LIST      any of c2, control, lanner and graal (default c2,control,lanner)
+              --side NAME=SPEC  add a build of Lanner: its file, its options, or both; may be repeated,
+                                and takes the place of lanner in the default sides
+              --baseline NAME   the side that the others are compared with (default c2, or else the first)
+              --tier TIER       above-c2 or replace-c2 (default above-c2, but replace-c2 for intrinsics)
+              --seconds N       each JVM's warm-up, from its launch (default 5 to 60, by program)
+              --rounds N        the turns that count, for each JVM (default 12)
+              --forks N         how often to repeat with fresh JVMs (default 3)
+              --pollute         first pollute the JDK's profiles in each JVM, as a framework's start does
+              --jvm OPTION      a JVM option for every side, such as -XX:+UseParallelGC; may be repeated
+              --json FILE       keep the results here, and resume from what FILE holds
+              --report          measure nothing, and report on --json
               --parts           also show each part of the micro-benchmarks
               --svg FILE        draw the chart
-              --docs            write the tables and the chart into docs/performance.md
+              --docs            run all four sides, and write the tables and the chart into docs/performance.md
+              --warm-up         instead, time the applications' start with a cold and a warm cache
+              --fleet           instead, compare eight JVMs on one server with eight that compile alone
 
             BENCHMARK_LANNER=FILE measures that build of lanner, and builds nothing.
 
             Examples:
-              benchmarks/run --seconds 5 --rounds 1 Fft RayTracer
-              benchmarks/run --json target/results.json applications
-              benchmarks/run --json target/results.json --sides lanner --parts Strings
-              benchmarks/run --json target/results.json --report --docs""";
+              benchmarks/run --forks 1 Fft RayTracer
+              benchmarks/run --side old=/tmp/lanner --side new= --baseline old applications
+              benchmarks/run --side 'replacing=--tier replace-c2' --sides c2,lanner services
+              benchmarks/run --json target/results.json --docs""";
 
-    private Double seconds;
-    double graalWarmUp = 20;
-    int rounds = 3;
-    String tier = "replace-c2";
-    Set<Side> sides = EnumSet.of(Side.C2, Side.LANNER);
+    private static final Path CALLER = Path.of(System.getProperty("caller", ""));
+    private static final String CHOSEN_LANNER = System.getenv().getOrDefault("BENCHMARK_LANNER", "");
+
+    /** The build of the side {@code lanner}, and of any other that names none. */
+    final Path lanner = CHOSEN_LANNER.isEmpty() ? Path.of(System.getenv("CARGO_TARGET_DIR"), "release/lanner").toAbsolutePath()
+            : CALLER.resolve(CHOSEN_LANNER);
     final List<String> jvm = new ArrayList<>(), filters = new ArrayList<>();
-    final List<Path> merge = new ArrayList<>();
+    final List<Side> sides;
+    int rounds = 12, forks = 3;
+    /** These are null unless given. */
+    Double seconds;
+    String tier, baseline;
     Path json, svg;
-    boolean help, list, add, report, parts, docs, warmUp, fleet;
+    boolean help, list, report, parts, docs, pollute, warmUp, fleet;
+
+    private final Map<String, Side> definedSides = new LinkedHashMap<>();
+    private String sideNames;
 
     Options(String[] args) throws Failure {
         for (int i = 0; i < args.length; i++) {
@@ -53,58 +65,86 @@ final class Options {
                 case "--list" -> list = true;
                 case "--warm-up" -> warmUp = true;
                 case "--fleet" -> fleet = true;
-                case "--add" -> add = true;
                 case "--report" -> report = true;
                 case "--parts" -> parts = true;
                 case "--docs" -> docs = true;
+                case "--pollute" -> pollute = true;
                 case String word when !word.startsWith("-") -> filters.add(word);
-                case String word -> {
-                    String[] halves = word.split("=", 2);
-                    set(halves[0], halves.length == 2 ? halves[1] : ++i < args.length ? args[i] : "");
-                }
+                case String word when word.contains("=") -> set(word.split("=", 2)[0], word.split("=", 2)[1]);
+                case String word -> set(word, ++i < args.length ? args[i] : "");
             }
+        }
+        sides = warmUp || fleet ? List.of(Side.builtIn("lanner", lanner)) : chooseSides();
+        if (report && json == null) throw Failure.badInput("--report needs the file of results, as --json FILE");
+        if (report && !filters.isEmpty()) throw Failure.badInput("--report takes no group or program");
+        boolean hasOptionOfTurns = report || docs || json != null || svg != null || sideNames != null || !definedSides.isEmpty();
+        if ((warmUp || fleet) && (hasOptionOfTurns || warmUp == fleet)) {
+            throw Failure.badInput("--warm-up and --fleet each run alone, with --seconds, --tier, --pollute and --jvm");
         }
     }
 
-    boolean isAboveC2() {
-        return tier.equals("above-c2");
+    boolean needsReleaseBuild() {
+        return CHOSEN_LANNER.isEmpty() && sides.stream().anyMatch(side -> lanner.equals(side.executable()));
     }
 
-    double seconds(Program program, Side side) {
-        // Above C2, the quarter that counts starts after 40 seconds.
-        double usual = isAboveC2() ? 54 : switch (program.group()) {
-            case Program.APPLICATIONS -> 40;
-            case "intrinsics" -> 5;
-            default -> 10;
-        };
-        return (seconds == null ? usual : seconds) + (side == Side.GRAAL ? graalWarmUp : 0);
+    double warmUpSeconds(Program program) {
+        return seconds == null ? program.usualWarmUpSeconds() : seconds;
+    }
+
+    /** Within a micro-benchmark's usual warm-up, Graal has not even compiled itself. */
+    List<Side> sides(Program program) {
+        if (program.group() != Group.INTRINSICS || seconds != null) return sides;
+        return sides.stream().filter(side -> side.kind() != Side.Kind.GRAAL).toList();
+    }
+
+    /** The tier above C2 passes over most micro-benchmarks, so they would show nothing of Lanner's intrinsics. */
+    String tier(Program program) {
+        if (tier != null) return tier;
+        return program.group() == Group.INTRINSICS ? Side.REPLACE_C2 : Side.ABOVE_C2;
+    }
+
+    private List<Side> chooseSides() throws Failure {
+        String usual = definedSides.isEmpty() ? "c2,control,lanner" : "c2,control";
+        if (docs) usual = String.join(",", Side.BUILT_IN);
+        Map<String, Side> chosen = new LinkedHashMap<>();
+        for (String name : (sideNames == null ? usual : sideNames).split(",", -1)) {
+            Side side = definedSides.containsKey(name) ? definedSides.get(name) : Side.builtIn(name.toLowerCase(Locale.ROOT), lanner);
+            if (chosen.put(side.name(), side) != null) throw Failure.badInput("--sides names " + name + " twice");
+        }
+        chosen.putAll(definedSides);
+        if (chosen.size() < 2) throw Failure.badInput("turns need at least two sides");
+        return List.copyOf(chosen.values());
     }
 
     private void set(String option, String value) throws Failure {
-        String number = "\\d{1,6}(\\.\\d+)?";
         switch (option) {
-            case "--seconds" -> seconds = Double.valueOf(require(option, value, "(?=.*[1-9])" + number, "a positive number"));
-            case "--graal-warm-up" -> graalWarmUp = Double.parseDouble(require(option, value, number, "a number"));
-            case "--rounds" -> rounds = Integer.parseInt(require(option, value, "[1-9]\\d{0,5}", "a positive whole number"));
-            case "--tier" -> tier = require(option, value, "(replace|above)-c2", "replace-c2 or above-c2");
+            case "--seconds" -> seconds = Double.valueOf(require(option, value, "(?=.*[1-9])\\d{1,4}(\\.\\d+)?", "a positive number"));
+            case "--rounds" -> rounds = count(option, value);
+            case "--forks" -> forks = count(option, value);
+            case "--tier" -> tier = require(option, value, "(replace|above)-c2", "above-c2 or replace-c2");
             case "--jvm" -> jvm.add(require(option, value, "-.+", "a JVM option"));
             case "--json" -> json = path(option, value);
-            case "--merge" -> merge.add(path(option, value));
             case "--svg" -> svg = path(option, value);
-            case "--sides" -> {
-                sides = EnumSet.noneOf(Side.class);
-                for (String name : value.split(",", -1)) sides.add(Side.named(name));
+            case "--baseline" -> baseline = require(option, value, "[^-].*", "a side");
+            case "--sides" -> sideNames = value;
+            case "--side" -> {
+                Side side = Side.define(value, CALLER, lanner);
+                if (definedSides.put(side.name(), side) != null) throw Failure.badInput("--side defines " + side.name() + " twice");
             }
-            default -> throw new Failure(2, "there is no option " + option + "\n" + USAGE);
+            default -> throw Failure.badInput("there is no option " + option + "\n" + USAGE);
         }
     }
 
+    private static int count(String option, String value) throws Failure {
+        return Integer.parseInt(require(option, value, "[1-9]\\d{0,3}", "a positive whole number"));
+    }
+
     private static Path path(String option, String value) throws Failure {
-        return Path.of(System.getProperty("caller", "")).resolve(require(option, value, "[^-].*", "a file"));
+        return CALLER.resolve(require(option, value, "[^-].*", "a file"));
     }
 
     private static String require(String option, String value, String pattern, String expected) throws Failure {
-        if (!value.matches(pattern)) throw new Failure(2, option + " takes " + expected + ", not '" + value + "'");
+        if (!value.matches(pattern)) throw Failure.badInput(option + " takes " + expected + ", not '" + value + "'");
         return value;
     }
 }

@@ -3,39 +3,47 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** One benchmark: a source file in its group's folder. */
-record Program(String group, String name, Path source) {
-    static final String APPLICATIONS = "applications";
-    private static final List<Path> FOLDERS = Stream.of("workloads/loops", "workloads/objects", APPLICATIONS, "intrinsics")
-            .map(it -> Path.of("benchmarks", it)).toList();
-    static final List<String> GROUPS = FOLDERS.stream().map(it -> it.getFileName().toString()).toList();
+record Program(Group group, String name) {
+    /** These have so much warm code that they need as long as a service. */
+    private static final Set<String> LARGE = Set.of("ClojureLedger", "Javac", "LuceneSearch");
+
+    static List<Program> all() throws IOException {
+        List<Program> programs = new ArrayList<>();
+        for (Group group : Group.values()) {
+            try (Stream<Path> files = Files.list(group.folder)) {
+                files.map(file -> file.getFileName().toString()).filter(file -> file.endsWith(".java")).sorted()
+                        .forEach(file -> programs.add(new Program(group, file.replace(".java", ""))));
+            }
+        }
+        return programs;
+    }
 
     /** The programs that any of the filters names, or all. */
     static List<Program> select(List<String> filters) throws IOException, Failure {
-        List<Program> all = new ArrayList<>();
-        for (Path folder : FOLDERS) {
-            try (Stream<Path> files = Files.list(folder)) {
-                files.filter(file -> file.toString().endsWith(".java")).sorted().map(Program::of).forEach(all::add);
-            }
-        }
+        List<Program> all = all();
         for (String filter : filters) {
-            if (all.stream().noneMatch(it -> it.matches(filter))) {
-                throw new Failure(2, "no group or program is called " + filter + "; --list names them");
+            if (all.stream().noneMatch(program -> program.matches(filter))) {
+                throw Failure.badInput("no group or program is called " + filter + "; --list names them");
             }
         }
-        return all.stream().filter(it -> filters.isEmpty() || filters.stream().anyMatch(it::matches)).toList();
+        return all.stream().filter(program -> filters.isEmpty() || filters.stream().anyMatch(program::matches)).toList();
     }
 
-    private static Program of(Path source) {
-        String file = source.getFileName().toString();
-        return new Program(source.getParent().getFileName().toString(), file.replace(".java", ""), source);
+    Path source() {
+        return group.folder.resolve(name + ".java");
+    }
+
+    int usualWarmUpSeconds() {
+        return LARGE.contains(name) ? Group.SERVICES.warmUpSeconds : group.warmUpSeconds;
     }
 
     private boolean matches(String filter) {
         String last = String.valueOf(Path.of(filter).getFileName());
-        String parent = source.getParent().getParent().getFileName().toString();
-        return Stream.of(parent, group, name, name + ".java").anyMatch(last::equalsIgnoreCase);
+        String parent = group.folder.getParent().getFileName().toString();
+        return Stream.of(parent, group.toString(), name, name + ".java").anyMatch(last::equalsIgnoreCase);
     }
 }

@@ -1,31 +1,54 @@
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.Map;
 
-/** Runs from one machine, JDK and set of JVM options, however many commands measured them. */
-final class Results {
-    private static final Pattern FILE = Pattern.compile("(?s)\\s*\\{\\s*\"runs\"\\s*:\\s*\\[(.*)\\]\\s*\\}\\s*");
+/** All that a run has measured so far. The file of {@code --json} is this record. */
+record Results(Setup setup, List<Fork> forks) {
+    record Setup(String processor, String jdk, List<Build> sides, List<String> jvmOptions, String tier, String warmUp, int rounds,
+            boolean pollute) {}
 
-    private List<Run> runs = List.of();
+    /** The version and the options are empty for C2. */
+    record Build(String name, String version, String options) {}
 
-    static List<Run> read(Path file) throws IOException, Failure {
-        if (!Files.isRegularFile(file)) throw new Failure(2, "there is no file " + file);
-        Matcher whole = FILE.matcher(new String(Files.readAllBytes(file), java.nio.charset.StandardCharsets.UTF_8));
+    /** One program in one set of fresh JVMs. Each side has either a run or a failure. */
+    record Fork(Group group, String program, int number, double warmUpSeconds, double otherCpuPercent, Map<String, Run> runs,
+            Map<String, String> failures) {}
+
+    /**
+     * One JVM. The lists have the cost of a unit of work in each round. The tier is empty without Lanner.
+     * {@code hasCode} says whether any of the compiler's code was in use at the end.
+     * {@code compilingPercent} is the optimizing compilers' share of the side's CPU time after the warm-up.
+     */
+    record Run(String tier, boolean hasCode, List<Double> unitNanos, Map<String, List<Double>> partNanos, double idleCpuMs,
+            double compilingPercent, double compileCpuMs, double codeBytes, double compilerMemoryMb) {}
+
+    static Results read(Path file) throws IOException, Failure {
+        if (!Files.isRegularFile(file)) throw Failure.badInput("there is no file " + file);
         try {
-            if (!whole.matches()) throw new Failure(2, "it has no whole list of runs");
-            List<Run> runs = new ArrayList<>();
-            for (Matcher object = Pattern.compile("\\{[^{}]*\\}").matcher(whole.group(1)); object.find();) {
-                runs.add(Run.fromJson(object.group()));
+            Results results = Json.read(new String(Files.readAllBytes(file), StandardCharsets.UTF_8), Results.class);
+            results.check();
+            return results;
+        } catch (Failure failure) {
+            throw Failure.badInput("cannot read the results in " + file + ": " + failure.getMessage());
+        }
+    }
+
+    private void check() throws Failure {
+        if (setup.sides().size() < 2 || setup.rounds() < 1) throw new Failure("they need two sides and a round");
+        for (Fork fork : forks) {
+            for (Run run : fork.runs().values()) {
+                List<List<Double>> series = new ArrayList<>(run.partNanos().values());
+                series.add(run.unitNanos());
+                if (series.stream().anyMatch(costs -> costs.size() != setup.rounds() || costs.stream().anyMatch(cost -> cost <= 0))) {
+                    throw new Failure(fork.program() + " lacks a positive time for each round");
+                }
             }
-            return runs;
-        } catch (Failure e) {
-            throw new Failure(2, "cannot read the results in " + file + ": " + e.getMessage());
         }
     }
 
@@ -33,62 +56,51 @@ final class Results {
     void write(Path file) throws IOException {
         Path fresh = Path.of(file + ".new");
         Files.createDirectories(fresh.toAbsolutePath().getParent());
-        Files.writeString(fresh, runs.stream().map(Run::toJson).collect(Collectors.joining(",\n  ", "{\"runs\": [\n  ", "\n]}\n")));
+        Files.writeString(fresh, Json.write(this));
         Files.move(fresh, file, StandardCopyOption.ATOMIC_MOVE);
     }
 
-    /** Unless they add to them, the fresh runs replace the earlier ones of the same program and side. */
-    void take(List<Run> fresh, boolean add) throws Failure {
-        List<Run> all = new ArrayList<>(runs);
-        all.removeIf(old -> add ? fresh.contains(old)
-                : fresh.stream().anyMatch(it -> it.program().equals(old.program()) && it.side() == old.side()));
-        all.addAll(fresh);
-        runs = all;
-        for (Run run : fresh) {
-            requireSetup(run.setup());
-            for (Run other : runs) {
-                if (other.program().equals(run.program()) && !other.checksum().equals(run.checksum())) {
-                    throw new Failure(1, "the checksum of %s is %s on %s and %s on %s"
-                            .formatted(run.program(), run.checksum(), run.side(), other.checksum(), other.side()));
-                }
-            }
-        }
+    void requireSetup(Setup current, Path file) throws Failure {
+        if (setup.equals(current)) return;
+        StringBuilder message = new StringBuilder(file + " is from another run, and cannot be resumed:");
+        Map<String, Object> now = Json.members(current);
+        Json.members(setup).forEach((key, before) -> {
+            if (!before.equals(now.get(key))) message.append("\n  %s was %s\n  %s is  %s".formatted(key, before, key, now.get(key)));
+        });
+        throw Failure.badInput(message.toString());
     }
 
-    void requireSetup(String setup) throws Failure {
-        if (!runs.isEmpty() && !runs.getFirst().setup().equals(setup)) {
-            throw new Failure(2, "these results do not compare:\n  " + runs.getFirst().setup() + "\n  " + setup);
-        }
+    /** A fork in which a side failed is to be measured again. */
+    boolean has(Program program, int number) {
+        return forks(program.name()).stream().anyMatch(fork -> fork.number() == number && fork.failures().isEmpty());
     }
 
-    List<Run> runs() {
-        return runs;
+    void put(Fork fresh) {
+        forks.removeIf(fork -> fork.program().equals(fresh.program()) && fork.number() == fresh.number());
+        forks.add(fresh);
     }
 
-    List<String> groups() {
-        return Program.GROUPS.stream().filter(group -> !programs(group).isEmpty()).toList();
+    List<String> sides() {
+        return setup.sides().stream().map(Build::name).toList();
     }
 
-    List<String> programs(String group) {
-        return runs.stream().filter(it -> it.group().equals(group)).map(Run::program).distinct().sorted().toList();
+    List<Group> groups() {
+        return forks.stream().map(Fork::group).distinct().sorted().toList();
     }
 
-    /** The sides that are compared with C2 in this group. */
-    List<Side> rivals(String group) {
-        return runs.stream().filter(it -> it.group().equals(group) && it.side() != Side.C2).map(Run::side).distinct().sorted().toList();
+    List<String> programs(Group group) {
+        return forks(group).stream().map(Fork::program).distinct().sorted().toList();
     }
 
-    /** One figure of each round, sorted. */
-    double[] figures(String program, Side side, String name) {
-        return runs.stream().filter(it -> it.program().equals(program) && it.side() == side && it.figures().containsKey(name))
-                .mapToDouble(it -> it.figures().get(name)).sorted().toArray();
+    List<Fork> forks(Group group) {
+        return forks.stream().filter(fork -> fork.group() == group).toList();
     }
 
-    Speed speed(String program, Side side, String figure) {
-        return Speed.of(figures(program, Side.C2, figure), figures(program, side, figure));
+    List<Fork> forks(String program) {
+        return forks.stream().filter(fork -> fork.program().equals(program)).sorted(Comparator.comparingInt(Fork::number)).toList();
     }
 
-    Speed meanSpeed(String group, Side side) {
-        return Speed.mean(programs(group).stream().map(it -> speed(it, side, Run.STEADY)).toList());
+    static List<Run> runs(List<Fork> forks, String side) {
+        return forks.stream().filter(fork -> fork.runs().containsKey(side)).map(fork -> fork.runs().get(side)).toList();
     }
 }

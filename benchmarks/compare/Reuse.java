@@ -1,137 +1,177 @@
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.regex.Pattern;
-import java.util.spi.ToolProvider;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.ToDoubleFunction;
 
-/** Measures what the cache and the server save. Each application has a private cache, which starts empty. */
-record Reuse(Options options, Path scratch, Program program, String classPath) {
+/** Measures what the cache and the server save for one application. Its cache is private, and starts empty. */
+final class Reuse {
     private static final double PEAK_SHARE = 0.9, EARLY_SECONDS = 10;
-    /** For the runs of which only the start counts. */
-    private static final double SHORT_SECONDS = 10;
+    /** The most that a run lasts if only its start counts. */
+    private static final double SHORT_SECONDS = 15;
     private static final int FLEET = 8;
-    private static final String HITS = "From the cache, % | Compile CPU, % of cold";
 
-    static void measure(Options options, Path scratch) throws IOException, InterruptedException, Failure {
-        List<Program> programs = Program.select(options.filters.isEmpty() ? List.of(Program.APPLICATIONS) : options.filters);
-        if (!programs.stream().allMatch(it -> it.group().equals(Program.APPLICATIONS))) {
-            throw new Failure(2, "--warm-up and --fleet take only applications");
+    private final Launcher launcher;
+    private final Program program;
+    private final double seconds;
+    private final Path cache;
+    /** By the heading of their column. */
+    private final Map<String, Double> figures = new LinkedHashMap<>();
+
+    private Reuse(Launcher launcher, Program program) {
+        this.launcher = launcher;
+        this.program = program;
+        seconds = launcher.options.warmUpSeconds(program);
+        cache = launcher.children.scratch.resolve(program.name() + "-cache");
+    }
+
+    static void measure(Options options) throws IOException, InterruptedException, Failure {
+        List<Program> programs = Program.select(options.filters.isEmpty() ? List.of(Group.APPLICATIONS.toString()) : options.filters);
+        if (!programs.stream().allMatch(program -> program.group() == Group.APPLICATIONS)) {
+            throw Failure.badInput("--warm-up and --fleet take only applications");
         }
-        Runner runner = new Runner(options, scratch);
-        String columns = options.fleet
-                ? "Installed locally | With a server | Compile CPU locally, s | With a server, s | Per method, % | Median round trips | Client, MB"
-                : options.isAboveC2()
-                ? "Speed cold | Speed warm | First 10 s cold | First 10 s warm | Code in use cold, s | Warm, s | Peak MB | " + HITS
-                : "Plain, s | AOT cache, s | Cold, s | Warm, s | Warm server, s | Speed warm | " + HITS;
-        System.out.printf("%s.%n%n| Program | %s |%n|%s%n", runner.setup, columns, " --- |".repeat(columns.split("\\|").length + 1));
-        List<double[]> rows = new ArrayList<>();
+        Launcher launcher = new Launcher(options, new Children());
+        Results.Setup setup = launcher.setup();
+        launcher.compile(programs);
+        String tier = options.tier(programs.getFirst());
+        List<Reuse> rows = new ArrayList<>();
         for (Program program : programs) {
-            Reuse it = new Reuse(options, scratch, program, asJar(runner.compile(program)));
-            rows.add(options.fleet ? it.fleet() : options.isAboveC2() ? it.aboveC2() : it.inPlaceOfC2());
-            print(program.name(), rows.getLast());
+            System.err.printf("[%d/%d] %s%n", rows.size() + 1, programs.size(), program.name());
+            Reuse row = new Reuse(launcher, program);
+            if (options.fleet) row.measureFleet();
+            else if (tier.equals(Side.ABOVE_C2)) row.measureAboveC2();
+            else row.measureInPlaceOfC2();
+            rows.add(row);
         }
-        double[] means = new double[rows.getFirst().length];
-        for (double[] row : rows) {
-            for (int i = 0; i < means.length; i++) means[i] += Math.log(row[i]) / rows.size();
+        System.out.printf("Measured on %s, with %s.%nLanner is build %s, as %s.%n%n%s", setup.processor(), setup.jdk(),
+                setup.sides().getFirst().version(), tier, table(rows));
+    }
+
+    private static Table table(List<Reuse> rows) {
+        List<String> heads = new ArrayList<>(List.of("Program"));
+        List<String> medians = new ArrayList<>(List.of("**Median**"));
+        for (String head : rows.getFirst().figures.keySet()) {
+            heads.add(head);
+            medians.add(cell(Statistics.median(rows.stream().map(row -> row.figures.get(head)).toList())));
         }
-        print("Geometric mean", Arrays.stream(means).map(Math::exp).toArray());
-    }
-
-    private static void print(String name, double[] row) {
-        StringBuilder line = new StringBuilder("| " + name + " |");
-        for (double it : row) line.append(Double.isInfinite(it) ? " never |" : String.format(Locale.ROOT, it < 2 ? " %.2f |" : it < 100 ? " %.1f |" : " %.0f |", it));
-        System.out.println(line);
-    }
-
-    /** The AOT cache takes no class from a folder. */
-    private static String asJar(String classPath) throws Failure {
-        String folder = classPath.split(":")[0], jar = folder + ".jar";
-        if (ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, "-cf", jar, "-C", folder, ".") != 0) {
-            throw new Failure(1, "cannot write " + jar);
+        Table table = new Table(heads);
+        for (Reuse row : rows) {
+            List<String> cells = new ArrayList<>(List.of(row.program.name()));
+            for (double figure : row.figures.values()) cells.add(cell(figure));
+            table.add(cells);
         }
-        return jar + classPath.substring(folder.length());
+        if (rows.size() > 1) table.add(medians);
+        return table;
     }
 
-    private double seconds() {
-        return options.seconds(program, Side.LANNER);
+    private static String cell(double figure) {
+        return Double.isInfinite(figure) ? "never" : Table.number(figure);
     }
 
-    private Path cache() {
-        return scratch.resolve(program.name() + "-cache");
+    /** Unknown, and not infinite, if there is nothing to divide by. */
+    private static double ratio(double part, double whole) {
+        return whole == 0 ? Double.NaN : part / whole;
     }
 
-    private Timeline start(List<String> lanner, double seconds, String... jvm) throws IOException {
-        List<String> java = new ArrayList<>(options.jvm);
-        java.addAll(List.of(jvm));
-        java.addAll(List.of("-cp", classPath, program.name(), Double.toString(seconds)));
-        return new Timeline(scratch, lanner == null ? null : Stream.concat(Stream.of("--tier=" + options.tier), lanner.stream()).toList(), java);
+    private Timeline runPlain(double length, String... jvmOptions) throws IOException, InterruptedException, Failure {
+        return Timeline.record(launcher, program, Side.C2, length, jvmOptions);
     }
 
-    private Timeline cached(String warmth, Timeline plain) throws IOException, InterruptedException, Failure {
-        Timeline run = start(List.of("--cache=" + cache()), seconds()).finish().agreeingWith(plain);
-        if (run.stats().contains("\"cache\": \"" + warmth + "\"")) return run;
-        throw new Failure(1, "the cache of " + program.name() + " was not " + warmth);
+    private Timeline runLanner(double length, String... options) throws IOException, InterruptedException, Failure {
+        return Timeline.record(launcher, program, new Side("lanner", Side.Kind.LANNER, launcher.options.lanner, List.of(options)), length);
     }
 
-    private static double hits(Timeline warm) throws IOException, Failure {
-        return 100 * warm.stat("cache_hits") / warm.stat("compiled");
-    }
-
-    private static double cost(Timeline warm, Timeline cold) throws IOException, Failure {
-        return 100 * warm.stat("compile_cpu_ms") / cold.stat("compile_cpu_ms");
-    }
-
-    private double[] inPlaceOfC2() throws IOException, InterruptedException, Failure {
-        Timeline plain = start(null, seconds() / 2).finish();
-        Path archive = scratch.resolve(program.name() + ".aot");
-        start(null, SHORT_SECONDS / 2, "-Xlog:disable", "-XX:AOTCacheOutput=" + archive).finish();
-        Timeline aot = start(null, SHORT_SECONDS, "-XX:AOTMode=on", "-XX:AOTCache=" + archive).finish().agreeingWith(plain);
-        Timeline cold = cached("cold", plain), warm = cached("warm", plain), remote;
-        try (Server server = new Server(cache())) {
-            remote = start(List.of("--no-cache", "--cpu=native", server.option()), SHORT_SECONDS).finish().agreeingWith(plain);
+    private Timeline runCached(String warmth, Timeline plain) throws IOException, InterruptedException, Failure {
+        Timeline run = runLanner(seconds, "--cache=" + cache).agreeingWith(plain);
+        if (!run.stats().cache().equals(warmth)) {
+            throw new Failure("the cache of " + program.name() + " was not " + warmth + "; give it more --seconds");
         }
-        double goal = plain.steadyMs() / PEAK_SHARE;
-        return new double[] {plain.reaches(goal), aot.reaches(goal), cold.reaches(goal), warm.reaches(goal), remote.reaches(goal),
-            plain.steadyMs() / warm.steadyMs(), hits(warm), cost(warm, cold)};
+        return run;
     }
 
-    private double[] aboveC2() throws IOException, InterruptedException, Failure {
-        Timeline plain = start(null, seconds() / 2).finish(), cold = cached("cold", plain), warm = cached("warm", plain);
-        double early = plain.iterationsWithin(EARLY_SECONDS), half = Math.max(1, cold.lastTakeovers() / 2);
-        return new double[] {plain.steadyMs() / cold.steadyMs(), plain.steadyMs() / warm.steadyMs(),
-            cold.iterationsWithin(EARLY_SECONDS) / early, warm.iterationsWithin(EARLY_SECONDS) / early,
-            cold.holds(half), warm.holds(half), cold.megabytes(), hits(warm), cost(warm, cold)};
+    private void putSavings(Timeline cold, Timeline warm) {
+        figures.put("From the cache, %", 100 * ratio(warm.stats().cacheHits(), warm.stats().compiled()));
+        figures.put("Compile CPU, % of cold", 100 * ratio(warm.stats().compileCpuMs(), cold.stats().compileCpuMs()));
     }
 
-    private List<Timeline> together(List<String> lanner) throws IOException, InterruptedException, Failure {
+    private void measureInPlaceOfC2() throws IOException, InterruptedException, Failure {
+        double shortSeconds = Math.min(seconds, SHORT_SECONDS);
+        Timeline plain = runPlain(seconds);
+        Path archive = launcher.children.scratch.resolve(program.name() + ".aot");
+        runPlain(shortSeconds, "-Xlog:disable", "-XX:AOTCacheOutput=" + archive);
+        Timeline aot = runPlain(shortSeconds, "-XX:AOTMode=on", "-XX:AOTCache=" + archive).agreeingWith(plain);
+        Timeline cold = runCached("cold", plain);
+        Timeline warm = runCached("warm", plain);
+        Timeline served;
+        try (Server server = new Server(launcher, cache)) {
+            served = runLanner(shortSeconds, "--no-cache", "--cpu=native", server.option()).agreeingWith(plain);
+        }
+        double goalNanos = plain.finalUnitNanos() / PEAK_SHARE;
+        figures.put("Plain, s", plain.secondsToReach(goalNanos));
+        figures.put("AOT cache, s", aot.secondsToReach(goalNanos));
+        figures.put("Cold, s", cold.secondsToReach(goalNanos));
+        figures.put("Warm, s", warm.secondsToReach(goalNanos));
+        figures.put("Warm server, s", served.secondsToReach(goalNanos));
+        putSavings(cold, warm);
+    }
+
+    private void measureAboveC2() throws IOException, InterruptedException, Failure {
+        Timeline plain = runPlain(Math.min(seconds, SHORT_SECONDS));
+        Timeline cold = runCached("cold", plain);
+        Timeline warm = runCached("warm", plain);
+        int half = Math.max(1, cold.stats().takeoversInUse() / 2);
+        figures.put("First 10 s cold", ratio(cold.unitsWithin(EARLY_SECONDS), plain.unitsWithin(EARLY_SECONDS)));
+        figures.put("First 10 s warm", ratio(warm.unitsWithin(EARLY_SECONDS), plain.unitsWithin(EARLY_SECONDS)));
+        figures.put("Code in use cold, s", cold.secondsToHold(half));
+        figures.put("Code in use warm, s", warm.secondsToHold(half));
+        figures.put("Peak MB", cold.compilerMemoryMb());
+        putSavings(cold, warm);
+    }
+
+    private List<Timeline> runTogether(String... options) throws InterruptedException, Failure {
+        Callable<Timeline> run = () -> runLanner(seconds, options);
         List<Timeline> all = new ArrayList<>();
-        for (int i = 0; i < FLEET; i++) all.add(start(lanner, seconds()));
-        for (Timeline it : all) it.finish().agreeingWith(all.getFirst());
+        try (ExecutorService threads = Executors.newFixedThreadPool(FLEET)) {
+            for (Future<Timeline> result : threads.invokeAll(Collections.nCopies(FLEET, run))) all.add(result.get());
+        } catch (ExecutionException error) {
+            throw new Failure(error.getCause().getMessage());
+        }
+        for (Timeline timeline : all) timeline.agreeingWith(all.getFirst());
         return all;
     }
 
-    private static double sum(List<Timeline> runs, String stat) throws IOException, Failure {
-        double sum = 0;
-        for (Timeline it : runs) sum += it.stat(stat);
-        return sum;
+    private static double sum(List<Timeline> runs, ToDoubleFunction<LannerStats> figure) {
+        return runs.stream().map(Timeline::stats).mapToDouble(figure).sum();
     }
 
-    private double[] fleet() throws IOException, InterruptedException, Failure {
-        List<Timeline> alone = together(List.of("--no-cache")), served;
+    private void measureFleet() throws IOException, InterruptedException, Failure {
+        List<Timeline> alone = runTogether("--no-cache");
+        List<Timeline> served;
         double servedMs;
-        try (Server server = new Server(cache())) {
-            served = together(List.of("--no-cache", server.option()));
-            servedMs = server.compileCpuMs() + sum(served, "compile_cpu_ms");
+        try (Server server = new Server(launcher, cache)) {
+            served = runTogether("--no-cache", server.option());
+            servedMs = server.compileCpuMs() + sum(served, LannerStats::compileCpuMs);
         }
-        double aloneMs = sum(alone, "compile_cpu_ms"), before = sum(alone, "compiled"), after = sum(served, "compiled");
-        int[] trips = Pattern.compile("\"round_trips\": ([1-9]\\d*)").matcher(served.getFirst().stats()).results()
-                .mapToInt(it -> Integer.parseInt(it.group(1))).sorted().toArray();
-        if (trips.length == 0) throw new Failure(1, "the server was not used");
-        return new double[] {before, after, aloneMs / 1000, servedMs / 1000, 100 * (servedMs / after) / (aloneMs / before),
-            trips[trips.length / 2], served.getFirst().megabytes()};
+        List<Double> roundTrips = served.stream().flatMap(run -> run.stats().methods().stream())
+                .map(method -> (double) method.roundTrips()).filter(count -> count > 0).toList();
+        if (roundTrips.isEmpty()) throw new Failure("the server was not used for " + program.name() + "; give it more --seconds");
+        double aloneMs = sum(alone, LannerStats::compileCpuMs);
+        double aloneMethods = sum(alone, LannerStats::compiled);
+        double servedMethods = sum(served, LannerStats::compiled);
+        figures.put("Installed alone", aloneMethods);
+        figures.put("Installed with a server", servedMethods);
+        figures.put("Compile CPU alone, s", aloneMs / 1000);
+        figures.put("Compile CPU with a server, s", servedMs / 1000);
+        figures.put("Per method, %", 100 * ratio(ratio(servedMs, servedMethods), ratio(aloneMs, aloneMethods)));
+        figures.put("Median round trips", Statistics.median(roundTrips));
+        figures.put("Client, MB", served.getFirst().compilerMemoryMb());
     }
 }

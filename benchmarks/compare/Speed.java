@@ -1,25 +1,23 @@
 import java.util.List;
-import java.util.function.ToDoubleFunction;
 
-/** A side's speed over C2's: from their best rounds, and from the least and the most favourable pair of rounds. */
-record Speed(double best, double low, double high) {
-    /** Not a number if a side has no times. */
-    static Speed of(double[] sortedC2, double[] sortedOther) {
-        if (sortedC2.length == 0 || sortedOther.length == 0) return new Speed(Double.NaN, Double.NaN, Double.NaN);
-        return new Speed(sortedC2[0] / sortedOther[0], sortedC2[0] / sortedOther[sortedOther.length - 1],
-                sortedC2[sortedC2.length - 1] / sortedOther[0]);
+/** A side's speed over the baseline's, with its 95% interval. What is unknown is not a number. */
+record Speed(double mean, double low, double high) {
+    static Speed ofForks(List<Double> ratios) {
+        return ofPrograms(List.of(ratios));
     }
 
-    /** Not a number unless all are known: a mean of fewer programs would not compare with its neighbours. */
-    static Speed mean(List<Speed> all) {
-        return new Speed(mean(all, Speed::best), mean(all, Speed::low), mean(all, Speed::high));
-    }
-
-    private static double mean(List<Speed> all, ToDoubleFunction<Speed> figure) {
-        return Math.exp(all.stream().mapToDouble(figure).map(Math::log).average().orElse(Double.NaN));
+    /** Each program has a ratio for each of its forks. All programs weigh the same, and one without a fork leaves it unknown. */
+    static Speed ofPrograms(List<List<Double>> ratios) {
+        double mean = Statistics.geometricMean(ratios.stream().map(Statistics::geometricMean).toList());
+        double factor = Statistics.intervalFactor(ratios);
+        return new Speed(mean, mean / factor, mean * factor);
     }
 
     boolean isKnown() {
-        return !Double.isNaN(best);
+        return !Double.isNaN(mean);
+    }
+
+    boolean hasInterval() {
+        return !Double.isNaN(low);
     }
 }

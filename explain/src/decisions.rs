@@ -167,9 +167,9 @@ pub fn assumptions(all: &[Assumption], places: &Places) -> Vec<Row> {
 
 #[cfg(test)]
 mod tests {
+    use lanner_driver::Recording;
     use lanner_metadata::ClassId;
     use lanner_optimizer::notes::RemovedAllocation;
-    use lanner_server::Recording;
 
     use super::*;
 

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
+use lanner_driver::{Ending, Recording, Replay, Replayer, Trace, code_digest};
 use lanner_hotspot::Stage;
 use lanner_optimizer::notes::Verdict;
 use lanner_profile::Speculation;
 use lanner_protocol::Code;
-use lanner_server::{Ending, Recording, Replay, Replayer, Trace, code_digest};
 use serde::Serialize;
 
 use crate::decisions::{self, Tone};

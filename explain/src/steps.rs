@@ -4,10 +4,10 @@
 //! which last from pass to pass, and the page renumbers as the printer did.
 
 use hashbrown::HashMap;
+use lanner_driver::{Step, Trace};
 use lanner_ir::analysis::Cfg;
 use lanner_ir::{Function, Type, text};
 use lanner_llvm_backend::debug_lines::{position_of, position_of_end};
-use lanner_server::{Step, Trace};
 
 use crate::listing::Listing;
 use crate::places::Places;

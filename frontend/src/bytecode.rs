@@ -1,6 +1,7 @@
-//! Decodes bytecode into a small instruction set.
+//! Reduces the JVM's instructions to the few that the parser tells apart.
 
 use lanner_ir::{Binary, Cond, Type, Unary};
+use lanner_metadata::bytecode::{self, Opcode};
 use lanner_metadata::{Constant, Kind};
 
 use crate::Unparsable;
@@ -109,126 +110,135 @@ impl Instruction {
 }
 
 pub const LOCAL_TYPES: [Type; 5] = [Type::Int, Type::Long, Type::Float, Type::Double, Type::Ref];
-const ELEMENTS: [Kind; 8] =
-    [Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Reference, Kind::Byte, Kind::Char, Kind::Short];
-const CONDITIONS: [Cond; 6] = [Cond::Eq, Cond::Ne, Cond::Lt, Cond::Ge, Cond::Gt, Cond::Le];
-const WIDE: usize = 196;
 
 pub fn decode(code: &[u8]) -> Result<Vec<Instruction>, Unparsable> {
-    let mut instructions = Vec::new();
-    let mut reader = Reader { code, bci: 0, at: 0 };
-    while reader.at < code.len() {
-        reader.bci = reader.at as u32;
-        let code = reader.instruction()?;
-        instructions.push(Instruction { bci: reader.bci, next: reader.at as u32, code });
-    }
-    Ok(instructions)
+    bytecode::instructions(code)
+        .map(|decoded| reduce(decoded.map_err(|error| Unparsable::Malformed(error.bci))?))
+        .collect()
 }
 
-struct Reader<'a> {
-    code: &'a [u8],
-    bci: u32,
-    at: usize,
-}
+/// Drops the pool index, since the VM has resolved it.
+fn reduce(instruction: bytecode::Instruction) -> Result<Instruction, Unparsable> {
+    use Opcode::*;
+    let bytecode::Instruction { bci, next_bci, opcode, local, immediate, keys, targets, pool_index: _ } = instruction;
+    let local = usize::from(local);
+    let code = match opcode {
+        NOP => Bytecode::Nop,
+        ACONST_NULL => Bytecode::Push(Constant::Null),
+        ICONST_M1 => Bytecode::Push(Constant::Int(-1)),
+        ICONST_0 => Bytecode::Push(Constant::Int(0)),
+        ICONST_1 => Bytecode::Push(Constant::Int(1)),
+        ICONST_2 => Bytecode::Push(Constant::Int(2)),
+        ICONST_3 => Bytecode::Push(Constant::Int(3)),
+        ICONST_4 => Bytecode::Push(Constant::Int(4)),
+        ICONST_5 => Bytecode::Push(Constant::Int(5)),
+        LCONST_0 => Bytecode::Push(Constant::Long(0)),
+        LCONST_1 => Bytecode::Push(Constant::Long(1)),
+        FCONST_0 => Bytecode::Push(Constant::Float(0_f32.to_bits())),
+        FCONST_1 => Bytecode::Push(Constant::Float(1_f32.to_bits())),
+        FCONST_2 => Bytecode::Push(Constant::Float(2_f32.to_bits())),
+        DCONST_0 => Bytecode::Push(Constant::Double(0_f64.to_bits())),
+        DCONST_1 => Bytecode::Push(Constant::Double(1_f64.to_bits())),
+        BIPUSH | SIPUSH => Bytecode::Push(Constant::Int(immediate)),
+        LDC | LDC_W | LDC2_W => Bytecode::Ldc,
 
-impl Reader<'_> {
-    fn unsigned(&mut self, size: usize) -> Result<usize, Unparsable> {
-        let bytes = self.code.get(self.at..self.at + size).ok_or(Unparsable::Malformed(self.bci))?;
-        self.at += size;
-        Ok(bytes.iter().fold(0, |number, &byte| number << 8 | usize::from(byte)))
-    }
+        ILOAD | ILOAD_0 | ILOAD_1 | ILOAD_2 | ILOAD_3 => Bytecode::Load(Type::Int, local),
+        LLOAD | LLOAD_0 | LLOAD_1 | LLOAD_2 | LLOAD_3 => Bytecode::Load(Type::Long, local),
+        FLOAD | FLOAD_0 | FLOAD_1 | FLOAD_2 | FLOAD_3 => Bytecode::Load(Type::Float, local),
+        DLOAD | DLOAD_0 | DLOAD_1 | DLOAD_2 | DLOAD_3 => Bytecode::Load(Type::Double, local),
+        ALOAD | ALOAD_0 | ALOAD_1 | ALOAD_2 | ALOAD_3 => Bytecode::Load(Type::Ref, local),
+        ISTORE | ISTORE_0 | ISTORE_1 | ISTORE_2 | ISTORE_3 => Bytecode::Store(Type::Int, local),
+        LSTORE | LSTORE_0 | LSTORE_1 | LSTORE_2 | LSTORE_3 => Bytecode::Store(Type::Long, local),
+        FSTORE | FSTORE_0 | FSTORE_1 | FSTORE_2 | FSTORE_3 => Bytecode::Store(Type::Float, local),
+        DSTORE | DSTORE_0 | DSTORE_1 | DSTORE_2 | DSTORE_3 => Bytecode::Store(Type::Double, local),
+        ASTORE | ASTORE_0 | ASTORE_1 | ASTORE_2 | ASTORE_3 => Bytecode::Store(Type::Ref, local),
+        IINC => Bytecode::Increment(local, immediate),
 
-    fn signed(&mut self, size: usize) -> Result<i32, Unparsable> {
-        let unused = 32 - 8 * size;
-        Ok((self.unsigned(size)? as i32) << unused >> unused)
-    }
+        IALOAD => Bytecode::ArrayLoad(Kind::Int),
+        LALOAD => Bytecode::ArrayLoad(Kind::Long),
+        FALOAD => Bytecode::ArrayLoad(Kind::Float),
+        DALOAD => Bytecode::ArrayLoad(Kind::Double),
+        AALOAD => Bytecode::ArrayLoad(Kind::Reference),
+        BALOAD => Bytecode::ArrayLoad(Kind::Byte),
+        CALOAD => Bytecode::ArrayLoad(Kind::Char),
+        SALOAD => Bytecode::ArrayLoad(Kind::Short),
+        IASTORE => Bytecode::ArrayStore(Kind::Int),
+        LASTORE => Bytecode::ArrayStore(Kind::Long),
+        FASTORE => Bytecode::ArrayStore(Kind::Float),
+        DASTORE => Bytecode::ArrayStore(Kind::Double),
+        AASTORE => Bytecode::ArrayStore(Kind::Reference),
+        BASTORE => Bytecode::ArrayStore(Kind::Byte),
+        CASTORE => Bytecode::ArrayStore(Kind::Char),
+        SASTORE => Bytecode::ArrayStore(Kind::Short),
 
-    fn target(&mut self, size: usize) -> Result<u32, Unparsable> {
-        Ok(self.bci.wrapping_add_signed(self.signed(size)?))
-    }
+        POP => Bytecode::Pop(1),
+        POP2 => Bytecode::Pop(2),
+        DUP => Bytecode::Dup { count: 1, depth: 1 },
+        DUP_X1 => Bytecode::Dup { count: 1, depth: 2 },
+        DUP_X2 => Bytecode::Dup { count: 1, depth: 3 },
+        DUP2 => Bytecode::Dup { count: 2, depth: 2 },
+        DUP2_X1 => Bytecode::Dup { count: 2, depth: 3 },
+        DUP2_X2 => Bytecode::Dup { count: 2, depth: 4 },
+        SWAP => Bytecode::Swap,
 
-    /// The VM has resolved the operand, so its bytes are of no use.
-    fn linked(&mut self, size: usize, code: Bytecode) -> Result<Bytecode, Unparsable> {
-        self.unsigned(size).map(|_| code)
-    }
+        IADD | LADD | FADD | DADD => Bytecode::Binary(Binary::Add),
+        ISUB | LSUB | FSUB | DSUB => Bytecode::Binary(Binary::Sub),
+        IMUL | LMUL | FMUL | DMUL => Bytecode::Binary(Binary::Mul),
+        IDIV | LDIV | FDIV | DDIV => Bytecode::Binary(Binary::Div),
+        IREM | LREM | FREM | DREM => Bytecode::Binary(Binary::Rem),
+        ISHL | LSHL => Bytecode::Binary(Binary::Shl),
+        ISHR | LSHR => Bytecode::Binary(Binary::Shr),
+        IUSHR | LUSHR => Bytecode::Binary(Binary::Ushr),
+        IAND | LAND => Bytecode::Binary(Binary::And),
+        IOR | LOR => Bytecode::Binary(Binary::Or),
+        IXOR | LXOR => Bytecode::Binary(Binary::Xor),
+        INEG | LNEG | FNEG | DNEG => Bytecode::Unary(Unary::Neg),
+        I2B => Bytecode::Unary(Unary::ToByte),
+        I2C => Bytecode::Unary(Unary::ToChar),
+        I2S => Bytecode::Unary(Unary::ToShort),
+        L2I | F2I | D2I => Bytecode::Convert(Type::Int),
+        I2L | F2L | D2L => Bytecode::Convert(Type::Long),
+        I2F | L2F | D2F => Bytecode::Convert(Type::Float),
+        I2D | L2D | F2D => Bytecode::Convert(Type::Double),
+        LCMP | FCMPL | DCMPL => Bytecode::Compare { nan_is_greater: false },
+        FCMPG | DCMPG => Bytecode::Compare { nan_is_greater: true },
 
-    fn instruction(&mut self) -> Result<Bytecode, Unparsable> {
-        let (op, width) = match self.unsigned(1)? {
-            WIDE => (self.unsigned(1)?, 2),
-            op => (op, 1),
-        };
-        Ok(match op {
-            0 => Bytecode::Nop,
-            1 => Bytecode::Push(Constant::Null),
-            2..=8 => Bytecode::Push(Constant::Int(op as i32 - 3)),
-            9..=10 => Bytecode::Push(Constant::Long(op as i64 - 9)),
-            11..=13 => Bytecode::Push(Constant::Float(((op - 11) as f32).to_bits())),
-            14..=15 => Bytecode::Push(Constant::Double(((op - 14) as f64).to_bits())),
-            16..=17 => Bytecode::Push(Constant::Int(self.signed(op - 15)?)),
-            18 => self.linked(1, Bytecode::Ldc)?,
-            19..=20 => self.linked(2, Bytecode::Ldc)?,
-            21..=25 => Bytecode::Load(LOCAL_TYPES[op - 21], self.unsigned(width)?),
-            26..=45 => Bytecode::Load(LOCAL_TYPES[(op - 26) / 4], (op - 26) % 4),
-            46..=53 => Bytecode::ArrayLoad(ELEMENTS[op - 46]),
-            54..=58 => Bytecode::Store(LOCAL_TYPES[op - 54], self.unsigned(width)?),
-            59..=78 => Bytecode::Store(LOCAL_TYPES[(op - 59) / 4], (op - 59) % 4),
-            79..=86 => Bytecode::ArrayStore(ELEMENTS[op - 79]),
-            87..=88 => Bytecode::Pop(op - 86),
-            89..=91 => Bytecode::Dup { count: 1, depth: op - 88 },
-            92..=94 => Bytecode::Dup { count: 2, depth: op - 90 },
-            95 => Bytecode::Swap,
-            96..=115 => {
-                Bytecode::Binary([Binary::Add, Binary::Sub, Binary::Mul, Binary::Div, Binary::Rem][(op - 96) / 4])
-            }
-            116..=119 => Bytecode::Unary(Unary::Neg),
-            120..=125 => Bytecode::Binary([Binary::Shl, Binary::Shr, Binary::Ushr][(op - 120) / 2]),
-            126..=131 => Bytecode::Binary([Binary::And, Binary::Or, Binary::Xor][(op - 126) / 2]),
-            132 => Bytecode::Increment(self.unsigned(width)?, self.signed(width)?),
-            136 | 139 | 142 => Bytecode::Convert(Type::Int),
-            133 | 140 | 143 => Bytecode::Convert(Type::Long),
-            134 | 137 | 144 => Bytecode::Convert(Type::Float),
-            135 | 138 | 141 => Bytecode::Convert(Type::Double),
-            145..=147 => Bytecode::Unary([Unary::ToByte, Unary::ToChar, Unary::ToShort][op - 145]),
-            148..=152 => Bytecode::Compare { nan_is_greater: op == 150 || op == 152 },
-            153..=166 => {
-                Bytecode::If { cond: CONDITIONS[(op - 153) % 6], with_zero: op < 159, target: self.target(2)? }
-            }
-            167 => Bytecode::Goto(self.target(2)?),
-            168 | 169 | 201 => return Err(Unparsable::Subroutines),
-            170..=171 => self.switch(op == 170)?,
-            172..=177 => Bytecode::Return { has_value: op != 177 },
-            178 | 180 => self.linked(2, Bytecode::GetField)?,
-            179 | 181 => self.linked(2, Bytecode::PutField)?,
-            182 => self.linked(2, Bytecode::Invoke(Invocation::Virtual))?,
-            183 => self.linked(2, Bytecode::Invoke(Invocation::Special))?,
-            184 => self.linked(2, Bytecode::Invoke(Invocation::Static))?,
-            185 => self.linked(4, Bytecode::Invoke(Invocation::Interface))?,
-            186 => self.linked(4, Bytecode::Invoke(Invocation::Dynamic))?,
-            187 => self.linked(2, Bytecode::New)?,
-            188..=189 => self.linked(op - 187, Bytecode::NewArray { dimensions: 1 })?,
-            190 => Bytecode::ArrayLength,
-            191 => Bytecode::Throw,
-            192 => self.linked(2, Bytecode::CheckCast)?,
-            193 => self.linked(2, Bytecode::InstanceOf)?,
-            194 => Bytecode::MonitorEnter,
-            195 => Bytecode::MonitorExit,
-            197 => Bytecode::NewArray { dimensions: self.unsigned(3)? & 0xff },
-            198..=199 => Bytecode::If { cond: CONDITIONS[op - 198], with_zero: true, target: self.target(2)? },
-            200 => Bytecode::Goto(self.target(4)?),
-            _ => return Err(Unparsable::Malformed(self.bci)),
-        })
-    }
+        IFEQ | IFNULL => Bytecode::If { cond: Cond::Eq, with_zero: true, target: targets[0] },
+        IFNE | IFNONNULL => Bytecode::If { cond: Cond::Ne, with_zero: true, target: targets[0] },
+        IFLT => Bytecode::If { cond: Cond::Lt, with_zero: true, target: targets[0] },
+        IFGE => Bytecode::If { cond: Cond::Ge, with_zero: true, target: targets[0] },
+        IFGT => Bytecode::If { cond: Cond::Gt, with_zero: true, target: targets[0] },
+        IFLE => Bytecode::If { cond: Cond::Le, with_zero: true, target: targets[0] },
+        IF_ICMPEQ | IF_ACMPEQ => Bytecode::If { cond: Cond::Eq, with_zero: false, target: targets[0] },
+        IF_ICMPNE | IF_ACMPNE => Bytecode::If { cond: Cond::Ne, with_zero: false, target: targets[0] },
+        IF_ICMPLT => Bytecode::If { cond: Cond::Lt, with_zero: false, target: targets[0] },
+        IF_ICMPGE => Bytecode::If { cond: Cond::Ge, with_zero: false, target: targets[0] },
+        IF_ICMPGT => Bytecode::If { cond: Cond::Gt, with_zero: false, target: targets[0] },
+        IF_ICMPLE => Bytecode::If { cond: Cond::Le, with_zero: false, target: targets[0] },
+        GOTO | GOTO_W => Bytecode::Goto(targets[0]),
+        TABLESWITCH | LOOKUPSWITCH => Bytecode::Switch { keys, targets },
+        IRETURN | LRETURN | FRETURN | DRETURN | ARETURN => Bytecode::Return { has_value: true },
+        RETURN => Bytecode::Return { has_value: false },
+        ATHROW => Bytecode::Throw,
 
-    fn switch(&mut self, is_table: bool) -> Result<Bytecode, Unparsable> {
-        self.at = self.at.next_multiple_of(4);
-        let default = self.target(4)?;
-        let cases = if is_table { self.signed(4)?..=self.signed(4)? } else { 1..=self.signed(4)? };
-        let (mut keys, mut targets) = (Vec::new(), Vec::new());
-        for case in cases {
-            keys.push(if is_table { case } else { self.signed(4)? });
-            targets.push(self.target(4)?);
-        }
-        targets.push(default);
-        Ok(Bytecode::Switch { keys, targets })
-    }
+        GETSTATIC | GETFIELD => Bytecode::GetField,
+        PUTSTATIC | PUTFIELD => Bytecode::PutField,
+        INVOKEVIRTUAL => Bytecode::Invoke(Invocation::Virtual),
+        INVOKESPECIAL => Bytecode::Invoke(Invocation::Special),
+        INVOKESTATIC => Bytecode::Invoke(Invocation::Static),
+        INVOKEINTERFACE => Bytecode::Invoke(Invocation::Interface),
+        INVOKEDYNAMIC => Bytecode::Invoke(Invocation::Dynamic),
+        NEW => Bytecode::New,
+        NEWARRAY | ANEWARRAY => Bytecode::NewArray { dimensions: 1 },
+        MULTIANEWARRAY => Bytecode::NewArray { dimensions: immediate as usize },
+        ARRAYLENGTH => Bytecode::ArrayLength,
+        CHECKCAST => Bytecode::CheckCast,
+        INSTANCEOF => Bytecode::InstanceOf,
+        MONITORENTER => Bytecode::MonitorEnter,
+        MONITOREXIT => Bytecode::MonitorExit,
+
+        JSR | JSR_W | RET => return Err(Unparsable::Subroutines),
+        WIDE => return Err(Unparsable::Malformed(bci)),
+    };
+    Ok(Instruction { bci, next: next_bci, code })
 }

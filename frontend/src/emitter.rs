@@ -74,6 +74,6 @@ impl Emitter<'_, '_> {
     /// Values as the interpreter holds them: a wide one takes two slots.
     pub fn slots(&mut self, values: &[Value]) -> Vec<Value> {
         let dead = self.dead();
-        values.iter().flat_map(|&it| [Some(it), self.f[it].ty.is_wide().then_some(dead)]).flatten().collect()
+        values.iter().flat_map(|&value| [Some(value), self.f[value].ty.is_wide().then_some(dead)]).flatten().collect()
     }
 }

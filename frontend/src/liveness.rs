@@ -22,7 +22,7 @@ impl Live {
             if matches!(code, Bytecode::Store(..)) {
                 self.0.remove_range(first..first + LOCAL_TYPES.len() * (1 + usize::from(ty.is_wide())));
             } else {
-                self.0.insert(first + LOCAL_TYPES.iter().take_while(|&&it| it != ty).count());
+                self.0.insert(first + LOCAL_TYPES.iter().take_while(|&&other| other != ty).count());
             }
         }
     }
@@ -75,7 +75,7 @@ impl Liveness {
     fn walk_back(&self, flow: &Flow, block: usize, mut visit: impl FnMut(&Live)) -> Live {
         let union = |blocks: &[usize]| {
             let mut bits = FixedBitSet::with_capacity(self.at_entry[block].0.len());
-            blocks.iter().for_each(|&it| bits.union_with(&self.at_entry[it].0));
+            blocks.iter().for_each(|&block| bits.union_with(&self.at_entry[block].0));
             bits
         };
         let in_handlers = union(&flow.blocks[block].handlers);

@@ -19,7 +19,7 @@ impl<'f> Builder<'f> {
 
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let value = self.f.create(op, ty, args);
-        self.f[self.block].insts.push(value);
+        self.f.insts_mut(self.block).push(value);
         value
     }
 

@@ -14,7 +14,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use function::{
-    Block, BlockData, Edge, Flow, Function, Inst, Position, Renames, StateParts, Terminator, Value, Values,
+    Block, BlockData, Edge, Flow, Function, Inst, Position, Renames, StateParts, Terminator, User, Value, Values,
 };
 pub use op::{
     Access, Atomic, Barrier, Binary, Call, Cond, Const, Dispatch, Exit, Fence, FieldRef, Frame, Mutability, OnThrow,

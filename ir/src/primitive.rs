@@ -57,7 +57,7 @@ words! {
         /// True nearly always.
         StressRoll,
         /// Spins for this many 1024ths of the time.
-        Dawdle,
+        BusyWait,
         /// (buffer, word): what the interpreter left for an on-stack replacement.
         OsrBits,
         OsrReference,
@@ -124,7 +124,7 @@ impl Primitive {
             KeepFloat => (&[Float], Void, Effects::EXITS),
             KeepDouble => (&[Double], Void, Effects::EXITS),
             KeepReference => (&[Ref], Void, Effects::EXITS),
-            Dawdle => (&[Int], Void, Effects::EXITS),
+            BusyWait => (&[Int], Void, Effects::EXITS),
             StressRoll => (&[], Bool, Effects::READS),
             OsrBits => (&[Long, Int], Long, Effects::READS),
             OsrReference => (&[Long, Int], Ref, Effects::READS),

@@ -27,6 +27,7 @@ impl Effects {
 }
 
 impl Op {
+    #[inline]
     pub fn effects(&self) -> Effects {
         match self {
             Op::Binary(Binary::Div | Binary::Rem | Binary::UnsignedDiv | Binary::UnsignedRem)
@@ -51,6 +52,7 @@ impl Op {
     }
 
     /// It only tells the interpreter about values, and becomes no code.
+    #[inline]
     pub fn is_description(&self) -> bool {
         matches!(self, Op::State(_) | Op::Virtual(_))
     }

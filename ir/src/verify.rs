@@ -13,8 +13,9 @@
 //! 9. Only states and virtual objects use a virtual object.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Cfg, Dominators, EdgeRef};
 use crate::{Block, Call, Flow, Function, OnThrow, Op, Resume, Type, Value};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -34,8 +35,15 @@ macro_rules! require {
 }
 
 pub fn verify(f: &Function) -> Result<(), VerifyError> {
-    let cfg = Cfg::new(f);
-    let mut verifier = Verifier { f, dominators: Dominators::new(f, &cfg), cfg: &cfg, places: SecondaryMap::new() };
+    let cfg = f.cfg();
+    let dominators = f.dominators();
+    let mut verifier = Verifier {
+        f,
+        cfg: &cfg,
+        dominators: &dominators,
+        places: SecondaryMap::with_capacity(f.value_count()),
+        listed_monitors: SecondaryMap::new(),
+    };
     for &block in &cfg.order {
         verifier.define(block).map_err(|problem| VerifyError { block, problem })?;
     }
@@ -45,6 +53,9 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
     }
     let mut held = SecondaryMap::new();
     for &block in &cfg.order {
+        verifier.count_listed_monitors(block);
+    }
+    for &block in &cfg.order {
         verifier.monitors(block, &mut held).map_err(|problem| VerifyError { block, problem })?;
     }
     Ok(())
@@ -53,9 +64,11 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
 struct Verifier<'a> {
     f: &'a Function,
     cfg: &'a Cfg,
-    dominators: Dominators,
+    dominators: &'a Dominators,
     /// Parameters are at position 0, and instructions count from 1.
-    places: SecondaryMap<Value, Option<(Block, usize)>>,
+    places: SecondaryMap<Value, Option<(Block, u32)>>,
+    /// For each state, how many monitors of real objects it and its callers list.
+    listed_monitors: SecondaryMap<Value, u32>,
 }
 
 impl Verifier<'_> {
@@ -71,7 +84,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn available(&self, value: Value, block: Block, position: usize) -> Result<(), String> {
+    fn available(&self, value: Value, block: Block, position: u32) -> Result<(), String> {
         let is_available = match self.places[value] {
             Some((home, defined)) if home == block => defined < position,
             Some((home, _)) => self.dominators.dominates(home, block),
@@ -85,13 +98,14 @@ impl Verifier<'_> {
         matches!(self.f[value].op, Op::Virtual(_))
     }
 
-    fn types(&self, values: &[Value]) -> Vec<Type> {
+    fn types(&self, values: &[Value]) -> SmallVec<[Type; 32]> {
         values.iter().map(|&value| self.f[value].ty).collect()
     }
 
     fn instructions(&self, block: Block) -> Result<(), String> {
         let f = self.f;
-        let is_pad = self.cfg.predecessors(block).iter().any(|it| f[it.from].end.flow == Flow::Invoke && it.index == 1);
+        let unwinds = |edge: &EdgeRef| f[edge.from].end.flow == Flow::Invoke && edge.index == 1;
+        let is_pad = self.cfg.predecessors(block).iter().any(unwinds);
         require!(!is_pad || !f[block].insts.is_empty(), "an invoke unwinds here, but nothing is caught");
         for (&value, position) in f[block].insts.iter().zip(1..) {
             let inst = &f[value];
@@ -99,7 +113,7 @@ impl Verifier<'_> {
             let types = self.types(&inst.args);
             require!(inst.op.accepts(&types, inst.ty), "{value}: {:?} cannot take {types:?} to {}", inst.op, inst.ty);
             require!((inst.op == Op::Caught) == (is_pad && position == 1), "{value}: caught is misplaced or missing");
-            let uses_virtual = inst.args.iter().any(|&it| self.is_virtual(it));
+            let uses_virtual = inst.args.iter().any(|&arg| self.is_virtual(arg));
             require!(!uses_virtual || inst.op.is_description(), "{value} uses an object that does not exist");
             let state = if inst.ty == Type::State { f.state(value).caller } else { f.state_of(value) };
             if let Some(state) = state {
@@ -110,29 +124,56 @@ impl Verifier<'_> {
         Ok(())
     }
 
+    /// To be given the blocks in reverse postorder, in which a caller's state comes before its callee's.
+    fn count_listed_monitors(&mut self, block: Block) {
+        let f = self.f;
+        for &state in f[block].insts.iter().filter(|&&value| matches!(f[value].op, Op::State(_))) {
+            let parts = f.state(state);
+            let own = parts.locks.iter().filter(|&&object| !self.is_virtual(object)).count() as u32;
+            let total = own + parts.caller.map_or(0, |caller| self.listed_monitors[caller]);
+            if total > 0 {
+                self.listed_monitors[state] = total;
+            }
+        }
+    }
+
+    /// An on-stack replacement starts with monitors, which its first state shows.
+    fn monitors_at_entry(&self) -> u32 {
+        let f = self.f;
+        for &value in self.cfg.order.iter().flat_map(|&block| &f[block].insts) {
+            if f[value].ty != Type::State
+                && let Some(state) = f.state_of(value)
+            {
+                return self.listed_monitors[state].saturating_sub(u32::from(f[value].op == Op::Lock));
+            }
+        }
+        0
+    }
+
     /// `held` has the count at the start of each block that an earlier one leads to.
-    fn monitors(&self, block: Block, held: &mut SecondaryMap<Block, Option<usize>>) -> Result<(), String> {
-        let (f, data) = (self.f, &self.f[block]);
-        let listed = |state| f.frames(state).flat_map(|parts| parts.locks).filter(|&&it| !self.is_virtual(it)).count();
-        // An on-stack replacement starts with monitors, which its first state shows.
-        let mut count = held[block].unwrap_or_else(|| {
-            let insts = self.cfg.order.iter().flat_map(|&it| &f[it].insts);
-            let first =
-                insts.copied().find_map(|it| Some((f.state_of(it).filter(|_| f[it].ty != Type::State)?, f[it].op)));
-            first.map_or(0, |(state, op)| listed(state).saturating_sub(usize::from(op == Op::Lock)))
-        });
+    fn monitors(&self, block: Block, held: &mut SecondaryMap<Block, Option<u32>>) -> Result<(), String> {
+        let f = self.f;
+        let data = &f[block];
+        let listed = |state: Value| self.listed_monitors[state];
+        let mut count = held[block].unwrap_or_else(|| self.monitors_at_entry());
         for &value in &data.insts {
             match f[value].op {
                 Op::State(_) => continue,
                 Op::Lock => count += 1,
-                Op::Unlock => count = count.checked_sub(1).ok_or(format!("{value} unlocks with no monitor held"))?,
+                Op::Unlock => {
+                    require!(count > 0, "{value} unlocks with no monitor held");
+                    count -= 1;
+                }
                 Op::Call(Call { on_throw: OnThrow::Unwind, .. }) => {
                     let is_caught = data.end.flow == Flow::Invoke && data.insts.last() == Some(&value);
                     require!(count == 0 || is_caught, "{value} may unwind with a monitor held");
                 }
                 _ => {}
             }
-            require!(f.state_of(value).is_none_or(|it| listed(it) == count), "{value}'s state has other monitors");
+            require!(
+                f.state_of(value).is_none_or(|state| listed(state) == count),
+                "{value}'s state has other monitors"
+            );
         }
         match data.end.flow {
             Flow::Return | Flow::Throw => {
@@ -155,8 +196,8 @@ impl Verifier<'_> {
 
     fn terminator(&self, block: Block) -> Result<(), String> {
         let (f, end) = (self.f, &self.f[block].end);
-        end.uses().try_for_each(|value| self.available(value, block, usize::MAX))?;
-        require!(!end.uses().any(|it| self.is_virtual(it)), "it passes on an object that does not exist");
+        end.uses().try_for_each(|value| self.available(value, block, u32::MAX))?;
+        require!(!end.uses().any(|value| self.is_virtual(value)), "it passes on an object that does not exist");
         let shape = (&self.types(&end.args)[..], end.edges.len());
         let fits = match &end.flow {
             Flow::Open => false,
@@ -166,7 +207,10 @@ impl Verifier<'_> {
             Flow::Invoke => {
                 matches!(shape, ([], 2))
                     && f[block].insts.last().is_some_and(|&call| matches!(f[call].op, Op::Call(_)))
-                    && end.edges.iter().all(|it| it.args.is_empty() && self.cfg.predecessors(it.target).len() == 1)
+                    && end
+                        .edges
+                        .iter()
+                        .all(|edge| edge.args.is_empty() && self.cfg.predecessors(edge.target).len() == 1)
             }
             Flow::Return => {
                 matches!(shape, ([] | [Type::Int | Type::Long | Type::Float | Type::Double | Type::Ref], 0))

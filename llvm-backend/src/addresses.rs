@@ -75,23 +75,15 @@ mod tests {
 
     use super::*;
 
-    fn check(before: &str, after: &str) -> (bool, bool) {
-        let text = format!(
-            "declare void @g()\n define void @f(ptr addrspace(1) %o, ptr %out) gc \"statepoint-example\" {{\n\
-             %bits = ptrtoint ptr addrspace(1) %o to i64\n %card = lshr i64 %bits, 9\n {before}\n br label %next\n next:\n\
-             call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(i64 0, i32 0, \
-             ptr elementtype(void ()) @g, i32 0, i32 0, i32 0, i32 0)\n {after}\n ret void\n }}"
-        );
-        let context = Context::create();
-        let module = crate::parse_module(&context, &text).unwrap();
-        let function = module.get_function("f").unwrap();
-        (check_no_addresses(function).is_ok(), check_addresses_end_at_safepoints(function).is_ok())
-    }
-
     #[test]
     fn an_address_may_be_used_only_before_the_next_safepoint() {
-        let mark = "store i64 %card, ptr %out";
-        assert_eq!(check(mark, ""), (false, true));
-        assert_eq!(check("", mark), (false, false));
+        let context = Context::create();
+        let module = crate::parse_module(&context, include_str!("test_inputs/addresses.ll")).unwrap();
+        let used_before = module.get_function("used_before").unwrap();
+        let used_after = module.get_function("used_after").unwrap();
+        assert!(check_no_addresses(used_before).is_err());
+        assert!(check_no_addresses(used_after).is_err());
+        assert!(check_addresses_end_at_safepoints(used_before).is_ok());
+        assert!(check_addresses_end_at_safepoints(used_after).is_err());
     }
 }

@@ -68,25 +68,14 @@ mod tests {
 
     use super::*;
 
-    /// How many of the two loads are still atomic afterwards.
-    fn atomic_loads(more: &str) -> usize {
-        let text = format!(
-            "define i32 @f(ptr addrspace(1) %a, ptr addrspace(1) %b, ptr %out) {{\n\
-             %low = load atomic i8, ptr addrspace(1) %a unordered, align 1\n\
-             %high = load atomic i8, ptr addrspace(1) %b unordered, align 1\n\
-             %wide.low = zext i8 %low to i32\n %wide.high = zext i8 %high to i32\n %top = shl i32 %wide.high, 8\n\
-             %word = or i32 %top, %wide.low\n {more}\n ret i32 %word\n }}"
-        );
-        let context = Context::create();
-        let module = crate::parse_module(&context, &text).unwrap();
-        allow_combining(&module).unwrap();
-        module.verify().unwrap();
-        module.to_string().matches("load atomic").count()
-    }
-
     #[test]
     fn only_bytes_that_serve_nothing_but_the_word_become_plain() {
-        assert_eq!(atomic_loads("store i32 %word, ptr %out"), 0);
-        assert_eq!(atomic_loads("store i32 %wide.low, ptr %out"), 2);
+        let context = Context::create();
+        let module = crate::parse_module(&context, include_str!("test_inputs/byte_words.ll")).unwrap();
+        allow_combining(&module).unwrap();
+        module.verify().unwrap();
+        let atomic_loads = |name| module.get_function(name).unwrap().to_string().matches("load atomic").count();
+        assert_eq!(atomic_loads("stores_the_word"), 0);
+        assert_eq!(atomic_loads("stores_a_byte"), 2);
     }
 }

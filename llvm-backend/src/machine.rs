@@ -13,7 +13,7 @@ use llvm_sys::prelude::LLVMDiagnosticInfoRef;
 use llvm_sys::{LLVMDiagnosticSeverity, core};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, workarounds};
+use crate::{Error, Result, llvm_error, workarounds};
 
 include!(concat!(env!("OUT_DIR"), "/back_ends.rs"));
 
@@ -43,7 +43,7 @@ impl Machine {
         let relocation = if is_hosted { RelocMode::PIC } else { RelocMode::Default };
         let model = if self.triple.starts_with("x86_64") { CodeModel::Small } else { CodeModel::Default };
         let triple = TargetTriple::create(&self.triple);
-        let target = Target::from_triple(&triple).map_err(|error| Error::Llvm(error.to_string()))?;
+        let target = Target::from_triple(&triple).map_err(llvm_error)?;
         let level = OptimizationLevel::Default;
         (target.create_target_machine(&triple, &self.cpu, &self.features, level, relocation, model))
             .ok_or_else(|| Error::Llvm(format!("it has no target machine for {}", self.triple)))

@@ -7,7 +7,7 @@ use lanner_ir::Function;
 
 use crate::innermost::innermost_loops;
 use crate::loop_hints::loop_hints;
-use crate::{Error, Result, byte_words, listing, races, workarounds, wrapping};
+use crate::{Result, byte_words, listing, llvm_error, races, workarounds, wrapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Pipeline {
@@ -58,6 +58,7 @@ impl Pipeline {
     }
 
     /// Miscompiles on request, to show that the tests would notice a missing guard.
+    #[cfg(feature = "faults")]
     pub fn run_unguarded(self, module: &Module, machine: &TargetMachine) -> Result<()> {
         let mut passes = self.scalar_passes();
         if self.vectorizes() {
@@ -106,5 +107,5 @@ fn choose_loops_to_vectorize(module: &Module) -> Result<()> {
 pub fn run_passes(module: &Module, passes: &str, machine: &TargetMachine) -> Result<()> {
     // By that name alone, the pass aborts the process if it finds no fixed point.
     let passes = passes.replace("instcombine", "instcombine<no-verify-fixpoint>");
-    module.run_passes(&passes, machine, PassBuilderOptions::create()).map_err(|error| Error::Llvm(error.to_string()))
+    module.run_passes(&passes, machine, PassBuilderOptions::create()).map_err(llvm_error)
 }

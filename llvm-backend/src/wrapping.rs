@@ -63,33 +63,24 @@ mod tests {
     use super::*;
     use crate::innermost::innermost_loops;
 
-    /// The loop reads `%data`, and stores `%value` at `%index`, both of which `body` defines.
-    fn is_refused(body: &str) -> bool {
-        let text = format!(
-            "define void @f(ptr %a, ptr %b, i64 %n) {{\n entry:\n br label %loop\n loop:\n\
-             %i = phi i64 [0, %entry], [%next, %loop]\n %from = getelementptr i64, ptr %a, i64 %i\n\
-             %data = load i64, ptr %from\n {body}\n %to = getelementptr i64, ptr %b, i64 %index\n\
-             store i64 %value, ptr %to\n %next = add i64 %i, 1\n %more = icmp slt i64 %next, %n\n\
-             br i1 %more, label %loop, label %done\n done:\n ret void\n }}"
-        );
+    fn is_refused(function: &str) -> bool {
         let context = Context::create();
-        let module = crate::parse_module(&context, &text).unwrap();
-        let blocks = crate::listing::read(module.get_function("f").unwrap());
+        let module = crate::parse_module(&context, include_str!("test_inputs/wrapping.ll")).unwrap();
+        let blocks = crate::listing::read(module.get_function(function).unwrap());
         has_narrow_counter(&innermost_loops(&blocks)[0])
     }
 
     #[test]
     fn a_narrowed_counter_is_refused_as_an_index() {
-        let value = "%value = add i64 %data, 1\n";
-        assert!(is_refused(&format!("{value}%index = and i64 %i, 3")));
-        assert!(is_refused(&format!("{value}%byte = trunc i64 %i to i8\n %index = sext i8 %byte to i64")));
-        assert!(is_refused(&format!("{value}%top = shl i64 %i, 48\n %index = ashr i64 %top, 48")));
+        assert!(is_refused("masked_counter"));
+        assert!(is_refused("truncated_counter"));
+        assert!(is_refused("shifted_counter"));
     }
 
     #[test]
     fn an_int_index_masked_data_and_a_masked_value_are_vectorized() {
-        assert!(!is_refused("%value = add i64 %data, 1\n %index = and i64 %i, 4294967295"));
-        assert!(!is_refused("%value = add i64 %data, 1\n %index = and i64 %data, 255"));
-        assert!(!is_refused("%value = and i64 %i, 3\n %index = add i64 %i, 1"));
+        assert!(!is_refused("int_index"));
+        assert!(!is_refused("masked_data"));
+        assert!(!is_refused("masked_value"));
     }
 }

@@ -113,14 +113,15 @@ impl Body {
     }
 
     pub(crate) fn without_unused_links(&self) -> Body {
-        let links = self.links.iter().filter(|it| it.is_used.0.load(Ordering::Relaxed)).cloned().collect();
+        let links = self.links.iter().filter(|link| link.is_used.0.load(Ordering::Relaxed)).cloned().collect();
         Body { links, ..self.clone() }
     }
 
     /// In the order in which they are tried, up to the first that catches all.
     pub fn handlers_at(&self, bci: u32) -> Vec<&Handler> {
-        let mut handlers: Vec<_> = self.handlers.iter().filter(|it| (it.start..it.end).contains(&bci)).collect();
-        if let Some(last) = handlers.iter().position(|it| it.catches_all) {
+        let mut handlers: Vec<_> =
+            self.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)).collect();
+        if let Some(last) = handlers.iter().position(|handler| handler.catches_all) {
             handlers.truncate(last + 1);
         }
         handlers

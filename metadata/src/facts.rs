@@ -68,7 +68,7 @@ impl<'a> Metadata<'a> {
     /// What the answers so far rest on. So ask an assuming question only to act on its answer.
     pub fn assumptions(&self) -> Vec<Assumption> {
         let mut all = Vec::new();
-        for assumption in self.transcript.exchanges.iter().flat_map(|it| &it.assumptions) {
+        for assumption in self.transcript.exchanges.iter().flat_map(|exchange| &exchange.assumptions) {
             if !all.contains(assumption) {
                 all.push(assumption.clone());
             }
@@ -77,9 +77,9 @@ impl<'a> Metadata<'a> {
     }
 
     pub fn grounds(&self) -> Grounds {
-        let used = self.transcript.exchanges.iter().enumerate().filter_map(|(index, it)| {
+        let used = self.transcript.exchanges.iter().enumerate().filter_map(|(index, exchange)| {
             let is_set_late = self.reads_stable.get(&index) == Some(&true);
-            let answer = match (&it.question, &it.answer) {
+            let answer = match (&exchange.question, &exchange.answer) {
                 (_, Answer::Unknown) => return None,
                 (_, Answer::Constant(constant)) if is_set_late && constant.is_zero() => return None,
                 (Question::CompiledSize(_) | Question::IsHotInC2(_) | Question::PastProfile(_), _) => return None,
@@ -87,17 +87,17 @@ impl<'a> Metadata<'a> {
                 (Question::Body(method), _) => Answer::Body(self.bodies.get(method)?.as_ref()?.without_unused_links()),
                 (_, answer) => answer.clone(),
             };
-            Some(Used { question: it.question.clone(), answer, is_set_late })
+            Some(Used { question: exchange.question.clone(), answer, is_set_late })
         });
         Grounds { request: self.request().clone(), symbols: Symbols::clone(self), answers: used.collect() }
     }
 
     /// False if this guess already failed in an earlier compilation of the same root.
     pub fn may_speculate(&self, method: MethodId, bci: u32, reason: Reason) -> bool {
-        let rules_out = |it: &Speculation| {
-            it.reason() == Some(reason)
+        let rules_out = |failed: &Speculation| {
+            failed.reason() == Some(reason)
                 && (reason.fails_everywhere()
-                    || (it.bci() == bci && *it == Speculation::new(&self.stable_name(method), bci, reason)))
+                    || (failed.bci() == bci && *failed == Speculation::new(&self.stable_name(method), bci, reason)))
         };
         !self.never_speculates && !self.request().failed_speculations.iter().any(rules_out)
     }
@@ -153,12 +153,12 @@ impl<'a> Metadata<'a> {
         if target.is_interface || target.element_class.is_some() {
             return self.ask_flag(Question::IsSubtype { class, of });
         }
-        Some(self.ancestors(class).any(|it| it == of))
+        Some(self.ancestors(class).any(|ancestor| ancestor == of))
     }
 
     /// The class itself, then its superclasses.
     pub fn ancestors(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
-        std::iter::successors(Some(class), |&it| self.class(it).superclass)
+        std::iter::successors(Some(class), |&class| self.class(class).superclass)
     }
 
     pub fn is_object(&self, class: ClassId) -> bool {
@@ -168,7 +168,8 @@ impl<'a> Metadata<'a> {
 
     /// Whether the verifier enforces this declared type. It does not for interfaces, nor for arrays of them.
     pub fn is_verified_type(&self, class: ClassId) -> bool {
-        std::iter::successors(Some(class), |&it| self.class(it).element_class).all(|it| !self.class(it).is_interface)
+        std::iter::successors(Some(class), |&class| self.class(class).element_class)
+            .all(|class| !self.class(class).is_interface)
     }
 
     pub fn select(&mut self, method: MethodId, receiver: ClassId, caller: ClassId) -> Option<MethodId> {
@@ -236,7 +237,7 @@ impl<'a> Metadata<'a> {
     fn read(&mut self, question: Question, may_be_zero: bool) -> Option<Constant> {
         let constant = self.ask_constant(question.clone());
         *self.reads_stable.entry(self.asked[&question]).or_insert(true) &= !may_be_zero;
-        constant.filter(|it| may_be_zero || !it.is_zero())
+        constant.filter(|constant| may_be_zero || !constant.is_zero())
     }
 
     pub fn handle_target(&mut self, handle: ObjectId) -> Option<MethodId> {

@@ -3,6 +3,7 @@
 //! The questions and answers of one compilation are its [`Transcript`]. The same transcript gives the same code.
 
 mod body;
+pub mod bytecode;
 mod descriptor;
 mod facts;
 pub mod mentions;

@@ -60,6 +60,7 @@ impl Serializer for Walker<'_> {
     type Error = fmt::Error;
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &str, value: &T) -> Walked {
+        // Serde gives only the type's name. The test below fails if an id's name or serialized form changes.
         let inside: Option<fn(u32) -> Symbol> = match name {
             "ClassId" => Some(|id| Symbol::Class(ClassId(id))),
             "MethodId" => Some(|id| Symbol::Method(MethodId(id))),
@@ -70,7 +71,9 @@ impl Serializer for Walker<'_> {
     }
 
     fn serialize_u32(self, id: u32) -> Walked {
-        self.found.borrow_mut().extend(self.inside.map(|symbol| symbol(id)));
+        if let Some(symbol) = self.inside {
+            self.found.borrow_mut().push(symbol(id));
+        }
         Ok(())
     }
 
@@ -108,4 +111,39 @@ members! {
     SerializeTupleVariant: serialize_field();
     SerializeStruct: serialize_field(&str);
     SerializeStructVariant: serialize_field(&str);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+    use crate::{Constant, Linked, Place, Question};
+
+    /// An id that is not found would drop out of the cache's records, and of the check of a recording, unnoticed.
+    #[test]
+    fn each_kind_of_id_is_known_by_its_serialized_name() {
+        const HINT: &str = "an id must serialize as a newtype struct around a u32, by the name that the walker expects";
+        assert_eq!(mentions(&ClassId(1)), [Symbol::Class(ClassId(1))], "{HINT}");
+        assert_eq!(mentions(&MethodId(2)), [Symbol::Method(MethodId(2))], "{HINT}");
+        assert_eq!(mentions(&ObjectId(3)), [Symbol::Object(ObjectId(3))], "{HINT}");
+    }
+
+    #[test]
+    fn ids_are_found_in_any_container_and_other_numbers_are_not() {
+        let value = (
+            Question::Link(Place { method: MethodId(1), bci: 9 }),
+            vec![Linked::Method { method: MethodId(2), receiver_check: Some(ClassId(3)), appendix: None }],
+            BTreeMap::from([(ClassId(4), Constant::Object(ObjectId(5))), (ClassId(6), Constant::Float(9))]),
+        );
+        let expected = [
+            Symbol::Method(MethodId(1)),
+            Symbol::Method(MethodId(2)),
+            Symbol::Class(ClassId(3)),
+            Symbol::Class(ClassId(4)),
+            Symbol::Object(ObjectId(5)),
+            Symbol::Class(ClassId(6)),
+        ];
+        assert_eq!(mentions(&value), expected);
+    }
 }

@@ -24,15 +24,15 @@ pub struct Recorded<'a>(HashMap<&'a Question, &'a Exchange>);
 
 impl<'a> Recorded<'a> {
     pub fn new(transcript: &'a Transcript) -> Self {
-        Recorded(transcript.exchanges.iter().map(|it| (&it.question, it)).collect())
+        Recorded(transcript.exchanges.iter().map(|exchange| (&exchange.question, exchange)).collect())
     }
 }
 
 impl Vm for Recorded<'_> {
     fn ask(&mut self, question: &Question) -> Reply {
-        self.0.get(question).map_or_else(Reply::unknown, |it| Reply {
-            answer: it.answer.clone(),
-            assumptions: it.assumptions.clone(),
+        self.0.get(question).map_or_else(Reply::unknown, |exchange| Reply {
+            answer: exchange.answer.clone(),
+            assumptions: exchange.assumptions.clone(),
             defined: Symbols::default(),
         })
     }

@@ -7,25 +7,24 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use lanner_ir::analysis::Cfg;
-use lanner_ir::{Barrier, Block, Function, Op, Place, Value};
+use lanner_ir::{Access, Barrier, Block, Function, Op, Place, Value};
 use lanner_metadata::Kind;
 
 pub fn run(f: &mut Function) {
-    let cfg = Cfg::new(f);
+    let cfg = f.cfg();
     // An allocation is a safepoint itself, so at most one object is fresh.
     let mut at_end = SecondaryMap::<Block, Option<Value>>::new();
     for &block in &cfg.order {
         let mut incoming = cfg.predecessors(block).iter().map(|edge| at_end[edge.from]);
-        let mut fresh = incoming.next().flatten().filter(|&first| incoming.all(|it| it == Some(first)));
+        let mut fresh = incoming.next().flatten().filter(|&first| incoming.all(|other| other == Some(first)));
         for value in f[block].insts.clone() {
-            let inst = &mut f[value];
-            match &mut inst.op {
+            let inst = &f[value];
+            match inst.op {
                 Op::New(_) => fresh = Some(value),
                 Op::NewArray(_) if inst.args.len() == 2 => fresh = Some(value),
                 Op::Store(access) if access.kind == Kind::Reference && fresh == Some(inst.args[0]) => {
                     if matches!(access.place, Place::Field(_) | Place::Element) {
-                        access.barrier = Barrier::Elided;
+                        f[value].op = Op::Store(Access { barrier: Barrier::Elided, ..access });
                     }
                 }
                 op if op.effects().safepoint => fresh = None,

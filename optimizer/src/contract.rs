@@ -6,7 +6,7 @@
 //!
 //! The last two compare a function with what it was before a pass, so that pass must keep the names of values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::SecondaryMap;
 use lanner_ir::analysis::Cfg;
@@ -14,7 +14,7 @@ use lanner_ir::{Access, Barrier, Block, Fence, Function, Op, Order, Place, Value
 use lanner_metadata::Symbols;
 
 pub fn verify_referents(f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
-    for block in Cfg::new(f).order {
+    for &block in &f.cfg().order {
         for &value in &f[block].insts {
             let Op::Load(access @ Access { place: Place::Field(field), .. }) = f[value].op else { continue };
             // No other field of that class is declared as an `Object`.
@@ -39,20 +39,20 @@ pub struct Guarantees {
 
 impl Guarantees {
     pub fn of(f: &Function, symbols: &Symbols) -> Guarantees {
-        let cfg = Cfg::new(f);
+        let cfg = f.cfg();
         Guarantees { checked_accesses: checked_accesses(f, &cfg, symbols), kept_alive: kept_alive(f, &cfg) }
     }
 
     pub fn verify_kept(&self, f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
         let now = Guarantees::of(f, symbols);
-        let lost: Vec<_> = self.kept_alive.difference(&now.kept_alive).collect();
-        for block in Cfg::new(f).order {
+        let lost: BTreeMap<_, _> = self.kept_alive.difference(&now.kept_alive).copied().collect();
+        for &block in &f.cfg().order {
             for &value in &f[block].insts {
                 if self.checked_accesses.contains(&value) && !now.checked_accesses.contains(&value) {
                     let problem = format!("a scope may now be closed between its liveness check and {value}");
                     return Err(VerifyError { block, problem });
                 }
-                if let Some((_, object)) = lost.iter().find(|(safepoint, _)| *safepoint == value) {
+                if let Some(object) = lost.get(&value) {
                     let problem = format!("no reachability fence keeps {object} alive at {value} any more");
                     return Err(VerifyError { block, problem });
                 }

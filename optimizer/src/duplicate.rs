@@ -1,133 +1,182 @@
-//! Copies blocks, and mends SSA form behind them: where the copy and the original meet again, a parameter merges them.
+//! Copies blocks, and restores SSA form behind them: where the copy and the original meet again, a parameter merges
+//! them. It edits only the blocks that use what was copied, and the merges on the way there.
 
-use cranelift_entity::SecondaryMap;
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 use lanner_ir::analysis::{Cfg, EdgeRef};
 use lanner_ir::{Block, Function, Value};
 
+/// For each value of a block that is copied, that block.
+type Homes = HashMap<Value, Block>;
+
 /// Gives each edge a copy of its target, which must not end in an `invoke`. Leaves needless parameters to `tidy`.
-pub fn for_edges(f: &mut Function, cfg: &Cfg, edges: &[EdgeRef]) {
-    let mut homes = SecondaryMap::<Value, Option<Block>>::new();
-    for block in edges.iter().map(|edge| edge.of(f).target) {
-        f[block].params.iter().chain(&f[block].insts).for_each(|&value| homes[value] = Some(block));
+pub fn for_edges(f: &mut Function, edges: &[EdgeRef]) {
+    let originals: Vec<_> = edges.iter().map(|edge| edge.of(f).target).collect();
+    let mut homes = Homes::new();
+    for &block in &originals {
+        homes.extend(f[block].params.iter().chain(&f[block].insts).map(|&value| (value, block)));
     }
-    cfg.order.iter().for_each(|&block| localize_descriptions(f, &homes, block));
+    for block in blocks_using(f, &homes) {
+        Localizer { homes: &homes, block, copies: HashMap::new(), insts: Vec::new() }.run(f);
+    }
 
     let mut at_end = HashMap::new();
-    let originals: Vec<_> = edges.iter().map(|edge| edge.of(f).target).collect();
     for (edge, original) in edges.iter().zip(originals) {
         let (copy, values) = copy_block(f, original);
         at_end.extend(values.into_iter().map(|(old, new)| ((old, copy), new)));
         edge.of_mut(f).target = copy;
     }
 
-    let cfg = Cfg::new(f);
-    let mut mender = Mender { cfg: &cfg, homes, at_end };
-    for &block in &cfg.order {
-        for user in f[block].insts.clone() {
-            for index in 0..f[user].args.len() {
-                f[user].args[index] = mender.reaching(f, f[user].args[index], block);
-            }
-        }
-        // Mending appends arguments to edges, and those are right already.
-        let end = f[block].end.clone();
-        for (index, &value) in end.args.iter().enumerate() {
-            f[block].end.args[index] = mender.reaching(f, value, block);
-        }
-        for (number, edge) in end.edges.iter().enumerate() {
-            for (index, &value) in edge.args.iter().enumerate() {
-                f[block].end.edges[number].args[index] = mender.reaching(f, value, block);
-            }
-        }
+    let mut updater = SsaUpdater { cfg: f.cfg(), homes: &homes, at_end };
+    for block in blocks_using(f, &homes) {
+        updater.rewrite_uses(f, block);
     }
 }
 
-/// A state cannot be a parameter, so the block gets its own copy of each one from a block that is to be copied.
-fn localize_descriptions(f: &mut Function, homes: &SecondaryMap<Value, Option<Block>>, block: Block) {
-    let mut copies = HashMap::new();
-    for user in std::mem::take(&mut f[block].insts) {
-        for index in 0..f[user].args.len() {
-            f[user].args[index] = localize(f, homes, block, f[user].args[index], &mut copies);
-        }
-        f[block].insts.push(user);
+/// The reachable blocks that use one of these values outside its home, in reverse postorder.
+fn blocks_using(f: &mut Function, homes: &Homes) -> Vec<Block> {
+    let cfg = f.cfg();
+    let mut blocks = Vec::new();
+    for (&value, &home) in homes {
+        let using = f.users(value).into_iter().map(|user| user.block);
+        blocks.extend(using.filter(|&block| block != home && cfg.is_reachable(block)));
     }
-    if let Some(&operand) = f[block].end.args.first() {
-        f[block].end.args[0] = localize(f, homes, block, operand, &mut copies);
-    }
+    blocks.sort_unstable_by_key(|&block| cfg.position(block));
+    blocks.dedup();
+    blocks
 }
 
-fn localize(
-    f: &mut Function,
-    homes: &SecondaryMap<Value, Option<Block>>,
+/// A state cannot be a parameter, so a block gets its own copy of each one from a block that is to be copied.
+struct Localizer<'h> {
+    homes: &'h Homes,
     block: Block,
-    value: Value,
-    copies: &mut HashMap<Value, Value>,
-) -> Value {
-    if !f[value].op.is_description() || homes[value].is_none_or(|home| home == block) {
-        return value;
-    }
-    if let Some(&copy) = copies.get(&value) {
-        return copy;
-    }
-    let mut inst = f[value].clone();
-    inst.args.iter_mut().for_each(|arg| *arg = localize(f, homes, block, *arg, copies));
-    let copy = f.create(inst.op, inst.ty, &inst.args);
-    f[block].insts.push(copy);
-    copies.insert(value, copy);
-    copy
+    copies: HashMap<Value, Value>,
+    /// The block's instructions so far, with the copies among them.
+    insts: Vec<Value>,
 }
 
+impl Localizer<'_> {
+    fn run(mut self, f: &mut Function) {
+        for user in f[self.block].insts.clone() {
+            for index in 0..f[user].args.len() {
+                let local = self.localize(f, f[user].args[index]);
+                f.set_operand(user, index, local);
+            }
+            self.insts.push(user);
+        }
+        if let Some(&operand) = f[self.block].end.args.first() {
+            f.terminator_args_mut(self.block)[0] = self.localize(f, operand);
+        }
+        f.set_insts(self.block, &self.insts);
+    }
+
+    fn localize(&mut self, f: &mut Function, value: Value) -> Value {
+        if !f[value].op.is_description() || self.homes.get(&value).is_none_or(|&home| home == self.block) {
+            return value;
+        }
+        if let Some(&copy) = self.copies.get(&value) {
+            return copy;
+        }
+        let mut inst = f[value].clone();
+        for operand in &mut inst.args {
+            *operand = self.localize(f, *operand);
+        }
+        let copy = f.create(inst.op, inst.ty, &inst.args);
+        self.insts.push(copy);
+        self.copies.insert(value, copy);
+        copy
+    }
+}
+
+/// Returns the copy, and the copy of each of the original's values.
 fn copy_block(f: &mut Function, original: Block) -> (Block, HashMap<Value, Value>) {
-    let (mut data, mut copies) = (f[original].clone(), HashMap::new());
+    let mut data = f[original].clone();
+    let mut copies = HashMap::new();
     for value in data.params.iter_mut().chain(&mut data.insts) {
         let mut inst = f[*value].clone();
-        inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+        for operand in &mut inst.args {
+            *operand = copies.get(operand).copied().unwrap_or(*operand);
+        }
         f.here = f.position(*value);
         let copy = f.create(inst.op, inst.ty, &inst.args);
         copies.insert(std::mem::replace(value, copy), copy);
     }
     f.here = None;
-    data.end.uses_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+    for operand in data.end.uses_mut() {
+        *operand = copies.get(operand).copied().unwrap_or(*operand);
+    }
     let copy = f.add_block();
     f[copy] = data;
     (copy, copies)
 }
 
-struct Mender<'m> {
-    cfg: &'m Cfg,
-    homes: SecondaryMap<Value, Option<Block>>,
-    /// What stands for an original value in a block.
+/// After Braun et al., "Simple and Efficient Construction of Static Single Assignment Form".
+struct SsaUpdater<'h> {
+    cfg: Arc<Cfg>,
+    homes: &'h Homes,
+    /// What stands for an original value at the end of a block.
     at_end: HashMap<(Value, Block), Value>,
 }
 
-impl Mender<'_> {
-    fn reaching(&mut self, f: &mut Function, value: Value, block: Block) -> Value {
+impl SsaUpdater<'_> {
+    fn rewrite_uses(&mut self, f: &mut Function, block: Block) {
+        for user in f[block].insts.clone() {
+            for index in 0..f[user].args.len() {
+                let reaching = self.reaching_definition(f, f[user].args[index], block);
+                f.set_operand(user, index, reaching);
+            }
+        }
+        // Updating appends arguments to edges, and those are right already.
+        let end = f[block].end.clone();
+        for (index, &value) in end.args.iter().enumerate() {
+            f.terminator_args_mut(block)[index] = self.reaching_definition(f, value, block);
+        }
+        for (edge_index, edge) in end.edges.iter().enumerate() {
+            for (index, &value) in edge.args.iter().enumerate() {
+                let reaching = self.reaching_definition(f, value, block);
+                f.edge_args_mut(EdgeRef { from: block, index: edge_index })[index] = reaching;
+            }
+        }
+    }
+
+    fn reaching_definition(&mut self, f: &mut Function, value: Value, block: Block) -> Value {
+        if !self.homes.contains_key(&value) {
+            return value;
+        }
+        let cfg = self.cfg.clone();
         let mut unfilled = Vec::new();
         let found = self.find(f, value, block, &mut unfilled);
         while let Some(merge) = unfilled.pop() {
-            for edge in self.cfg.predecessors(merge) {
+            for &edge in cfg.predecessors(merge) {
                 let arg = self.find(f, value, edge.from, &mut unfilled);
-                edge.of_mut(f).args.push(arg);
+                f.edge_args_mut(edge).push(arg);
             }
         }
         found
     }
 
-    /// Goes up to a definition, or to a merge, which gets a parameter.
+    /// Goes up to a definition, or to a merge, which gets a parameter and joins `unfilled`.
     fn find(&mut self, f: &mut Function, value: Value, start: Block, unfilled: &mut Vec<Block>) -> Value {
-        let Some(home) = self.homes[value] else { return value };
+        let home = self.homes[&value];
+        let mut passed = Vec::new();
         let mut block = start;
-        while block != home {
+        let found = loop {
+            if block == home {
+                break value;
+            }
             if let Some(&known) = self.at_end.get(&(value, block)) {
-                return known;
+                break known;
             }
-            if let [only] = self.cfg.predecessors(block) {
-                block = only.from;
-            } else {
-                self.at_end.insert((value, block), f.add_param(block, f[value].ty));
+            passed.push(block);
+            let [only] = self.cfg.predecessors(block) else {
                 unfilled.push(block);
-            }
-        }
-        value
+                break f.add_param(block, f[value].ty);
+            };
+            block = only.from;
+        };
+        // The next search that comes this way stops here.
+        self.at_end.extend(passed.into_iter().map(|block| ((value, block), found)));
+        found
     }
 }

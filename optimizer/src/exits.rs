@@ -8,7 +8,6 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use lanner_ir::analysis::Cfg;
 use lanner_ir::{Block, Exit, Function, Op, Value};
 use lanner_profile::Reason;
 
@@ -17,7 +16,7 @@ use crate::Context;
 const SHARED: Op = Op::Guard(Exit { reason: Reason::SharedExit, speculative: true });
 
 pub fn run(f: &mut Function, cx: &mut Context) {
-    let cfg = Cfg::new(f);
+    let cfg = f.cfg();
     let mut at_end = SecondaryMap::<Block, Option<Value>>::new();
     for &block in &cfg.order {
         let mut leader = if let [edge] = cfg.predecessors(block) { at_end[edge.from] } else { None };

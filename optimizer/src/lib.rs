@@ -10,9 +10,13 @@ mod loads;
 mod loops;
 mod memory;
 pub mod notes;
+mod params;
+#[cfg(feature = "faults")]
 mod plants;
 #[cfg(test)]
 mod samples;
+#[cfg(test)]
+mod scaling;
 mod shape;
 mod simplify;
 mod stress;
@@ -28,6 +32,7 @@ use lanner_metadata::{Metadata, MethodId, ObjectId, Symbols};
 use serde::{Deserialize, Serialize};
 
 use crate::contract::Guarantees;
+#[cfg(feature = "faults")]
 pub use crate::plants::Plant;
 pub use crate::switches::Switches;
 
@@ -36,19 +41,21 @@ pub struct Context<'a, 'vm> {
     pub meta: &'a mut Metadata<'vm>,
     support: &'a Support,
     switches: &'a Switches,
-    /// Given a method's full name.
+    /// Says whether the method with this full name may be inlined.
     may_inline: &'a dyn Fn(&str) -> bool,
     /// Each method whose bytecode or meaning went into the function, the root aside.
     pub inlined: Vec<MethodId>,
-    /// Kept only if set.
+    /// The passes note their decisions here if the caller has set it.
     pub notes: Option<notes::Notes>,
-    /// The entry block's parameters.
+    noted_calls: notes::CallIndex,
+    /// What the root's signature says about the entry block's parameters.
     parameters: Vec<RefType>,
     /// Constant arrays whose elements never change once set, and through how many dimensions that holds.
     stable_arrays: HashMap<ObjectId, usize>,
-    inliner: inline::Memory,
-    /// The inliner has not run since its work last changed.
+    inliner: inline::Inliner,
+    /// The inliner has not run yet, has put off some calls, or may see more after escape analysis.
     may_inline_more: bool,
+    /// How many virtual objects have been given a number.
     virtual_objects: u32,
 }
 
@@ -59,7 +66,8 @@ impl<'a, 'vm> Context<'a, 'vm> {
         switches: &'a Switches,
         may_inline: &'a dyn Fn(&str) -> bool,
     ) -> Self {
-        let (root, is_osr) = (meta.request().method, meta.request().osr_bci.is_some());
+        let root = meta.request().method;
+        let is_osr = meta.request().osr_bci.is_some();
         let mut parameters = Vec::new();
         if let Some(body) = meta.body(root).filter(|_| !is_osr) {
             parameters.extend(body.parameter_classes.iter().map(|&class| simplify::declared(meta, class)));
@@ -74,9 +82,10 @@ impl<'a, 'vm> Context<'a, 'vm> {
             may_inline,
             inlined: Vec::new(),
             notes: None,
+            noted_calls: notes::CallIndex::default(),
             parameters,
             stable_arrays: HashMap::new(),
-            inliner: inline::Memory::default(),
+            inliner: inline::Inliner::default(),
             may_inline_more: true,
             virtual_objects: 0,
         }
@@ -103,6 +112,7 @@ pub enum Pass {
     Escape,
     DropAnchors,
     Hoist,
+    /// Search vectorization.
     Skip,
     RangeChecks,
     Polls,
@@ -111,7 +121,7 @@ pub enum Pass {
     Zeroing,
     Barriers,
     ShareExits,
-    /// Only on request.
+    /// It runs only if the switches ask for random exits or wasted time.
     Stress,
 }
 
@@ -147,6 +157,7 @@ pub const PIPELINE: [Pass; 18] = [
 ];
 
 impl Pass {
+    /// Runs the pass, and tidies up behind it.
     pub fn run(self, f: &mut Function, cx: &mut Context) {
         match self {
             Pass::Simplify => drop(simplify::run(f, cx)),
@@ -154,7 +165,7 @@ impl Pass {
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
             Pass::Hoist => loops::hoist::run(f, cx),
-            Pass::Skip => loops::skip::run(f, cx.support),
+            Pass::Skip => loops::search_vectorization::run(f, cx.support),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
             Pass::Polls => loops::polls::run(f, cx),
             Pass::Jam => loops::jam::run(f, cx),
@@ -163,15 +174,29 @@ impl Pass {
             Pass::Barriers => barriers::run(f),
             Pass::ShareExits => exits::run(f, cx),
             Pass::Stress => {
-                cx.switches.stress_exits.inspect(|&seed| stress::run(f, seed));
-                cx.switches.wasted_share.inspect(|&share| stress::slow_down(f, share));
+                if let Some(seed) = cx.switches.stress_exits {
+                    stress::run(f, seed);
+                }
+                if let Some(share) = cx.switches.wasted_share {
+                    stress::slow_down(f, share);
+                }
             }
         }
-        cx.switches.plant.filter(|plant| plant.follows() == self).inspect(|plant| plant.apply(f));
+        #[cfg(feature = "faults")]
+        if let Some(plant) = cx.switches.plant
+            && plant.follows() == self
+        {
+            plant.apply(f);
+        }
         tidy::run(f);
     }
 
-    /// The others only move, add and remove instructions.
+    fn is_enabled(self, switches: &Switches) -> bool {
+        let wants_stress = switches.stress_exits.is_some() || switches.wasted_share.is_some();
+        !switches.disabled.contains(&self) && (self != Pass::Stress || wants_stress)
+    }
+
+    /// The other passes only move, add and remove instructions.
     fn replaces_values(self) -> bool {
         matches!(self, Pass::Simplify | Pass::Inline | Pass::Escape)
     }
@@ -191,15 +216,11 @@ pub fn optimize(
     mut observe: impl FnMut(Pass, &Function, &Metadata),
 ) -> Result<(), BrokenIr> {
     let switches = cx.switches;
-    let is_on = |pass: &Pass| {
-        !switches.disabled.contains(pass)
-            && (*pass != Pass::Stress || switches.stress_exits.is_some() || switches.wasted_share.is_some())
-    };
-    for pass in PIPELINE.into_iter().filter(is_on) {
+    for pass in PIPELINE.into_iter().filter(|pass| pass.is_enabled(switches)) {
         let before = (switches.verify_all && !pass.replaces_values()).then(|| Guarantees::of(f, cx.meta));
         tracing::debug_span!("pass", %pass).in_scope(|| pass.run(f, cx));
         observe(pass, f, cx.meta);
-        lanner_ir::verify(f).map_err(|error| BrokenIr { pass, error })?;
+        f.verify_if_edited().map_err(|error| BrokenIr { pass, error })?;
         if switches.verify_all {
             verify_costly_rules(f, cx.meta, before).map_err(|error| BrokenIr { pass, error })?;
         }
@@ -207,7 +228,8 @@ pub fn optimize(
     Ok(())
 }
 
-fn verify_costly_rules(f: &Function, symbols: &Symbols, before: Option<Guarantees>) -> Result<(), VerifyError> {
+fn verify_costly_rules(f: &mut Function, symbols: &Symbols, before: Option<Guarantees>) -> Result<(), VerifyError> {
+    f.verify_caches()?;
     loops::progress::verify(f, symbols)?;
     contract::verify_referents(f, symbols)?;
     before.map_or(Ok(()), |before| before.verify_kept(f, symbols))

@@ -7,12 +7,11 @@
 //! return v2
 //! ```
 
-use cranelift_entity::SecondaryMap;
 use lanner_ir::analysis::{Cfg, Loops};
 use lanner_ir::{Access, Block, Function, Op, Value, scopes};
 use lanner_metadata::Symbols;
 
-use crate::memory::{Alias, Clobber};
+use crate::memory::{Alias, Clobber, Clobbers};
 
 /// Bounds the time spent on each instruction.
 const MAX_KNOWN: usize = 64;
@@ -26,28 +25,36 @@ struct Known {
 }
 
 /// To be shown the blocks in reverse postorder, and each one's instructions in order.
-#[derive(Default)]
 pub struct Loads {
-    at_end: SecondaryMap<Block, Vec<Known>>,
+    /// By the block's position.
+    at_end: Vec<Vec<Known>>,
     current: Vec<Known>,
 }
 
 impl Loads {
-    pub fn enter(&mut self, f: &Function, cfg: &Cfg, loops: &Loops, symbols: &Symbols, block: Block) {
-        let (edges, clobbers) = match loops.headed_by(block) {
-            Some(each) => (&each.entries[..], Clobber::in_blocks(f, &each.blocks, symbols)),
-            None => (cfg.predecessors(block), Vec::new()),
-        };
-        // A predecessor that is still to come, in an irreducible loop, has nothing known.
-        self.current = edges.first().map(|edge| self.at_end[edge.from].clone()).unwrap_or_default();
-        self.current.retain(|known| {
-            edges[1..].iter().all(|edge| self.at_end[edge.from].contains(known))
-                && !clobbers.iter().any(|clobber| clobber.hits(known.alias))
-        });
+    pub fn new(cfg: &Cfg) -> Loads {
+        Loads { at_end: vec![Vec::new(); cfg.order.len()], current: Vec::new() }
     }
 
-    pub fn leave(&mut self, block: Block) {
-        self.at_end[block] = std::mem::take(&mut self.current);
+    pub fn enter(&mut self, f: &Function, cfg: &Cfg, loops: &Loops, symbols: &Symbols, block: Block) {
+        let headed = loops.headed_by(block);
+        let edges = headed.map_or(cfg.predecessors(block), |each| &each.entries);
+        // A predecessor that is still to come, in an irreducible loop, has nothing known.
+        let mut incoming = edges.iter().map(|edge| &self.at_end[cfg.position(edge.from)]);
+        self.current = incoming.next().cloned().unwrap_or_default();
+        for other in incoming {
+            self.current.retain(|known| other.contains(known));
+        }
+        if let Some(each) = headed
+            && !self.current.is_empty()
+        {
+            let clobbers = Clobbers::in_blocks(f, &each.blocks, symbols);
+            self.current.retain(|known| !clobbers.hits(known.alias));
+        }
+    }
+
+    pub fn leave(&mut self, cfg: &Cfg, block: Block) {
+        self.at_end[cfg.position(block)] = std::mem::take(&mut self.current);
     }
 
     /// Returns the earlier value if the instruction is a redundant load.
@@ -65,10 +72,10 @@ impl Loads {
             _ => None,
         };
         if let Some(clobber) = Clobber::of(&inst.op, symbols) {
-            self.current.retain(|it| !clobber.hits(it.alias) || known.is_some_and(|new| are_apart(f, it, &new)));
+            self.current.retain(|old| !clobber.hits(old.alias) || known.is_some_and(|new| are_apart(f, old, &new)));
         }
         let known = known?;
-        if let Some(earlier) = self.current.iter().find(|it| **it == Known { value: it.value, ..known }) {
+        if let Some(earlier) = self.current.iter().find(|old| **old == Known { value: old.value, ..known }) {
             return Some(earlier.value);
         }
         if self.current.len() == MAX_KNOWN {

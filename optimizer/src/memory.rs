@@ -1,8 +1,11 @@
 //! Which loads an instruction may invalidate.
 
 use hashbrown::HashSet;
-use lanner_ir::{Access, Block, Fence, Function, Mutability, Op, Order, Place, Primitive, Routine};
+use lanner_frontend::intrinsics::{Intrinsic, Linker};
+use lanner_ir::{Access, Block, Fence, Function, Mutability, Op, Order, Place, Primitive, Routine, Value};
 use lanner_metadata::{ClassId, Kind, Symbols};
+
+use crate::escape::boxes::boxed_in;
 
 /// Two accesses of different alias classes never overlap.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,8 +20,8 @@ impl Alias {
         match access.place {
             _ if access.order != Order::Plain => None,
             Place::Field(field) if field.mutability == Mutability::CallSiteTarget => None,
-            Place::Field(it) => {
-                Some(Alias::Field { holder: it.holder, offset: it.offset, is_final: it.mutability.is_final() })
+            Place::Field(field) => {
+                Some(Alias::Field { holder: field.holder, offset: field.offset, is_final: field.mutability.is_final() })
             }
             Place::Element => Some(Alias::Element(access.kind)),
             Place::Within(_) | Place::Heap | Place::Anywhere => None,
@@ -47,11 +50,17 @@ impl Clobber {
             )
             | Op::Routine(Routine::Widen | Routine::Narrow) => Some(Clobber::Elements),
             Op::Store(access) => Some(Alias::of(access).map_or(Clobber::AllButFinal, Clobber::One)),
-            _ if crate::escape::boxes::boxed_in(op, symbols).is_some() => None,
+            Op::Call(_) if boxed_in(op, symbols).is_some() => None,
             Op::Call(call) if symbols.method(call.method).name == "<init>" => Some(Clobber::All),
             // A method handle may stand for a constructor.
-            Op::Call(call) if symbols.method(call.method).name == "linkToSpecial" => Some(Clobber::All),
-            Op::Call(call) if symbols.method(call.method).name == "invokeBasic" => Some(Clobber::All),
+            Op::Call(call)
+                if matches!(
+                    Intrinsic::by_name(symbols, call.method),
+                    Some(Intrinsic::Linker(Linker::ToSpecial | Linker::InvokeBasic))
+                ) =>
+            {
+                Some(Clobber::All)
+            }
             Op::Fence(Fence::Publish) | Op::Unlock => None,
             Op::Initialized(_) => Some(Clobber::AllButFinal),
             _ => op.effects().observable.then_some(Clobber::AllButFinal),
@@ -70,24 +79,56 @@ impl Clobber {
             _ => true,
         }
     }
+}
 
-    /// What any of these blocks may do to the objects that existed before them.
-    pub fn in_blocks(f: &Function, blocks: &[Block], symbols: &Symbols) -> Vec<Clobber> {
-        let insts = || blocks.iter().flat_map(|&block| &f[block].insts);
-        let made: HashSet<_> = insts().filter(|&&it| matches!(f[it].op, Op::New(_) | Op::NewArray(_))).collect();
-        let mut all = Vec::new();
-        for inst in insts().map(|&it| &f[it]) {
-            let is_on_new = inst.args.first().is_some_and(|it| made.contains(it));
-            let clobber = match (inst.op, Clobber::of(&inst.op, symbols)) {
-                (Op::Store(_), Some(Clobber::One(_))) if is_on_new => None,
+/// What some blocks may do to the objects that existed before them. A question takes constant time.
+#[derive(Default)]
+pub struct Clobbers {
+    /// By holder and offset.
+    fields: HashSet<(ClassId, u32)>,
+    /// Those that are not of one field, each once. There are few kinds.
+    others: Vec<Clobber>,
+}
+
+impl Clobbers {
+    /// The blocks must be in reverse postorder.
+    pub fn in_blocks(f: &Function, blocks: &[Block], symbols: &Symbols) -> Clobbers {
+        let mut clobbers = Clobbers::default();
+        // Reverse postorder meets an allocation before the stores into it.
+        let mut allocated = HashSet::<Value>::new();
+        for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
+            let inst = &f[value];
+            if matches!(inst.op, Op::New(_) | Op::NewArray(_)) {
+                allocated.insert(value);
+            }
+            let Some(clobber) = Clobber::of(&inst.op, symbols) else { continue };
+            let is_on_new = || inst.args.first().is_some_and(|object| allocated.contains(object));
+            match (&inst.op, clobber) {
+                (Op::Store(_), Clobber::One(_)) if is_on_new() => {}
                 // A constructor writes only its own object's final fields.
-                (Op::Call(call), _) if is_on_new && symbols.method(call.method).name == "<init>" => {
-                    Some(Clobber::AllButFinal)
+                (Op::Call(call), Clobber::All) if is_on_new() && symbols.method(call.method).name == "<init>" => {
+                    clobbers.add(Clobber::AllButFinal);
                 }
-                (_, clobber) => clobber,
-            };
-            all.extend(clobber.filter(|it| !all.contains(it)));
+                _ => clobbers.add(clobber),
+            }
         }
-        all
+        clobbers
+    }
+
+    fn add(&mut self, clobber: Clobber) {
+        if let Clobber::One(Alias::Field { holder, offset, .. }) = clobber {
+            self.fields.insert((holder, offset));
+        } else if !self.others.contains(&clobber) {
+            self.others.push(clobber);
+        }
+    }
+
+    pub fn hits(&self, alias: Alias) -> bool {
+        matches!(alias, Alias::Field { holder, offset, .. } if self.fields.contains(&(holder, offset)))
+            || self.others.iter().any(|clobber| clobber.hits(alias))
+    }
+
+    pub fn has_element_store(&self) -> bool {
+        self.others.iter().any(|clobber| matches!(clobber, Clobber::One(Alias::Element(_))))
     }
 }

@@ -1,5 +1,6 @@
 //! What the optimizer decided and why, for people. Nothing here changes code.
 
+use hashbrown::HashMap;
 use lanner_ir::{Function, Position, Value};
 use lanner_metadata::{ClassId, MethodId};
 
@@ -59,18 +60,30 @@ pub struct RemovedAllocation {
 impl Notes {
     /// An allocation that one round moved may be removed by the next.
     pub(crate) fn allocation(&mut self, new: RemovedAllocation) {
-        self.removed_allocations.retain(|it| it.is_complete || (it.class, it.position) != (new.class, new.position));
+        self.removed_allocations
+            .retain(|old| old.is_complete || (old.class, old.position) != (new.class, new.position));
         self.removed_allocations.push(new);
     }
+}
 
+/// Where each call is in [`Notes::calls`], by its callee and path. The inliner notes every call again in each round.
+#[derive(Default)]
+pub(crate) struct CallIndex(HashMap<(MethodId, Vec<Position>), usize>);
+
+impl CallIndex {
     /// Replaces what was noted of the same call before.
-    pub(crate) fn call(&mut self, f: &Function, state: Value, callee: MethodId, verdict: Verdict) {
+    pub(crate) fn note(&mut self, notes: &mut Notes, f: &Function, state: Value, callee: MethodId, verdict: Verdict) {
         let mut path: Vec<_> =
-            f.frames(state).map(|it| Position { method: it.frame.method, bci: it.frame.bci }).collect();
+            f.frames(state).map(|parts| Position { method: parts.frame.method, bci: parts.frame.bci }).collect();
         path.reverse();
-        match self.calls.iter_mut().rfind(|it| it.callee == callee && it.path == path) {
-            Some(note) => note.verdict = verdict,
-            None => self.calls.push(CallNote { path, callee, verdict }),
+        let index = self.0.entry((callee, path.clone())).or_insert(notes.calls.len());
+        match notes.calls.get_mut(*index) {
+            // The context's owner may have put other notes in since.
+            Some(note) if note.callee == callee && note.path == path => note.verdict = verdict,
+            _ => {
+                *index = notes.calls.len();
+                notes.calls.push(CallNote { path, callee, verdict });
+            }
         }
     }
 }

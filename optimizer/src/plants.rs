@@ -1,6 +1,5 @@
 //! Miscompiles on request, to show that the tests would catch one. Each follows a pass, and goes with it.
 
-use lanner_ir::analysis::Cfg;
 use lanner_ir::{Access, Barrier, Binary, Builder, Const, Exit, Function, Op, Place, Type, Value};
 use lanner_metadata::Kind;
 use lanner_profile::Reason;
@@ -37,21 +36,21 @@ impl Plant {
     }
 
     pub(crate) fn apply(self, f: &mut Function) {
-        for block in Cfg::new(f).order {
-            let mut insts = std::mem::take(&mut f[block].insts);
+        for &block in &f.cfg().order {
+            let mut insts = std::mem::take(f.insts_mut(block));
             if self == Plant::CrashInCode && block == f.entry {
                 let mut b = Builder::at_end(f, block);
                 let args = [b.f.constant(Const::NULL), b.long(8), b.int(0)];
                 b.emit(Op::Store(Access::plain(Place::Anywhere, Kind::Int)), Type::Void, &args);
             }
             let is_primitive_store =
-                |&it: &Value| matches!(f[it].op, Op::Store(access) if access.kind != Kind::Reference);
+                |&value: &Value| matches!(f[value].op, Op::Store(access) if access.kind != Kind::Reference);
             if let (Plant::DroppedStore, Some(last)) = (self, insts.iter().rposition(is_primitive_store)) {
                 insts.remove(last);
             }
             let mut first_state = None;
             insts.retain(|&value| self.corrupt(f, value, &mut first_state));
-            f[block].insts.extend(insts);
+            f.insts_mut(block).extend(insts);
         }
     }
 

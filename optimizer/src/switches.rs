@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Pass, Plant};
+use crate::Pass;
+#[cfg(feature = "faults")]
+use crate::Plant;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -13,6 +15,7 @@ pub struct Switches {
     pub unfolded: Vec<(String, u32)>,
     /// Multiplies how much may be inlined.
     pub inline_scale: Option<f32>,
+    /// Passes to leave out. `Simplify` also stands for the simplification between the inliner's rounds.
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
     pub stress_exits: Option<u64>,
@@ -20,5 +23,23 @@ pub struct Switches {
     pub wasted_share: Option<f32>,
     /// Also check the rules that cost time.
     pub verify_all: bool,
+    /// A miscompile to make on purpose. A build without the feature ignores this field in a recording.
+    #[cfg(feature = "faults")]
     pub plant: Option<Plant>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recorded_fault_is_read_with_or_without_the_feature() {
+        for plant in ["null", r#""DroppedStore""#] {
+            let json = format!(r#"{{"plant": {plant}, "verify_all": true}}"#);
+            let switches: Switches = serde_json::from_str(&json).unwrap();
+            assert!(switches.verify_all);
+            #[cfg(feature = "faults")]
+            assert_eq!(serde_json::to_string(&switches.plant).unwrap(), plant);
+        }
+    }
 }

@@ -7,7 +7,6 @@
 //! copy8 v2, 0, v1, 0, v4                copy8 v2, 0, v1, 0, v4
 //! ```
 
-use lanner_ir::analysis::Cfg;
 use lanner_ir::{Binary, Block, Builder, Exit, Function, Inst, Op, Primitive, Routine, Type, Value, scopes};
 use lanner_metadata::Kind;
 use lanner_profile::Reason;
@@ -17,25 +16,32 @@ use crate::Context;
 const EXIT: Exit = Exit { reason: Reason::Unfilled, speculative: true };
 
 pub fn run(f: &mut Function, cx: &Context) {
-    for block in Cfg::new(f).order {
-        for value in f[block].insts.clone() {
-            move_down(f, cx, block, value);
+    for &block in &f.cfg().order {
+        let mut index = 0;
+        while index < f[block].insts.len() {
+            move_down(f, cx, block, index);
+            index += 1;
         }
     }
 }
 
-fn move_down(f: &mut Function, cx: &Context, block: Block, array: Value) -> Option<()> {
+/// None unless the instruction at `start` is an allocation that can move.
+fn move_down(f: &mut Function, cx: &Context, block: Block, start: usize) -> Option<()> {
+    let array = f[block].insts[start];
     let (Op::NewArray(class), &[length, state]) = (f[array].op, &f[array].args[..]) else { return None };
-    let kind = cx.meta.class(class).element.filter(|&it| it != Kind::Reference)?;
-    let (frame, start) = (f.state(state).frame, f[block].insts.iter().position(|&it| it == array)?);
-    cx.meta.may_speculate(frame.method, frame.bci, Reason::Unfilled).then_some(())?;
+    let kind = cx.meta.class(class).element.filter(|&kind| kind != Kind::Reference)?;
+    let frame = f.state(state).frame;
+    if !cx.meta.may_speculate(frame.method, frame.bci, Reason::Unfilled) {
+        return None;
+    }
 
-    let (mut passed, mut moved) = (Vec::new(), vec![array]);
+    let mut passed = Vec::new();
+    let mut moved = vec![array];
     let mut rest = f[block].insts[start + 1..].iter().copied();
     let (write, count, shift) = loop {
         let value = rest.next()?;
         let inst = &f[value];
-        let needs_array = |args: &[Value]| args.iter().any(|it| moved.contains(it));
+        let needs_array = |args: &[Value]| args.iter().any(|arg| moved.contains(arg));
         match inst.op {
             op if op.effects().observable => {
                 let (count, shift) = fills(f, inst, array, cx.support.array_bases[kind.shift() as usize])?;
@@ -56,12 +62,12 @@ fn move_down(f: &mut Function, cx: &Context, block: Block, array: Value) -> Opti
             (f[value].op, f[value].args[1]) = (Op::Guard(EXIT), state);
         }
     }
-    f[block].insts.splice(start.., passed);
+    f.insts_mut(block).splice(start.., passed);
     let mut b = Builder::at_end(f, block);
     let (count, shift) = (b.convert(count, Type::Long), b.int(shift));
     let bytes = b.binary(Binary::Shl, count, shift);
     f[array] = Inst { op: Op::NewUnfilled(class), ty: Type::Ref, args: [length, bytes, state][..].into() };
-    f[block].insts.extend(moved.into_iter().chain(rest));
+    f.insts_mut(block).extend(moved.into_iter().chain(rest));
     Some(())
 }
 

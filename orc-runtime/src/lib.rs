@@ -1,4 +1,7 @@
-//! Machine code through ORC: emitted as an object, or linked into this process.
+//! Machine code through ORC.
+//!
+//! For the JIT, ORC only emits an object ([`Emitter`]). That code runs in a JVM's code cache, so the HotSpot runtime
+//! links it. ORC links only a kernel that is to run in this process ([`with_linked`]).
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_void};

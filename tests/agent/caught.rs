@@ -12,6 +12,11 @@ fn run_logged(program: Program) -> (Output, Stats, String) {
     (output, stats, fs::read_to_string(log).unwrap())
 }
 
+fn logged_count(line: &str) -> u64 {
+    let pattern = regex_lite::Regex::new(r"\((\d+) so far\)").unwrap();
+    pattern.captures(line).expect(line)[1].parse().unwrap()
+}
+
 #[test]
 fn faults_are_counted_and_logged_without_flooding() {
     let program = Program::new("tests/programs/launcher", "app.Hot");
@@ -23,7 +28,10 @@ fn faults_are_counted_and_logged_without_flooding() {
     assert_eq!(stats.agent_expected_exceptions, 0);
 
     let lines: Vec<_> = log.lines().filter(|line| line.contains("the agent caught")).collect();
-    assert_eq!(lines.len(), 2, "one line when the kind appears, and one when it passes 100:\n{log}");
+    // The agent may report in the middle of a compilation, so the counts below 100 vary from run to run.
+    let digits: Vec<_> = lines.iter().map(|line| logged_count(line).ilog10() + 1).collect();
+    assert!(digits.is_sorted_by(|earlier, later| earlier < later), "one line for each power of ten:\n{log}");
+    assert_eq!(digits.last(), Some(&3), "the last line comes when the count passes 100:\n{log}");
     for text in ["WARN", "a fault while answering a question", "IndexOutOfBoundsException", "SymbolTable.method"] {
         assert!(lines[0].contains(text), "{log}");
     }

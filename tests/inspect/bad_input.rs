@@ -2,7 +2,7 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use lanner_server::Recording;
+use lanner_driver::Recording;
 use serde_json::json;
 
 use super::*;

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use flate2::read::DeflateDecoder;
 use lanner_cache::{Entry, Header};
+use lanner_driver::Recording;
 use lanner_metadata::{Answer, Constant, Question, Transcript};
-use lanner_server::Recording;
 
 use crate::common::*;
 use crate::server::Server;
@@ -149,7 +149,7 @@ fn a_server_is_sent_no_secret_and_serves_another_key() {
 
 /// None for a request that is no compilation.
 fn transcript_in(request: &[u8]) -> Option<Transcript> {
-    let ((_shelf, kind), rest) = postcard::take_from_bytes::<(String, u32)>(request).unwrap();
+    let ((_namespace, kind), rest) = postcard::take_from_bytes::<(String, u32)>(request).unwrap();
     if kind != COMPILE_REQUEST {
         return None;
     }

@@ -106,9 +106,9 @@ fn above_c2_what_was_kept_returns_with_no_sampling_and_what_was_given_back_does_
     let (stats, reasons) = until("--start-after=8", &["kept", "unverified"]);
     assert!(stats.cache_hits == 1 && stats.compiled == 1 && reasons.contains("in an earlier run"), "{stats}{reasons}");
 
-    let shelf = cache.path().join("code/Service/above-c2");
-    for entry in files_below(&shelf).iter().filter(|it| it.extension().is_none()) {
-        fs::write(shelf.join(entry).with_extension("given_back"), "").unwrap();
+    let namespace = cache.path().join("code/Service/above-c2");
+    for entry in files_below(&namespace).iter().filter(|it| it.extension().is_none()) {
+        fs::write(namespace.join(entry).with_extension("given_back"), "").unwrap();
     }
     let (stats, reasons) = until("--start-after=0", &["passed_over"]);
     assert!(stats.compiled == 0 && reasons.contains("slower than C2's"), "{stats}{reasons}");

@@ -1,23 +1,80 @@
 //! JDK methods that are replaced by IR, because they are native or their bytecode hides what they do.
+//!
+//! `table` says which [`Intrinsic`] a method is, and nothing else looks at a method's name. Each family has a file with
+//! an enum of its members, and expands them in one exhaustive `match`.
 
 mod arrays;
 mod big_integers;
+mod bits;
 mod checksums;
 mod crypto;
 mod math;
-pub mod names;
 mod objects;
-mod routines;
+mod operands;
 mod sort;
 mod strings;
 mod system;
+pub mod table;
 mod unsafe_access;
 
-use lanner_ir::{Block, Edge, RefType, Routine, Unary, Value};
-use lanner_metadata::MethodId;
+use lanner_ir::{Block, Edge, Primitive, RefType, Routine, Type, Unary, Value};
+use lanner_metadata::{Kind, MethodId};
 use serde::{Deserialize, Serialize};
 
+pub use self::arrays::ArrayOp;
+pub use self::big_integers::BigIntegerOp;
+pub use self::bits::{FloatOp, IntegerOp};
+pub use self::checksums::ChecksumOp;
+pub use self::crypto::CryptoOp;
+pub use self::math::MathOp;
+pub use self::objects::ObjectOp;
+pub use self::sort::SortOp;
+pub use self::strings::{Search, StringOp};
+pub use self::unsafe_access::{Accessor, UnsafeOp};
 use crate::Emitter;
+
+/// What the compiler knows a JDK method to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intrinsic {
+    Math(MathOp),
+    StrictMath(MathOp),
+    Integer(IntegerOp),
+    Float(FloatOp),
+    Object(ObjectOp),
+    Array(ArrayOp),
+    String(StringOp),
+    Unsafe(UnsafeOp),
+    BigInteger(BigIntegerOp),
+    Checksum(ChecksumOp),
+    Crypto(CryptoOp),
+    Sort(SortOp),
+    /// A method without parameters that is one service of the runtime, such as reading a clock.
+    Service(Primitive),
+    /// An empty method that `CompileCommand=blackhole` names. Its arguments must be computed.
+    Blackhole,
+
+    // The rest have no expansion.
+    /// The inliner sees through it to a constant method handle's target.
+    Linker(Linker),
+    /// A `valueOf` that caches only some values. Escape analysis may remove the call.
+    Box(Kind),
+    /// The parser puts a fence into its empty body.
+    ReachabilityFence,
+    /// A runtime that runs class initializers itself answers it.
+    DesiredAssertionStatus,
+}
+
+/// The VM's methods by which a method handle reaches its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linker {
+    /// Calls the lambda form of the handle that is its receiver.
+    InvokeBasic,
+    // Each of these calls the `MemberName` that is its last argument.
+    ToStatic,
+    ToSpecial,
+    ToVirtual,
+    ToInterface,
+}
 
 /// What the machine and the VM can do for an intrinsic.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,8 +83,8 @@ pub struct Support {
     pub rounding: bool,
     /// The VM can take a virtual object's monitor when it makes the object.
     pub lock_elision: bool,
-    /// The names of the `Math` methods for which the VM has the interpreter's routine.
-    pub math_routines: Vec<String>,
+    /// The functions of `Math` for which the VM has the interpreter's routine.
+    pub math_routines: Vec<Primitive>,
     /// The processor compresses and expands bits.
     pub bit_gather: bool,
     /// It converts 16-bit floats.
@@ -48,7 +105,7 @@ pub struct Expansion<'s, 'a, 'vm> {
     /// The receiver, if any, is first and is not null.
     pub args: &'s [Value],
     pub types: &'s [RefType],
-    /// Runs the call again. Only valid until the expansion has done something observable.
+    /// The frame state that runs the call again. It is only valid until the expansion has done something observable.
     pub state: Value,
     /// A block in which the caller will make the real call.
     pub slow_path: Block,
@@ -70,44 +127,53 @@ impl Outcome {
 }
 
 impl Expansion<'_, '_, '_> {
-    /// None if the method is no intrinsic here. What was emitted is then to be dropped, as it is for `Later`.
+    /// None if the call is not replaced here. What was emitted is then to be dropped, as it is for `Later`.
     pub fn expand(&mut self) -> Option<Outcome> {
-        let method = self.e.meta.method(self.method).clone();
-        if !method.is_intrinsic {
-            return None;
+        match Intrinsic::of(self.e.meta, self.method)? {
+            Intrinsic::Math(op) | Intrinsic::StrictMath(op) => self.math(op).map(Outcome::Value),
+            Intrinsic::Integer(op) => self.integer(op).map(Outcome::Value),
+            Intrinsic::Float(op) => self.float(op).map(Outcome::Value),
+            Intrinsic::Object(op) => self.object(op),
+            Intrinsic::Array(op) => self.array(op),
+            Intrinsic::String(op) => self.string(op),
+            Intrinsic::Unsafe(op) => self.unsafe_op(op),
+            Intrinsic::BigInteger(op) => self.big_integer(op),
+            Intrinsic::Checksum(op) => self.checksum(op),
+            Intrinsic::Crypto(op) => self.crypto(op),
+            Intrinsic::Sort(op) => self.sort(op),
+            Intrinsic::Service(primitive) => Some(self.service(primitive)),
+            Intrinsic::Blackhole => Some(self.blackhole()),
+            Intrinsic::Linker(_)
+            | Intrinsic::Box(_)
+            | Intrinsic::ReachabilityFence
+            | Intrinsic::DesiredAssertionStatus => None,
         }
-        // `CompileCommand=blackhole` makes an empty method an intrinsic.
-        if method.is_static && method.code_size == 1 && !self.e.meta.class(method.holder).name.starts_with("java.") {
-            return Some(self.blackhole());
-        }
-        let name = method.name.as_str();
-        let class = self.e.meta.class(method.holder).name.clone();
-        names::entry_for(&class, name)?;
-        match class.as_str() {
-            "java.lang.Math" | "java.lang.StrictMath" => self.math(name).map(Outcome::Value),
-            "java.lang.Integer" | "java.lang.Long" => self.integer(name).map(Outcome::Value),
-            "java.lang.Float" | "java.lang.Double" => self.float(name).map(Outcome::Value),
-            "jdk.internal.misc.Unsafe" => self.unsafe_access(name),
-            "java.math.BigInteger" => self.big_integer(name),
-            "java.util.DualPivotQuicksort" => self.sort(name),
-            class @ ("java.util.zip.CRC32" | "java.util.zip.CRC32C" | "java.util.zip.Adler32") => {
-                self.checksum(class, name)
-            }
-            class if class.contains("provider.") || class.starts_with("java.util.Base64") => self.crypto(class, name),
-            class => (self.object(class, name))
-                .or_else(|| self.array(class, name))
-                .or_else(|| self.system(class, name))
-                .or_else(|| self.string(class, name, &method.descriptor)),
-        }
+    }
+
+    /// All of the call's arguments, so that a pattern can name them.
+    fn arguments<const COUNT: usize>(&self) -> [Value; COUNT] {
+        self.args.try_into().expect("the table pairs an expansion only with methods that have its parameters")
+    }
+
+    /// What is known of the first arguments.
+    fn argument_types<const COUNT: usize>(&self) -> [RefType; COUNT] {
+        *self.types.first_chunk().expect("each argument has a type")
+    }
+
+    /// The outcome that an instruction of any type gives.
+    fn outcome_of(&self, result: Value) -> Outcome {
+        if self.e.f[result].ty == Type::Void { Outcome::Void } else { Outcome::Value(result) }
     }
 
     /// Makes the real call unless `condition` holds.
     fn slow_unless(&mut self, condition: Value) {
+        const SLOW_PATH_PROBABILITY: f32 = 0.001;
         let fails = self.e.unary(Unary::Not, condition);
-        self.e.leave_if(fails, 0.001, Edge::to(self.slow_path, &[]));
+        self.e.leave_if(fails, SLOW_PATH_PROBABILITY, Edge::to(self.slow_path, &[]));
     }
 
+    /// Waits to learn more about the arguments, or gives up if that cannot happen.
     fn wait(&self) -> Option<Outcome> {
-        (!self.is_last_chance).then_some(Outcome::Later)
+        if self.is_last_chance { None } else { Some(Outcome::Later) }
     }
 }

@@ -1,205 +1,322 @@
 //! Comparing, searching, hashing and recoding the arrays behind strings, and arrays at large.
+//!
+//! A string's characters are in an array of bytes. Their unit is `Byte` for Latin-1, and `Char` for UTF-16.
 
 use lanner_ir::{Access, Binary, Cond, Edge, Op, Place, Routine, Type, Unary, Value};
 use lanner_metadata::Kind;
+use lanner_metadata::bytecode::element_kind;
 
-use super::routines::Address;
+use super::operands::{Address, ArrayView};
 use super::{Expansion, Outcome};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StringOp {
+    Equals {
+        elements: Kind,
+        accepts_null: bool,
+    },
+    /// Compares strings that have these units. The left one is no wider than the right.
+    CompareTo {
+        left: Kind,
+        right: Kind,
+    },
+    CompareUtf16ToLatin1,
+    IndexOf(Search),
+    /// It is also given both lengths, and where to start.
+    IndexOfInRange(Search),
+    /// Searches a string that has this unit.
+    IndexOfChar(Kind),
+    GetChar,
+    PutChar,
+    /// Copies from a UTF-16 string to an array of chars.
+    GetChars,
+    /// Counts the bytes ahead of the first negative one.
+    CountPositives,
+    /// Widens Latin-1 to chars, which go into an array of this kind.
+    Inflate {
+        destination: Kind,
+    },
+    /// Copies chars from an array of this kind to bytes until one is above `max_char`, and returns how many.
+    Narrow {
+        source: Kind,
+        max_char: i32,
+    },
+    HashCode,
+    /// Finds the first element in which two arrays differ.
+    Mismatch,
+}
+
+/// The encodings of a pattern, and of the text in which it is looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    Latin1,
+    Utf16,
+    Latin1InUtf16,
+}
+
+impl Search {
+    fn routine(self) -> Routine {
+        match self {
+            Search::Latin1 => Routine::FindBytes,
+            Search::Utf16 => Routine::FindChars,
+            Search::Latin1InUtf16 => Routine::FindBytesInChars,
+        }
+    }
+
+    fn text(self, array: Value) -> ArrayView {
+        ArrayView::of_string(array, if self == Search::Latin1 { Kind::Byte } else { Kind::Char })
+    }
+
+    fn pattern(self, array: Value) -> ArrayView {
+        ArrayView::of_string(array, if self == Search::Utf16 { Kind::Char } else { Kind::Byte })
+    }
+}
+
+/// An access to one character of a string.
+fn character_access(unit: Kind) -> Access {
+    Access::plain(Place::Within(Kind::Byte), unit)
+}
+
 impl Expansion<'_, '_, '_> {
-    pub(super) fn string(&mut self, class: &str, name: &str, descriptor: &str) -> Option<Outcome> {
-        self.may_use_routines()?;
-        let (args, class) = (self.args, class.rsplit('.').next()?);
-        // A string's chars are in an array of bytes.
-        let unit = if class == "StringUTF16" { Kind::Char } else { Kind::Byte };
-        let first = if descriptor.starts_with("([C") { Kind::Char } else { Kind::Byte };
-        Some(Outcome::Value(match (class, name) {
-            ("StringLatin1" | "Arrays", "equals") => self.equals(first, class == "Arrays"),
-            ("StringLatin1" | "StringUTF16", "compareTo") => self.compare_to([args[0], args[1]], [unit; 2])?,
-            ("StringLatin1", "compareToUTF16") => self.compare_to([args[0], args[1]], [Kind::Byte, Kind::Char])?,
-            ("StringUTF16", "compareToLatin1") => {
-                let opposite = self.compare_to([args[1], args[0]], [Kind::Byte, Kind::Char])?;
+    pub(super) fn string(&mut self, op: StringOp) -> Option<Outcome> {
+        if !self.may_use_routines() {
+            return None;
+        }
+        Some(Outcome::Value(match op {
+            StringOp::Equals { elements, accepts_null } => self.equals(elements, accepts_null),
+            StringOp::CompareTo { left, right } => {
+                let [string, other] = self.arguments();
+                self.compare_to(ArrayView::of_string(string, left), ArrayView::of_string(other, right))?
+            }
+            StringOp::CompareUtf16ToLatin1 => {
+                let [utf16, latin1] = self.arguments();
+                let opposite =
+                    self.compare_to(ArrayView::of_string(latin1, Kind::Byte), ArrayView::of_string(utf16, Kind::Char))?;
                 self.e.unary(Unary::Neg, opposite)
             }
-            ("StringLatin1", "indexOf") => self.index_of(Routine::FindBytes, [Kind::Byte; 2])?,
-            ("StringUTF16", "indexOf") => self.index_of(Routine::FindChars, [Kind::Char; 2])?,
-            ("StringUTF16", "indexOfLatin1") => self.index_of(Routine::FindBytesInChars, [Kind::Char, Kind::Byte])?,
-            ("StringLatin1" | "StringUTF16", "indexOfChar") => self.index_of_char(unit),
-            ("StringUTF16", "getChar") => {
-                let address = self.char_address();
-                self.e.emit(Op::Load(CHAR_IN_BYTES), Type::Int, &address)
-            }
-            ("StringUTF16", "putChar") => {
-                let ([array, offset], value) = (self.char_address(), self.e.unary(Unary::ToChar, args[2]));
-                self.e.emit(Op::Store(CHAR_IN_BYTES), Type::Void, &[array, offset, value]);
-                return Some(Outcome::Void);
-            }
-            ("StringUTF16", "getChars") => {
-                let count = self.e.binary(Binary::Sub, args[2], args[1]);
-                self.require(Cond::Le, args[1], args[2]);
-                self.range((args[0], Kind::Byte), args[1], count, 1);
-                self.range((args[3], Kind::Char), args[4], count, 1);
-                self.copy(Kind::Char, [args[0], args[1], args[3], args[4], count]);
-                return Some(Outcome::Void);
-            }
-            ("StringCoding", "countPositives") => {
-                let (bytes, zero) = (self.range((args[0], Kind::Byte), args[1], args[2], 0), self.e.int(0));
-                self.scan(Kind::Byte, Cond::Lt, bytes, &[zero], args[2])
-            }
-            ("StringLatin1", "inflate") => {
-                let to = if descriptor.contains("[C") { Kind::Char } else { Kind::Byte };
-                let source = self.range((args[0], Kind::Byte), args[1], args[4], 0);
-                let destination = self.range((args[2], to), args[3], args[4], 1);
-                self.require_apart(args[0], args[2]);
-                return self.routine(Routine::Widen, &[&source, &destination, &args[4..]]);
-            }
-            ("StringUTF16", "compress") | (_, "implEncodeISOArray") => self.narrow_up_to(first, 0xff)?,
-            ("StringCoding", "implEncodeAsciiArray") => self.narrow_up_to(first, 0x7f)?,
-            ("ArraysSupport", "vectorizedHashCode") => return self.hash_code(),
-            ("ArraysSupport", "vectorizedMismatch") => return self.mismatch(),
-            _ => return None,
+            StringOp::IndexOf(search) => self.index_of(search)?,
+            StringOp::IndexOfInRange(search) => self.index_of_in_range(search, self.arguments())?,
+            StringOp::IndexOfChar(unit) => self.index_of_char(unit),
+            StringOp::GetChar => self.get_char(),
+            StringOp::PutChar => return Some(self.put_char()),
+            StringOp::GetChars => return Some(self.get_chars()),
+            StringOp::CountPositives => self.count_positives(),
+            StringOp::Inflate { destination } => return self.inflate(destination),
+            StringOp::Narrow { source, max_char } => self.narrow(source, max_char)?,
+            StringOp::HashCode => return self.hash_code(),
+            StringOp::Mismatch => return self.mismatch(),
         }))
     }
 
-    fn scan(&mut self, kind: Kind, cond: Cond, elements: Address, other: &[Value], count: Value) -> Value {
-        self.e.emit(Op::Scan(kind, cond), Type::Int, &[&elements, other, &[count]].concat())
+    /// Counts the elements ahead of the first for which `stop` holds. `other` is one value, or another address.
+    fn scan(&mut self, kind: Kind, stop: Cond, elements: Address, other: &[Value], count: Value) -> Value {
+        self.e.emit(Op::Scan(kind, stop), Type::Int, &[&elements, other, &[count]].concat())
     }
 
-    fn require_apart(&mut self, source: Value, destination: Value) {
-        let kinds = [0, 2].map(|it| self.types[it].element(self.e.meta));
-        if kinds.contains(&None) || kinds[0] == kinds[1] {
-            self.require(Cond::Ne, source, destination);
-        }
-    }
-
-    /// The JDK checks the index.
-    fn char_address(&mut self) -> Address {
-        let array = self.non_null(self.args[0]);
-        self.support.address(self.e, array, Kind::Byte, self.args[1], 1)
-    }
-
-    fn equals(&mut self, kind: Kind, takes_null: bool) -> Value {
-        let (a, b, done) = (self.args[0], self.args[1], self.e.f.add_block());
-        let (result, no) = (self.e.f.add_param(done, Type::Int), self.e.int(0));
-        if takes_null {
-            let is_same = self.e.compare(Cond::Eq, a, b);
+    fn equals(&mut self, elements: Kind, accepts_null: bool) -> Value {
+        const NULL_PROBABILITY: f32 = 0.01;
+        const OTHER_LENGTH_PROBABILITY: f32 = 0.4;
+        let [left, right] = self.arguments();
+        let done = self.e.f.add_block();
+        let result = self.e.f.add_param(done, Type::Int);
+        let unequal = self.e.int(0);
+        if accepts_null {
+            let is_same = self.e.compare(Cond::Eq, left, right);
             let answer = self.e.convert(is_same, Type::Int);
-            for array in [a, b] {
+            for array in [left, right] {
                 let is_null = self.e.compare_zero(Cond::Eq, array);
-                self.e.leave_if(is_null, 0.01, Edge::to(done, &[answer]));
+                self.e.leave_if(is_null, NULL_PROBABILITY, Edge::to(done, &[answer]));
             }
         }
-        let [left, right] = [a, b].map(|it| self.start(it, kind));
-        let [length, other_length] = [a, b].map(|it| self.e.length(it));
-        let differ = self.e.compare(Cond::Ne, length, other_length);
-        self.e.leave_if(differ, 0.4, Edge::to(done, &[no]));
-        let same = self.scan(kind, Cond::Ne, left, &right, length);
-        let is_all = self.e.compare(Cond::Eq, same, length);
-        let answer = self.e.convert(is_all, Type::Int);
+        let [left_start, right_start] = [left, right].map(|array| self.first_element(array, elements));
+        let [length, right_length] = [left, right].map(|array| self.e.length(array));
+        let lengths_differ = self.e.compare(Cond::Ne, length, right_length);
+        self.e.leave_if(lengths_differ, OTHER_LENGTH_PROBABILITY, Edge::to(done, &[unequal]));
+        let matching = self.scan(elements, Cond::Ne, left_start, &right_start, length);
+        let all_match = self.e.compare(Cond::Eq, matching, length);
+        let answer = self.e.convert(all_match, Type::Int);
         self.e.jump(done, &[answer]);
         self.e.block = done;
         result
     }
 
-    fn compare_to(&mut self, arrays: [Value; 2], units: [Kind; 2]) -> Option<Value> {
+    /// The difference of the first characters that differ, or else of the lengths.
+    fn compare_to(&mut self, left: ArrayView, right: ArrayView) -> Option<Value> {
+        const PREFIX_PROBABILITY: f32 = 0.2;
         let done = self.e.f.add_block();
         let result = self.e.f.add_param(done, Type::Int);
-        let [left, right] = arrays.map(|it| self.start(it, Kind::Byte));
-        let [length, other_length] = [0, 1].map(|it| self.pieces(arrays[it], Kind::Byte, units[it].shift()));
-        let shorter = self.e.binary(Binary::Min, length, other_length);
-        let same = if units[0] == units[1] {
-            self.scan(units[0], Cond::Ne, left, &right, shorter)
+        let [left_start, right_start] = [left, right].map(|string| self.first_element(string.array, Kind::Byte));
+        let [left_length, right_length] = [left, right].map(|string| self.length_in_units(string));
+        let shorter = self.e.binary(Binary::Min, left_length, right_length);
+        let matching = if left.unit == right.unit {
+            self.scan(left.unit, Cond::Ne, left_start, &right_start, shorter)
         } else {
-            self.routine(Routine::MatchWide, &[&left, &right, &[shorter]])?.value()?
+            self.call_routine(Routine::MatchWide, &[&left_start, &right_start, &[shorter]])?.value()?
         };
-        let (is_prefix, excess) =
-            (self.e.compare(Cond::Eq, same, shorter), self.e.binary(Binary::Sub, length, other_length));
-        self.e.leave_if(is_prefix, 0.2, Edge::to(done, &[excess]));
-        let [a, b] = [0, 1].map(|it| {
-            let address = self.support.address(self.e, arrays[it], Kind::Byte, same, units[it].shift());
-            let value = self.e.emit(Op::Load(Access { kind: units[it], ..CHAR_IN_BYTES }), Type::Int, &address);
-            let mask = self.e.int((1 << (8 << units[it].shift())) - 1);
-            self.e.binary(Binary::And, value, mask)
-        });
-        let difference = self.e.binary(Binary::Sub, a, b);
+        let is_prefix = self.e.compare(Cond::Eq, matching, shorter);
+        let length_difference = self.e.binary(Binary::Sub, left_length, right_length);
+        self.e.leave_if(is_prefix, PREFIX_PROBABILITY, Edge::to(done, &[length_difference]));
+        let [left_char, right_char] = [left, right].map(|string| self.unsigned_character(string, matching));
+        let difference = self.e.binary(Binary::Sub, left_char, right_char);
         self.e.jump(done, &[difference]);
         self.e.block = done;
         Some(result)
     }
 
-    /// `units` are the text's and the word's.
-    fn index_of(&mut self, find: Routine, units: [Kind; 2]) -> Option<Value> {
+    fn unsigned_character(&mut self, string: ArrayView, index: Value) -> Value {
+        let address = self.address(string, index);
+        let character = self.e.emit(Op::Load(character_access(string.unit)), Type::Int, &address);
+        let bits = 8 << string.unit.shift();
+        let mask = self.e.int((1 << bits) - 1);
+        self.e.binary(Binary::And, character, mask)
+    }
+
+    fn index_of(&mut self, search: Search) -> Option<Value> {
+        let [text, pattern] = self.arguments();
         let zero = self.e.int(0);
-        let [text, end, word, size, from] = self.args.try_into().unwrap_or_else(|_| {
-            let arrays = [0, 1].map(|it| self.non_null(self.args[it]));
-            let [end, size] = [0, 1].map(|it| self.pieces(arrays[it], Kind::Byte, units[it].shift()));
-            [arrays[0], end, arrays[1], size, zero]
-        });
-        let has_word = self.e.compare_zero(Cond::Gt, size);
-        self.slow_unless(has_word);
-        let count = self.e.binary(Binary::Sub, end, from);
-        let text = self.range((text, Kind::Byte), from, count, units[0].shift());
-        let word = self.range((word, Kind::Byte), zero, size, units[1].shift());
-        let found = self.routine(find, &[&text, &[count], &word, &[size]])?.value()?;
-        let (is_missing, index) = (self.e.compare_zero(Cond::Lt, found), self.e.binary(Binary::Add, from, found));
+        self.require_non_null(text);
+        self.require_non_null(pattern);
+        let text_length = self.length_in_units(search.text(text));
+        let pattern_length = self.length_in_units(search.pattern(pattern));
+        self.index_of_in_range(search, [text, text_length, pattern, pattern_length, zero])
+    }
+
+    fn index_of_in_range(&mut self, search: Search, operands: [Value; 5]) -> Option<Value> {
+        let [text, text_length, pattern, pattern_length, from] = operands;
+        let zero = self.e.int(0);
+        let has_pattern = self.e.compare_zero(Cond::Gt, pattern_length);
+        self.slow_unless(has_pattern);
+        let count = self.e.binary(Binary::Sub, text_length, from);
+        let text = self.checked_range(search.text(text), from, count);
+        let pattern = self.checked_range(search.pattern(pattern), zero, pattern_length);
+        let found = self.call_routine(search.routine(), &[&text, &[count], &pattern, &[pattern_length]])?.value()?;
+        let is_missing = self.e.compare_zero(Cond::Lt, found);
+        let index = self.e.binary(Binary::Add, from, found);
         Some(self.e.select(is_missing, found, index))
     }
 
     fn index_of_char(&mut self, unit: Kind) -> Value {
-        let (wanted, from, to) = (self.args[1], self.args[2], self.args[3]);
-        let (to, none) = (self.e.binary(Binary::Max, from, to), self.e.int(-1));
+        let [string, wanted, from, to] = self.arguments();
+        let to = self.e.binary(Binary::Max, from, to);
+        let not_found = self.e.int(-1);
         let count = self.e.binary(Binary::Sub, to, from);
         if unit == Kind::Char {
-            let narrow = self.e.unary(Unary::ToChar, wanted);
-            self.require(Cond::Eq, narrow, wanted);
+            let as_char = self.e.unary(Unary::ToChar, wanted);
+            self.require(Cond::Eq, as_char, wanted);
         }
-        let chars = self.range((self.args[0], Kind::Byte), from, count, unit.shift());
-        let before = self.scan(unit, Cond::Eq, chars, &[wanted], count);
-        let (is_missing, index) = (self.e.compare(Cond::Eq, before, count), self.e.binary(Binary::Add, from, before));
-        self.e.select(is_missing, none, index)
+        let characters = self.checked_range(ArrayView::of_string(string, unit), from, count);
+        let skipped = self.scan(unit, Cond::Eq, characters, &[wanted], count);
+        let is_missing = self.e.compare(Cond::Eq, skipped, count);
+        let index = self.e.binary(Binary::Add, from, skipped);
+        self.e.select(is_missing, not_found, index)
     }
 
-    /// Copies chars to bytes until one is above `most`, and gives how many.
-    fn narrow_up_to(&mut self, from: Kind, most: i32) -> Option<Value> {
-        let (args, most) = (self.args, self.e.int(most));
-        let source = self.range((args[0], from), args[1], args[4], 1);
-        let destination = self.range((args[2], Kind::Byte), args[3], args[4], 0);
-        self.require_apart(args[0], args[2]);
-        let count = self.scan(Kind::Char, Cond::Above, source, &[most], args[4]);
-        self.routine(Routine::Narrow, &[&source, &destination, &[count]]).map(|_| count)
+    /// The JDK has checked the index.
+    fn char_address(&mut self, string: Value, index: Value) -> Address {
+        self.require_non_null(string);
+        self.address(ArrayView::of_string(string, Kind::Char), index)
+    }
+
+    fn get_char(&mut self) -> Value {
+        let [string, index] = self.arguments();
+        let address = self.char_address(string, index);
+        self.e.emit(Op::Load(character_access(Kind::Char)), Type::Int, &address)
+    }
+
+    fn put_char(&mut self) -> Outcome {
+        let [string, index, character] = self.arguments();
+        let [array, offset] = self.char_address(string, index);
+        let character = self.e.unary(Unary::ToChar, character);
+        self.e.emit(Op::Store(character_access(Kind::Char)), Type::Void, &[array, offset, character]);
+        Outcome::Void
+    }
+
+    fn get_chars(&mut self) -> Outcome {
+        let [string, from, to, destination, destination_index] = self.arguments();
+        let count = self.e.binary(Binary::Sub, to, from);
+        self.require(Cond::Le, from, to);
+        self.checked_range(ArrayView::of_string(string, Kind::Char), from, count);
+        self.checked_range(ArrayView::of(destination, Kind::Char), destination_index, count);
+        self.copy_elements(Kind::Char, [string, from, destination, destination_index, count]);
+        Outcome::Void
+    }
+
+    fn count_positives(&mut self) -> Value {
+        let [array, from, count] = self.arguments();
+        let bytes = self.checked_range(ArrayView::of(array, Kind::Byte), from, count);
+        let zero = self.e.int(0);
+        self.scan(Kind::Byte, Cond::Lt, bytes, &[zero], count)
+    }
+
+    fn inflate(&mut self, destination_elements: Kind) -> Option<Outcome> {
+        let [source, source_index, destination, destination_index, count] = self.arguments();
+        let destination = ArrayView { array: destination, elements: destination_elements, unit: Kind::Char };
+        let bytes = self.checked_range(ArrayView::of(source, Kind::Byte), source_index, count);
+        let chars = self.checked_range(destination, destination_index, count);
+        self.require_distinct_arrays();
+        self.call_routine(Routine::Widen, &[&bytes, &chars, &[count]])
+    }
+
+    fn narrow(&mut self, source_elements: Kind, max_char: i32) -> Option<Value> {
+        let [source, source_index, destination, destination_index, count] = self.arguments();
+        let source = ArrayView { array: source, elements: source_elements, unit: Kind::Char };
+        let max_char = self.e.int(max_char);
+        let chars = self.checked_range(source, source_index, count);
+        let bytes = self.checked_range(ArrayView::of(destination, Kind::Byte), destination_index, count);
+        self.require_distinct_arrays();
+        let fitting = self.scan(Kind::Char, Cond::Above, chars, &[max_char], count);
+        self.call_routine(Routine::Narrow, &[&chars, &bytes, &[fitting]])?;
+        Some(fitting)
+    }
+
+    /// The routines that recode must not write to the array that they read.
+    fn require_distinct_arrays(&mut self) {
+        let [source, _, destination, _, _] = self.arguments();
+        let [source_type, _, destination_type] = self.argument_types();
+        let are_known_distinct = match (source_type.element(self.e.meta), destination_type.element(self.e.meta)) {
+            (Some(source_kind), Some(destination_kind)) => source_kind != destination_kind,
+            _ => false,
+        };
+        if !are_known_distinct {
+            self.require(Cond::Ne, source, destination);
+        }
     }
 
     fn hash_code(&mut self) -> Option<Outcome> {
-        let &[array, first, count, initial, view] = self.args else { return None };
-        let Some((kind, view)) = self.types[0].element(self.e.meta).zip(self.e.f.as_integer(view)) else {
-            return self.wait();
-        };
-        // The codes of `newarray`, where booleans stand for unsigned bytes.
-        let (routine, shift) = match (view, kind) {
-            (4, Kind::Byte) => (Routine::HashUnsignedBytes, 0),
-            (5, Kind::Byte | Kind::Char) => (Routine::HashChars, 1),
-            (8, Kind::Byte) => (Routine::HashBytes, 0),
-            (9, Kind::Short) => (Routine::HashShorts, 1),
-            (10, Kind::Int) => (Routine::HashInts, 2),
+        let [array, from, count, initial_hash, unit_code] = self.arguments();
+        let [array_type] = self.argument_types();
+        let Some(elements) = array_type.element(self.e.meta) else { return self.wait() };
+        let Some(unit_code) = self.e.f.as_integer(unit_code) else { return self.wait() };
+        let unit = element_kind(unit_code)?;
+        let routine = match (unit, elements) {
+            // Here the code for booleans stands for unsigned bytes.
+            (Kind::Boolean, Kind::Byte) => Routine::HashUnsignedBytes,
+            (Kind::Byte, Kind::Byte) => Routine::HashBytes,
+            (Kind::Char, Kind::Byte | Kind::Char) => Routine::HashChars,
+            (Kind::Short, Kind::Short) => Routine::HashShorts,
+            (Kind::Int, Kind::Int) => Routine::HashInts,
             _ => return None,
         };
-        let elements = self.range((array, kind), first, count, shift);
-        self.routine(routine, &[&elements, &[count, initial]])
+        let start = self.checked_range(ArrayView { array, elements, unit }, from, count);
+        self.call_routine(routine, &[&start, &[count, initial_hash]])
     }
 
-    /// Off the heap an access may fault, which the VM survives only in simple instructions.
+    /// It takes only arrays. Off the heap an access may fault, which the VM survives only in simple instructions.
     fn mismatch(&mut self) -> Option<Outcome> {
-        let args = self.args;
-        let are_arrays = [0, 2].iter().all(|&it| self.types[it].element(self.e.meta).is_some());
-        let Some(shift) = self.e.f.as_integer(args[5]).filter(|_| are_arrays) else { return self.wait() };
-        let kind = *[Kind::Byte, Kind::Char, Kind::Int, Kind::Long].get(shift as usize)?;
-        let [a, b] = [0, 2].map(|it| [self.non_null(args[it]), args[it + 1]]);
-        let (zero, none) = (self.e.int(0), self.e.int(-1));
-        self.require(Cond::Ge, args[4], zero);
-        let same = self.scan(kind, Cond::Ne, a, &b, args[4]);
-        let is_all = self.e.compare(Cond::Eq, same, args[4]);
-        Some(Outcome::Value(self.e.select(is_all, none, same)))
+        let [left, left_offset, right, right_offset, count, log2_element_bytes] = self.arguments();
+        let [left_type, _, right_type] = self.argument_types();
+        if left_type.element(self.e.meta).is_none() || right_type.element(self.e.meta).is_none() {
+            return self.wait();
+        }
+        let Some(log2_element_bytes) = self.e.f.as_integer(log2_element_bytes) else { return self.wait() };
+        let kind = *[Kind::Byte, Kind::Char, Kind::Int, Kind::Long].get(log2_element_bytes as usize)?;
+        self.require_non_null(left);
+        self.require_non_null(right);
+        let zero = self.e.int(0);
+        let not_found = self.e.int(-1);
+        self.require(Cond::Ge, count, zero);
+        let matching = self.scan(kind, Cond::Ne, [left, left_offset], &[right, right_offset], count);
+        let all_match = self.e.compare(Cond::Eq, matching, count);
+        Some(Outcome::Value(self.e.select(all_match, not_found, matching)))
     }
 }
-
-const CHAR_IN_BYTES: Access = Access::plain(Place::Within(Kind::Byte), Kind::Char);

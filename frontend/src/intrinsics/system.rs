@@ -5,6 +5,11 @@ use lanner_ir::{Primitive, Type};
 use super::{Expansion, Outcome};
 
 impl Expansion<'_, '_, '_> {
+    pub(super) fn service(&mut self, primitive: Primitive) -> Outcome {
+        let result = self.e.primitive(primitive, &[]);
+        self.outcome_of(result)
+    }
+
     pub(super) fn blackhole(&mut self) -> Outcome {
         for &arg in self.args {
             let (keep, value) = match self.e.f[arg].ty {
@@ -16,19 +21,5 @@ impl Expansion<'_, '_, '_> {
             self.e.primitive(keep, &[value]);
         }
         Outcome::Void
-    }
-
-    pub(super) fn system(&mut self, class: &str, name: &str) -> Option<Outcome> {
-        let primitive = match (class, name) {
-            ("java.lang.Thread", "currentThread") => Primitive::CurrentThread,
-            ("java.lang.Thread", "currentCarrierThread") => Primitive::CurrentCarrierThread,
-            ("java.lang.Thread", "scopedValueCache") => Primitive::ScopedValueCache,
-            ("java.lang.Thread", "onSpinWait") => Primitive::SpinWait,
-            ("java.lang.System", "nanoTime") => Primitive::NanoTime,
-            ("java.lang.System", "currentTimeMillis") => Primitive::CurrentTimeMillis,
-            _ => return None,
-        };
-        let result = self.e.primitive(primitive, &[]);
-        Some(if self.e.f[result].ty == Type::Void { Outcome::Void } else { Outcome::Value(result) })
     }
 }

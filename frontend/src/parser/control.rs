@@ -46,7 +46,7 @@ impl Parser<'_, '_> {
         let mut shares = self.shares(targets.len());
         // A case costs nothing more if its code is compiled anyway.
         let reached: hashbrown::HashSet<_> =
-            targets.iter().zip(&shares).filter(|it| *it.1 > 0.0).map(|it| *it.0).collect();
+            targets.iter().zip(&shares).filter(|pair| *pair.1 > 0.0).map(|pair| *pair.0).collect();
         for (share, _) in shares.iter_mut().zip(targets).filter(|(_, target)| reached.contains(*target)) {
             *share = share.max(RARE / targets.len() as f32);
         }
@@ -118,8 +118,8 @@ impl Parser<'_, '_> {
             self.e.jump(done, &[]);
             self.e.block = done;
         }
-        let stores = self.flow.instructions.iter().filter(|it| it.code == Bytecode::PutField);
-        let mut links = stores.map(|it| self.body.link(it.bci));
+        let stores = self.flow.instructions.iter().filter(|instruction| instruction.code == Bytecode::PutField);
+        let mut links = stores.map(|store| self.body.link(store.bci));
         if links.any(|link| matches!(link, Some(Linked::Field(field)) if field.is_final || field.is_stable)) {
             let this = (!self.is_osr).then(|| self.e.f[self.e.f.entry].params[0]);
             self.e.emit(Op::Fence(Fence::Publish), Type::Void, this.as_slice());

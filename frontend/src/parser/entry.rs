@@ -4,6 +4,7 @@ use lanner_ir::{Const, Fence, Op, Primitive, Type, Unary, Value};
 
 use super::{Parsed, Parser};
 use crate::Unparsable;
+use crate::intrinsics::Intrinsic;
 
 impl Parser<'_, '_> {
     pub(super) fn enter_method(&mut self) -> Parsed {
@@ -23,8 +24,7 @@ impl Parser<'_, '_> {
             self.lock(owner, 0);
         }
         // The method is empty, and the VM does not list it as an intrinsic.
-        let holder = self.e.meta.class(self.method.holder);
-        if holder.name == "java.lang.ref.Reference" && self.method.name == "reachabilityFence" {
+        if Intrinsic::by_name(self.e.meta, self.id) == Some(Intrinsic::ReachabilityFence) {
             self.e.emit(Op::Fence(Fence::Reachability), Type::Void, &params);
         }
         self.goto(0)

@@ -117,8 +117,8 @@ impl<'a> Parser<'a, '_> {
     fn block(&mut self) -> Parsed {
         let (flow, block) = (self.flow, self.node.block);
         let mut marker = match &flow.blocks[block] {
-            it if !it.latches.is_empty() => Some(Op::Poll),
-            it => (it.ways_in != 1).then_some(Op::Anchor),
+            target if !target.latches.is_empty() => Some(Op::Poll),
+            target => (target.ways_in != 1).then_some(Op::Anchor),
         };
         for (instruction, live) in flow.code(block).iter().zip(self.liveness.within(flow, block)) {
             self.arrive(instruction.bci, live, marker);
@@ -128,7 +128,7 @@ impl<'a> Parser<'a, '_> {
             if f[self.e.block].end.flow != lanner_ir::Flow::Open {
                 return Ok(());
             }
-            marker = f.created_since(count).iter().any(|it| it.op.effects().observable).then_some(Op::Anchor);
+            marker = f.created_since(count).iter().any(|inst| inst.op.effects().observable).then_some(Op::Anchor);
         }
         let next = flow.code(block)[flow.code(block).len() - 1].next;
         self.arrive(next, self.liveness.at_entry(flow.block_at(next)?).clone(), marker);
@@ -175,7 +175,8 @@ impl<'a> Parser<'a, '_> {
         if is_new {
             self.pending.push_back((node, target, frame));
         }
-        let agrees = edge.args.iter().map(|&it| f[it].ty).eq(f[target].params.iter().map(|&it| f[it].ty));
+        let agrees =
+            edge.args.iter().map(|&argument| f[argument].ty).eq(f[target].params.iter().map(|&param| f[param].ty));
         if agrees { Ok(edge) } else { Err(Unparsable::Malformed(bci)) }
     }
 
@@ -232,15 +233,15 @@ impl<'a> Parser<'a, '_> {
         self.check_not_null(object).map(|()| object)
     }
 
-    fn compare_directly(&mut self, cond: Cond, it: Comparison) -> Value {
-        let holds_for_nan = self.e.f[it.left].ty.is_float()
+    fn compare_directly(&mut self, cond: Cond, comparison: Comparison) -> Value {
+        let holds_for_nan = self.e.f[comparison.left].ty.is_float()
             && match cond {
-                Cond::Gt | Cond::Ge => it.nan_is_greater,
-                Cond::Lt | Cond::Le => !it.nan_is_greater,
+                Cond::Gt | Cond::Ge => comparison.nan_is_greater,
+                Cond::Lt | Cond::Le => !comparison.nan_is_greater,
                 _ => false,
             };
         // The negation of the opposite ordered test is this one, or unordered.
         let cond = if holds_for_nan { cond.negated(Type::Int).negated(Type::Double) } else { cond };
-        self.e.compare(cond, it.left, it.right)
+        self.e.compare(cond, comparison.left, comparison.right)
     }
 }

@@ -31,7 +31,7 @@ pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
     } else {
         holder.is_hidden
             || (holder.name.starts_with("java.util.concurrent.atomic.") && holder.name.contains("FieldUpdater$"))
-            || holder.superclass.is_some_and(|it| meta.class(it).name == "java.lang.Record")
+            || holder.superclass.is_some_and(|parent| meta.class(parent).name == "java.lang.Record")
             || holder.name.rsplit_once('.').is_some_and(|(package, _)| TRUSTED_PACKAGES.contains(&package))
     };
     let mutability = match (field.is_final && !field.is_rewritten && is_trusted, field.is_stable) {
@@ -127,7 +127,7 @@ impl Parser<'_, '_> {
         let most = if target.display_offset.is_some() { 1 } else { MAX_TESTED_CLASSES };
         if (1..=most).contains(&seen.len()) && self.e.may_speculate(Reason::TypeProfile, state) {
             self.e.check_zero(Cond::Ne, object, Reason::TypeProfile, state);
-            let answers: Option<Vec<_>> = seen.iter().map(|it| self.e.meta.is_subtype(it.0, class)).collect();
+            let answers: Option<Vec<_>> = seen.iter().map(|share| self.e.meta.is_subtype(share.0, class)).collect();
             if let Some(answers) = answers.filter(|_| !target.is_leaf) {
                 let [mut is_seen, mut is_instance] = [self.e.bool(false); 2];
                 for (&(each, _), fits) in seen.iter().zip(&answers) {

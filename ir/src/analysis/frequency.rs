@@ -8,7 +8,9 @@ use crate::{Block, Function};
 /// Keeps a loop that was never seen to end finite.
 const MAX_TRIPS: f32 = 10_000.0;
 
-pub fn frequencies(f: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block, f32> {
+pub type Frequencies = SecondaryMap<Block, f32>;
+
+pub fn frequencies(f: &Function, cfg: &Cfg, loops: &Loops) -> Frequencies {
     let mut trips = SecondaryMap::with_default(1.0);
     let mut frequency = SecondaryMap::with_default(0.0);
     for each in &loops.all {
@@ -21,13 +23,7 @@ pub fn frequencies(f: &Function, cfg: &Cfg, loops: &Loops) -> SecondaryMap<Block
 }
 
 /// Spreads one run of the first block over the rest.
-fn propagate(
-    f: &Function,
-    cfg: &Cfg,
-    blocks: &[Block],
-    trips: &SecondaryMap<Block, f32>,
-    frequency: &mut SecondaryMap<Block, f32>,
-) {
+fn propagate(f: &Function, cfg: &Cfg, blocks: &[Block], trips: &SecondaryMap<Block, f32>, frequency: &mut Frequencies) {
     frequency[blocks[0]] = 1.0;
     for &block in &blocks[1..] {
         let forward = cfg.predecessors(block).iter().filter(|edge| !cfg.is_retreating(edge.from, block));

@@ -36,9 +36,10 @@ pub fn parse(text: &str) -> Result<Function, ParseError> {
 fn tokenize(line: &str) -> Vec<&str> {
     let is_mark = |c: char| "()<>:=@".contains(c);
     let code = line.split(';').next().unwrap_or_default();
-    let words = code.split(|c: char| c == ',' || c.is_whitespace()).flat_map(|it| it.split_inclusive(is_mark));
-    let tokens = words.flat_map(|it| if it.ends_with(is_mark) { it.split_at(it.len() - 1).into() } else { [it, ""] });
-    tokens.filter(|it| !it.is_empty()).collect()
+    let words = code.split(|c: char| c == ',' || c.is_whitespace()).flat_map(|word| word.split_inclusive(is_mark));
+    let tokens =
+        words.flat_map(|word| if word.ends_with(is_mark) { word.split_at(word.len() - 1).into() } else { [word, ""] });
+    tokens.filter(|token| !token.is_empty()).collect()
 }
 
 struct Tokens<'t, 'a>(&'t [&'a str]);
@@ -285,7 +286,9 @@ impl Parser {
         let token = tokens.next()?;
         match numbered(token, 'v') {
             Some(number) => self.values.get(&number).copied().ok_or_else(|| format!("{token} is not defined")),
-            None => constant(token).map(|it| self.f.constant(it)).ok_or_else(|| format!("`{token}` is not a value")),
+            None => constant(token)
+                .map(|literal| self.f.constant(literal))
+                .ok_or_else(|| format!("`{token}` is not a value")),
         }
     }
 }

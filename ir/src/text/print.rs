@@ -9,7 +9,7 @@ use crate::analysis::Cfg;
 use crate::{Access, Barrier, Const, Edge, Exit, Flow, Function, Op, Order, Place, Type, Value};
 
 pub fn print(f: &Function, symbols: &Symbols) -> String {
-    let cfg = Cfg::new(f);
+    let cfg = f.cfg();
     let mut numbers = SecondaryMap::new();
     let defined = cfg.order.iter().flat_map(|&block| f[block].params.iter().chain(&f[block].insts));
     for (number, &value) in defined.filter(|&&value| f[value].ty != Type::Void).enumerate() {
@@ -33,7 +33,7 @@ impl Printer<'_> {
         let f = self.f;
         for (number, &block) in self.cfg.order.iter().enumerate() {
             let params: Vec<_> =
-                f[block].params.iter().map(|&it| format!("{}: {}", self.value(it), f[it].ty)).collect();
+                f[block].params.iter().map(|&param| format!("{}: {}", self.value(param), f[param].ty)).collect();
             writeln!(out, "b{number}{}:", bracketed('(', &params.join(", "), ')'))?;
             for &value in &f[block].insts {
                 let inst = &f[value];
@@ -45,7 +45,7 @@ impl Printer<'_> {
             }
             let end = &f[block].end;
             let edges = end.edges.iter().map(|edge| self.edge(edge, end.edges.len() > 1));
-            let operands: Vec<_> = end.args.iter().map(|&it| self.value(it)).chain(edges).collect();
+            let operands: Vec<_> = end.args.iter().map(|&argument| self.value(argument)).chain(edges).collect();
             writeln!(out, "    {}", format!("{} {}", flow(&end.flow), operands.join(", ")).trim_end())?;
         }
         Ok(())
@@ -57,26 +57,27 @@ impl Printer<'_> {
     }
 
     fn values(&self, values: &[Value]) -> String {
-        values.iter().map(|&it| self.value(it)).collect::<Vec<_>>().join(", ")
+        values.iter().map(|&value| self.value(value)).collect::<Vec<_>>().join(", ")
     }
 
     fn value(&self, value: Value) -> String {
         match (self.f.as_const(value), self.numbers[value]) {
-            (Some(it), _) => constant(it),
+            (Some(literal), _) => constant(literal),
             (None, Some(number)) => format!("v{number}"),
             (None, None) => format!("missing_{value}"),
         }
     }
 
     fn comment(&self, op: Op) -> Option<String> {
-        let class = |id: lanner_metadata::ClassId| self.symbols.classes.get(id.0 as usize).map(|it| it.name.clone());
+        let class =
+            |id: lanner_metadata::ClassId| self.symbols.classes.get(id.0 as usize).map(|class| class.name.clone());
         match op {
             Op::Call(call) => {
                 let method = self.symbols.methods.get(call.method.0 as usize)?;
                 Some(format!("{}.{}", class(method.holder)?, method.name))
             }
-            Op::State(frame) => self.symbols.methods.get(frame.method.0 as usize).map(|it| it.name.clone()),
-            Op::Virtual(it) => class(it.class),
+            Op::State(frame) => self.symbols.methods.get(frame.method.0 as usize).map(|method| method.name.clone()),
+            Op::Virtual(object) => class(object.class),
             Op::InstanceOf(id) | Op::HasClass(id) | Op::Initialized(id) | Op::New(id) | Op::NewArray(id) => class(id),
             _ => None,
         }
@@ -89,10 +90,10 @@ fn bracketed(open: char, inside: &str, close: char) -> String {
 
 fn constant(constant: Const) -> String {
     match constant {
-        Const::Bool(it) => it.to_string(),
+        Const::Bool(flag) => flag.to_string(),
         Const::Dead => "_".into(),
-        Const::Java(Constant::Int(it)) => it.to_string(),
-        Const::Java(Constant::Long(it)) => format!("{it}L"),
+        Const::Java(Constant::Int(number)) => number.to_string(),
+        Const::Java(Constant::Long(number)) => format!("{number}L"),
         Const::Java(Constant::Float(bits)) if f32::from_bits(bits).is_nan() => format!("#{bits}F"),
         Const::Java(Constant::Float(bits)) => format!("{:?}F", f32::from_bits(bits)),
         Const::Java(Constant::Double(bits)) if f64::from_bits(bits).is_nan() => format!("#{bits}D"),
@@ -125,24 +126,28 @@ fn access(access: Access) -> String {
 
 fn operation(op: Op) -> String {
     match op {
-        Op::Const(it) => constant(it),
+        Op::Const(literal) => constant(literal),
         Op::Param => "param".into(),
-        Op::Unary(it) => it.to_string(),
-        Op::Binary(it) => it.to_string(),
-        Op::Compare(it) => it.to_string(),
-        Op::Primitive(it) => it.to_string(),
-        Op::Routine(it) => it.to_string(),
+        Op::Unary(operation) => operation.to_string(),
+        Op::Binary(operation) => operation.to_string(),
+        Op::Compare(operation) => operation.to_string(),
+        Op::Primitive(operation) => operation.to_string(),
+        Op::Routine(operation) => operation.to_string(),
         Op::Scan(kind, cond) => format!("scan<{kind} {cond}>"),
         Op::Select => "select".into(),
-        Op::State(it) => format!("state<m{} {} {} {} {}>", it.method.0, it.bci, it.resume, it.locals, it.stack),
-        Op::Guard(it) => format!("guard<{}>", exit(it)),
+        Op::State(frame) => {
+            format!("state<m{} {} {} {} {}>", frame.method.0, frame.bci, frame.resume, frame.locals, frame.stack)
+        }
+        Op::Guard(guard) => format!("guard<{}>", exit(guard)),
         Op::Poll => "poll".into(),
         Op::Anchor => "anchor".into(),
-        Op::Virtual(it) => format!("virtual<c{} {}{}>", it.class.0, it.number, if it.is_box { " box" } else { "" }),
-        Op::Load(it) => format!("load<{}>", access(it)),
-        Op::Store(it) => format!("store<{}>", access(it)),
-        Op::Atomic(op, it) => format!("atomic<{op} {}>", access(it)),
-        Op::Fence(it) => format!("fence<{it}>"),
+        Op::Virtual(object) => {
+            format!("virtual<c{} {}{}>", object.class.0, object.number, if object.is_box { " box" } else { "" })
+        }
+        Op::Load(location) => format!("load<{}>", access(location)),
+        Op::Store(location) => format!("store<{}>", access(location)),
+        Op::Atomic(op, location) => format!("atomic<{op} {}>", access(location)),
+        Op::Fence(fence) => format!("fence<{fence}>"),
         Op::ArrayLength => "array_length".into(),
         Op::InstanceOf(class) => format!("instance_of<c{}>", class.0),
         Op::HasClass(class) => format!("has_class<c{}>", class.0),
@@ -152,10 +157,10 @@ fn operation(op: Op) -> String {
         Op::NewUnfilled(class) => format!("new_unfilled<c{}>", class.0),
         Op::Lock => "lock".into(),
         Op::Unlock => "unlock".into(),
-        Op::Call(it) => {
-            let appendix = if it.has_appendix { " appendix" } else { "" };
-            let settled = if it.settled { " settled" } else { "" };
-            format!("call<m{} {} {}{appendix}{settled}>", it.method.0, it.dispatch, it.on_throw)
+        Op::Call(call) => {
+            let appendix = if call.has_appendix { " appendix" } else { "" };
+            let settled = if call.settled { " settled" } else { "" };
+            format!("call<m{} {} {}{appendix}{settled}>", call.method.0, call.dispatch, call.on_throw)
         }
         Op::Caught => "caught".into(),
     }
@@ -170,6 +175,6 @@ fn flow(flow: &Flow) -> String {
         Flow::Invoke => "invoke".into(),
         Flow::Return => "return".into(),
         Flow::Throw => "throw".into(),
-        Flow::Trap(it) => format!("trap<{}>", exit(*it)),
+        Flow::Trap(trap) => format!("trap<{}>", exit(*trap)),
     }
 }

@@ -5,7 +5,7 @@ use inkwell::values::{BasicMetadataValueEnum, InstructionValue, IntValue, Metada
 use lanner_ir::{Binary, Cond, Const, Edge, Exit, Flow, Op, Terminator, Value};
 
 use super::{Codegen, Runtime};
-use crate::{Error, Result};
+use crate::{Error, Result, llvm_error};
 
 const TOTAL_WEIGHT: f32 = 1e7;
 /// How deep a guard's condition is taken apart.
@@ -146,6 +146,6 @@ impl<'ctx> Codegen<'ctx, '_> {
     }
 
     fn attach(&self, inst: InstructionValue<'ctx>, kind: &str, node: MetadataValue<'ctx>) -> Result<()> {
-        inst.set_metadata(node, self.context.get_kind_id(kind)).map_err(|error| Error::Llvm(error.to_string()))
+        inst.set_metadata(node, self.context.get_kind_id(kind)).map_err(llvm_error)
     }
 }

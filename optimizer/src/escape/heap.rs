@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use lanner_ir::{Access, Block, Builder, Const, Fence, Function, Op, Place, Position, Resume, Type, Value, Values};
 use lanner_metadata::ClassId;
+use rpds::RedBlackTreeMap;
 
 use super::Walk;
 
@@ -23,7 +24,7 @@ pub struct Virtual {
 
 impl Virtual {
     pub fn field(&self, f: &mut Function, place: u32, access: Access) -> Value {
-        self.fields.get(&place).map_or_else(|| f.constant(Const::zero(Type::of(access.kind))), |it| it.1)
+        self.fields.get(&place).map_or_else(|| f.constant(Const::zero(Type::of(access.kind))), |&(_, value)| value)
     }
 
     pub fn is_shaped_like(&self, other: &Virtual) -> bool {
@@ -32,7 +33,8 @@ impl Virtual {
 
     fn set_fields(&self, f: &Function) -> Vec<(u32, Access, Value)> {
         let is_set = |value: Value| f.as_const(value) != Some(Const::zero(f[value].ty));
-        self.fields.iter().map(|(&place, &(access, value))| (place, access, value)).filter(|it| is_set(it.2)).collect()
+        let fields = self.fields.iter().map(|(&place, &(access, value))| (place, access, value));
+        fields.filter(|&(_, _, value)| is_set(value)).collect()
     }
 }
 
@@ -42,8 +44,9 @@ pub enum Object {
     Real(Value),
 }
 
-/// By name. Ordered, so that the result depends on nothing but the function.
-pub type Objects = BTreeMap<Value, Object>;
+/// By name. It is ordered, so that the result depends on nothing but the function. It is persistent, since every
+/// checkpoint keeps a version, and copying all objects for each would take quadratic time.
+pub type Objects = RedBlackTreeMap<Value, Object>;
 
 #[derive(Clone, Default)]
 pub struct Heap {
@@ -58,7 +61,7 @@ impl Heap {
     }
 
     pub fn set(&mut self, name: Value, object: Object) {
-        Rc::make_mut(&mut self.objects).insert(name, object);
+        Rc::make_mut(&mut self.objects).insert_mut(name, object);
     }
 
     pub fn change(&mut self, name: Value, change: impl FnOnce(&mut Virtual)) {
@@ -69,19 +72,24 @@ impl Heap {
 
     /// Every object that the roots lead to, and in how many ways.
     pub fn references(&self, roots: &[Value]) -> BTreeMap<Value, u32> {
-        let (mut counts, mut work) = (BTreeMap::new(), roots.to_vec());
+        let mut counts = BTreeMap::new();
+        let mut work = roots.to_vec();
         while let Some(name) = work.pop() {
-            if self.objects.contains_key(&name) && *counts.entry(name).and_modify(|it| *it += 1).or_insert(1) == 1 {
-                work.extend(self.get(name).into_iter().flat_map(|it| it.fields.values().map(|field| field.1)));
+            let Some(object) = self.objects.get(&name) else { continue };
+            let count = counts.entry(name).or_insert(0);
+            *count += 1;
+            if let (1, Object::Virtual(object)) = (*count, object) {
+                work.extend(object.fields.values().map(|&(_, value)| value));
             }
         }
         counts
     }
 
     /// The virtual objects that `name` leads to, each after those that it holds.
-    fn innermost_first(&self, name: Value, seen: &mut Vec<Value>, order: &mut Vec<(Value, Rc<Virtual>)>) {
-        if let Some(object) = self.get(name).filter(|_| !seen.contains(&name)) {
-            seen.push(name);
+    fn innermost_first(&self, name: Value, seen: &mut HashSet<Value>, order: &mut Vec<(Value, Rc<Virtual>)>) {
+        if let Some(object) = self.get(name)
+            && seen.insert(name)
+        {
             object.fields.values().for_each(|field| self.innermost_first(field.1, seen, order));
             order.push((name, object.clone()));
         }
@@ -112,7 +120,7 @@ impl Walk<'_, '_, '_> {
     /// Each object is filled before the next is allocated, so that its stores need no barriers.
     fn allocate(&mut self, block: Block, name: Value) {
         let mut order = Vec::new();
-        self.heaps[block].innermost_first(name, &mut Vec::new(), &mut order);
+        self.heaps[block].innermost_first(name, &mut HashSet::new(), &mut order);
         let checkpoint = self.heaps[block].checkpoint.clone();
         let state = checkpoint.map(|(state, objects)| self.describe(block, &objects, state, &mut HashMap::new()));
         let mut waiting = Vec::new();
@@ -122,12 +130,12 @@ impl Walk<'_, '_, '_> {
             } else if object.locks > 0 {
                 self.plan.really_locked.insert(object.origin);
             }
-            self.is_spoiled |= state.is_none() || object.locks > 0;
-            self.moved.entry(object.origin).or_default().push(block);
+            self.must_retry |= state.is_none() || object.locks > 0;
+            self.materialized.entry(object.origin).or_default().push(block);
 
             self.f.here = object.position;
             let mut b = Builder::at_end(&mut self.f, block);
-            let args: Values = object.length.map(|it| b.int(it)).into_iter().chain(state).collect();
+            let args: Values = object.length.map(|length| b.int(length)).into_iter().chain(state).collect();
             let op = if object.length.is_some() { Op::NewArray(object.class) } else { Op::New(object.class) };
             let real = b.emit(op, Type::Ref, &args);
             self.heaps[block].set(name, Object::Real(real));
@@ -157,14 +165,17 @@ impl Walk<'_, '_, '_> {
         value: Value,
         done: &mut HashMap<Value, Option<Value>>,
     ) -> Value {
+        if !matches!(self.f[value].ty, Type::Ref | Type::State) {
+            return value;
+        }
         let object = match objects.get(&value) {
             Some(&Object::Real(real)) => return real,
             Some(Object::Virtual(object)) => Some(object),
-            None if self.f[value].op.is_description() => None,
+            None if self.f[value].op.is_description() && self.liveness.is_tracked(value) => None,
             None => return value,
         };
         let (op, ty, mut args) = match object {
-            None => (self.f[value].op, self.f[value].ty, self.f[value].args.clone()),
+            None => (self.f[value].op, self.f[value].ty, Values::from_slice(&self.f[value].args)),
             Some(object) => {
                 let number = *self.numbers.entry(value).or_insert_with(|| self.cx.next_virtual());
                 let mut b = Builder::at_end(&mut self.f, block);

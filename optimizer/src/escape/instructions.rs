@@ -29,13 +29,14 @@ impl Walk<'_, '_, '_> {
             }
             // The state is last, so it sees what the others allocate.
             for index in 0..self.f[value].args.len() {
-                self.f[value].args[index] = self.operand(block, self.f[value].args[index]);
+                let operand = self.operand(block, self.f[value].args[index]);
+                self.f.set_operand(value, index, operand);
             }
         }
         if op.effects().observable && op != Op::Fence(Fence::Publish) {
             self.heaps[block].checkpoint = None;
         }
-        self.f[block].insts.push(value);
+        self.f.insts_mut(block).push(value);
     }
 
     fn start_object(&mut self, block: Block, origin: Value) -> Option<()> {
@@ -43,14 +44,14 @@ impl Walk<'_, '_, '_> {
             _ if self.plan.unmoved.contains(&origin) => return None,
             (Op::New(class), _) if self.is_ordinary(class) => (class, None),
             (Op::NewArray(class), &[length, _]) => {
-                (class, Some(self.f.as_integer(length).filter(|it| (0..=MAX_LENGTH).contains(it))? as i32))
+                (class, Some(self.f.as_integer(length).filter(|count| (0..=MAX_LENGTH).contains(count))? as i32))
             }
             _ => return None,
         };
         let position = self.f.position(origin);
         let object = Virtual { origin, position, class, length, fields: BTreeMap::new(), locks: 0 };
         self.heaps[block].set(origin, Object::Virtual(Rc::new(object)));
-        self.moved.insert(origin, Vec::new());
+        self.materialized.insert(origin, Vec::new());
         Some(())
     }
 
@@ -58,14 +59,14 @@ impl Walk<'_, '_, '_> {
         let meta = &*self.cx.meta;
         meta.class(class).instance_size.is_some()
             && !meta.class(class).has_finalizer
-            && !meta.ancestors(class).any(|it| SPECIAL_CLASSES.contains(&meta.class(it).name.as_str()))
+            && !meta.ancestors(class).any(|above| SPECIAL_CLASSES.contains(&meta.class(above).name.as_str()))
     }
 
     fn absorb(&mut self, block: Block, value: Value) -> Option<()> {
         let inst = self.f[value].clone();
         let heap = &self.heaps[block];
         if let Op::Compare(cond) = inst.op {
-            inst.args.iter().find_map(|&it| heap.get(it))?;
+            inst.args.iter().find_map(|&operand| heap.get(operand))?;
             let truth = self.f.constant(Const::Bool((inst.args[0] == inst.args[1]) == (cond == Cond::Eq)));
             self.renames.set(value, truth);
             return Some(());
@@ -82,14 +83,14 @@ impl Walk<'_, '_, '_> {
             Op::Store(access) => {
                 let place = self.place(&object, access, &inst.args)?;
                 let field = (Access::plain(access.place, access.kind), inst.args[access.address_operands()]);
-                self.heaps[block].change(name, |it| it.fields.extend([(place, field)]));
+                self.heaps[block].change(name, |changed| changed.fields.extend([(place, field)]));
             }
             Op::Fence(Fence::Reachability) => self.fence_contents(block, name),
             Op::Fence(_) => {}
             Op::Lock if self.cx.support.lock_elision && !self.plan.really_locked.contains(&object.origin) => {
-                self.heaps[block].change(name, |it| it.locks += 1);
+                self.heaps[block].change(name, |locked| locked.locks += 1);
             }
-            Op::Unlock if object.locks > 0 => self.heaps[block].change(name, |it| it.locks -= 1),
+            Op::Unlock if object.locks > 0 => self.heaps[block].change(name, |locked| locked.locks -= 1),
             op => {
                 let answer = self.answer(block, op, &object, inst.args.get(1).copied())?;
                 self.renames.set(value, answer);
@@ -102,7 +103,7 @@ impl Walk<'_, '_, '_> {
     fn fence_contents(&mut self, block: Block, name: Value) {
         let heap = &self.heaps[block];
         let mut contents = Vec::new();
-        for object in heap.references(&[name]).into_keys().filter_map(|it| heap.get(it)) {
+        for object in heap.references(&[name]).into_keys().filter_map(|reached| heap.get(reached)) {
             let values = object.fields.values().map(|&(_, value)| value);
             contents.extend(values.filter(|&value| self.f[value].ty == Type::Ref && heap.get(value).is_none()));
         }
@@ -118,8 +119,10 @@ impl Walk<'_, '_, '_> {
             Place::Field(field) => self.cx.meta.is_subtype(object.class, field.holder)?.then_some(field.offset),
             Place::Element => {
                 let kind = self.cx.meta.class(object.class).element?;
-                let index =
-                    self.f.as_integer(args[1]).filter(|it| (0..object.length.unwrap_or(0).into()).contains(it))?;
+                let index = self
+                    .f
+                    .as_integer(args[1])
+                    .filter(|index| (0..object.length.unwrap_or(0).into()).contains(index))?;
                 (kind == access.kind || (kind, access.kind) == (Kind::Boolean, Kind::Byte)).then_some(index as u32)
             }
             Place::Within(_) | Place::Heap | Place::Anywhere => None,

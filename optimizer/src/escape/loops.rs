@@ -13,14 +13,21 @@ pub struct Header {
     /// The original ones. One that names a virtual object takes whichever the latch passes.
     params: Vec<Value>,
     heap: Heap,
-    /// The object, place and access of each parameter that was added.
-    fields: Vec<(Value, u32, Access)>,
+    /// One for each parameter that was added.
+    fields: Vec<CarriedField>,
+}
+
+/// A field that the loop changes, so that a parameter carries it from one iteration to the next.
+struct CarriedField {
+    object: Value,
+    place: u32,
+    access: Access,
 }
 
 impl Walk<'_, '_, '_> {
     pub(super) fn open_loop(&mut self, block: Block, preheader: Block) {
         let roots = self.live_objects(block, preheader);
-        let args = std::mem::take(&mut self.f[preheader].end.edges[0].args);
+        let args = std::mem::take(self.jump_args_mut(preheader));
         let all = [&roots, &args[..]].concat();
         while let Some(name) = self.must_be_real(block, preheader, &all, &args) {
             self.real(preheader, name);
@@ -29,13 +36,13 @@ impl Walk<'_, '_, '_> {
         let mut heap = Heap::default();
         before.references(&all).into_keys().for_each(|name| heap.set(name, before.objects[&name].clone()));
 
-        let params = std::mem::take(&mut self.f[block].params);
+        let params = std::mem::take(self.f.params_mut(block));
         for (&param, &arg) in params.iter().zip(&args) {
             if let Some(object) = before.get(arg) {
-                Rc::make_mut(&mut heap.objects).remove(&arg);
+                Rc::make_mut(&mut heap.objects).remove_mut(&arg);
                 heap.set(param, Object::Virtual(object.clone()));
             } else {
-                self.f[block].params.push(param);
+                self.f.params_mut(block).push(param);
                 self.pass(preheader, arg);
             }
         }
@@ -46,8 +53,8 @@ impl Walk<'_, '_, '_> {
                 self.pass(preheader, initial);
                 let ty = self.f[initial].ty;
                 let param = self.f.add_param(block, ty);
-                heap.change(name, |it| it.fields.extend([(place, (access, param))]));
-                fields.push((name, place, access));
+                heap.change(name, |changed| changed.fields.extend([(place, (access, param))]));
+                fields.push(CarriedField { object: name, place, access });
             }
         }
         self.heaps[block] = heap.clone();
@@ -62,24 +69,24 @@ impl Walk<'_, '_, '_> {
             if self.plan.real_in_loop.contains(&key) || (args.contains(&name) && (count > 1 || object.locks > 0)) {
                 return Some(name);
             }
-            let mut changing = self.plan.changing.get(&key)?.keys().filter_map(|place| object.fields.get(place));
-            changing.find(|field| heap.get(field.1).is_some()).map(|field| field.1)
+            let changing = self.plan.changing.get(&key)?.keys().filter_map(|place| object.fields.get(place));
+            changing.map(|&(_, value)| value).find(|&value| heap.get(value).is_some())
         })
     }
 
     /// Adds an argument to the block's jump.
     fn pass(&mut self, block: Block, value: Value) {
         let value = self.real(block, value);
-        self.f[block].end.edges[0].args.push(value);
+        self.jump_args_mut(block).push(value);
     }
 
     pub(super) fn close_loop(&mut self, header: &Header, latch: Block) {
-        let args = std::mem::take(&mut self.f[latch].end.edges[0].args);
-        let successor = |name| header.params.iter().position(|&it| it == name).map_or(name, |index| args[index]);
-        for (_, &arg) in header.params.iter().zip(&args).filter(|it| header.heap.get(*it.0).is_none()) {
+        let args = std::mem::take(self.jump_args_mut(latch));
+        let successor = |name| header.params.iter().position(|&param| param == name).map_or(name, |index| args[index]);
+        for (_, &arg) in header.params.iter().zip(&args).filter(|&(&param, _)| header.heap.get(param).is_none()) {
             self.pass(latch, arg);
         }
-        for &(name, place, access) in &header.fields {
+        for &CarriedField { object: name, place, access } in &header.fields {
             if let Some(object) = self.heaps[latch].get(successor(name)) {
                 let value = object.field(&mut self.f, place, access);
                 self.pass(latch, value);
@@ -91,17 +98,18 @@ impl Walk<'_, '_, '_> {
         for (name, before) in virtuals(&header.heap) {
             let key = (header.block, before.origin);
             let is_alone = !header.params.contains(&name) || references.get(&successor(name)) == Some(&1);
-            let Some(after) = heap.get(successor(name)).filter(|it| is_alone && it.is_shaped_like(&before)) else {
+            let Some(after) = heap.get(successor(name)).filter(|after| is_alone && after.is_shaped_like(&before))
+            else {
                 self.plan.real_in_loop.insert(key);
-                self.is_spoiled = true;
+                self.must_retry = true;
                 continue;
             };
             for (&place, &(access, _)) in before.fields.iter().chain(&after.fields) {
                 if before.field(&mut self.f, place, access) != after.field(&mut self.f, place, access)
-                    && !header.fields.iter().any(|it| (it.0, it.1) == (name, place))
+                    && !header.fields.iter().any(|field| field.object == name && field.place == place)
                 {
                     self.plan.changing.entry(key).or_default().insert(place, access);
-                    self.is_spoiled = true;
+                    self.must_retry = true;
                 }
             }
         }

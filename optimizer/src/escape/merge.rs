@@ -24,10 +24,10 @@ struct Join<'j> {
 impl Walk<'_, '_, '_> {
     pub(super) fn merge(&mut self, block: Block, sources: &[Block]) {
         let roots = self.live_objects(block, sources[0]);
-        let args: Vec<_> = sources.iter().map(|&it| std::mem::take(&mut self.f[it].end.edges[0].args)).collect();
+        let args: Vec<_> = sources.iter().map(|&source| std::mem::take(self.jump_args_mut(source))).collect();
         let (values, objects, params) = loop {
-            let heaps: Vec<_> = sources.iter().map(|&it| &self.heaps[it]).collect();
-            let references = heaps.iter().zip(&args).map(|(it, args)| it.references(&[&roots, &args[..]].concat()));
+            let heaps: Vec<_> = sources.iter().map(|&source| &self.heaps[source]).collect();
+            let references = heaps.iter().zip(&args).map(|(heap, args)| heap.references(&[&roots, &args[..]].concat()));
             let (references, objects, params) = (references.collect(), Objects::new(), Vec::new());
             let mut join = Join { f: &mut self.f, heaps, references, objects, params };
             match join.all(&roots, &args) {
@@ -39,15 +39,19 @@ impl Walk<'_, '_, '_> {
                 }
             }
         };
-        for (param, value) in std::mem::take(&mut self.f[block].params).into_iter().zip(values) {
+        for (param, value) in std::mem::take(self.f.params_mut(block)).into_iter().zip(values) {
             self.renames.set(param, value);
         }
         for (param, values) in params {
-            self.f[block].params.push(param);
-            sources.iter().zip(values).for_each(|(&source, value)| self.f[source].end.edges[0].args.push(value));
+            self.f.params_mut(block).push(param);
+            for (&source, value) in sources.iter().zip(values) {
+                self.jump_args_mut(source).push(value);
+            }
         }
-        let state = |&source: &Block| self.heaps[source].checkpoint.as_ref().map(|it| (it.0, Rc::as_ptr(&it.1)));
-        let is_shared = sources.iter().all(|it| state(it) == state(&sources[0]));
+        let state = |&source: &Block| {
+            self.heaps[source].checkpoint.as_ref().map(|(state, objects)| (*state, Rc::as_ptr(objects)))
+        };
+        let is_shared = sources.iter().all(|source| state(source) == state(&sources[0]));
         let checkpoint = self.heaps[sources[0]].checkpoint.clone().filter(|_| is_shared);
         self.heaps[block] = Heap { objects: Rc::new(objects), checkpoint };
     }
@@ -57,11 +61,11 @@ impl<'j> Join<'j> {
     /// Returns what each of the block's parameters has become.
     fn all(&mut self, roots: &[Value], args: &[Values]) -> Joined<Vec<Value>> {
         roots.iter().try_for_each(|&name| self.keep(name))?;
-        (0..args[0].len()).map(|index| self.value(args.iter().map(|it| it[index]).collect())).collect()
+        (0..args[0].len()).map(|index| self.value(args.iter().map(|path| path[index]).collect())).collect()
     }
 
     fn value(&mut self, values: Values) -> Joined<Value> {
-        if values.iter().all(|&it| it == values[0]) {
+        if values.iter().all(|&value| value == values[0]) {
             return self.keep(values[0]).map(|()| values[0]);
         }
         let Some(objects) = self.virtuals(&values)? else { return Ok(self.real(&values)) };
@@ -83,16 +87,16 @@ impl<'j> Join<'j> {
             return self.contents(name, &objects);
         }
         let real = self.real(&names);
-        self.objects.insert(name, Object::Real(real));
+        self.objects.insert_mut(name, Object::Real(real));
         Ok(())
     }
 
     /// None if none is virtual. Otherwise all must be, and alike.
     fn virtuals(&self, values: &Values) -> Joined<Option<Vec<&'j Rc<Virtual>>>> {
-        let found: Vec<_> = values.iter().zip(&self.heaps).filter_map(|(&it, &heap)| heap.get(it)).collect();
+        let found: Vec<_> = values.iter().zip(&self.heaps).filter_map(|(&value, &heap)| heap.get(value)).collect();
         match found.len() {
             0 => Ok(None),
-            all if all == values.len() && found.iter().all(|it| it.is_shaped_like(found[0])) => Ok(Some(found)),
+            all if all == values.len() && found.iter().all(|object| object.is_shaped_like(found[0])) => Ok(Some(found)),
             _ => Err(values.clone()),
         }
     }
@@ -103,26 +107,27 @@ impl<'j> Join<'j> {
             _ => value,
         };
         let values: Values = values.iter().zip(&self.heaps).map(resolve).collect();
-        if values.iter().all(|&it| it == values[0]) {
+        if values.iter().all(|&value| value == values[0]) {
             return values[0];
         }
-        self.params.iter().find(|it| it.1 == values).map(|it| it.0).unwrap_or_else(|| {
-            let param = self.f.create(Op::Param, self.f[values[0]].ty, &[]);
-            self.params.push((param, values));
-            param
-        })
+        if let Some(&(param, _)) = self.params.iter().find(|(_, args)| *args == values) {
+            return param;
+        }
+        let param = self.f.create(Op::Param, self.f[values[0]].ty, &[]);
+        self.params.push((param, values));
+        param
     }
 
     fn contents(&mut self, name: Value, objects: &[&Rc<Virtual>]) -> Joined<()> {
         // A cycle ends at this.
-        self.objects.insert(name, Object::Virtual(objects[0].clone()));
+        self.objects.insert_mut(name, Object::Virtual(objects[0].clone()));
         let mut joined = Virtual::clone(objects[0]);
-        joined.fields = objects.iter().flat_map(|it| it.fields.clone()).collect();
+        joined.fields = objects.iter().flat_map(|object| object.fields.clone()).collect();
         for (&place, (access, value)) in &mut joined.fields {
-            let values = objects.iter().map(|it| it.field(self.f, place, *access)).collect();
+            let values = objects.iter().map(|object| object.field(self.f, place, *access)).collect();
             *value = self.value(values)?;
         }
-        self.objects.insert(name, Object::Virtual(Rc::new(joined)));
+        self.objects.insert_mut(name, Object::Virtual(Rc::new(joined)));
         Ok(())
     }
 }

@@ -14,28 +14,31 @@ const MAX_CASES: usize = 4;
 const MIN_SHARE: f32 = 0.15;
 
 /// The method that `method` selects for every possible receiver.
-pub fn bind(f: &Function, cx: &mut Context, it: &Candidate, method: MethodId) -> Option<MethodId> {
-    let (receiver, holder) = (it.types[0], cx.meta.method(method).holder);
-    if receiver.element(cx.meta).is_some() && cx.meta.is_object(holder) && it.call.dispatch == Dispatch::Virtual {
+pub fn bind(f: &Function, cx: &mut Context, candidate: &Candidate, method: MethodId) -> Option<MethodId> {
+    let receiver = candidate.types[0];
+    let holder = cx.meta.method(method).holder;
+    if receiver.element(cx.meta).is_some() && cx.meta.is_object(holder) && candidate.call.dispatch == Dispatch::Virtual
+    {
         return Some(method);
     }
     if let Some(class) = receiver.exact_class() {
-        return select(f, cx, it, method, class);
+        return select(f, cx, candidate, method, class);
     }
-    let known = receiver.class.filter(|&class| !cx.meta.class(class).is_interface && accepts(f, cx, it, method, class));
+    let known =
+        receiver.class.filter(|&class| !cx.meta.class(class).is_interface && accepts(f, cx, candidate, method, class));
     // The verifier vouches for the holder only in a virtual call on a class.
-    let declared =
-        Some(holder).filter(|&class| !cx.meta.class(class).is_interface && it.call.dispatch != Dispatch::Interface);
+    let declared = Some(holder)
+        .filter(|&class| !cx.meta.class(class).is_interface && candidate.call.dispatch != Dispatch::Interface);
     cx.meta.assume_unique_method(method, known.or(declared)?).or_else(|| {
         // The VM gives no unique method that the receiver's class could not call itself.
         let class = cx.meta.assume_unique_subtype(known?)?;
-        select(f, cx, it, method, class)
+        select(f, cx, candidate, method, class)
     })
 }
 
 /// Whether a receiver of this class passes the checks that dispatch would make.
-fn accepts(f: &Function, cx: &mut Context, it: &Candidate, method: MethodId, class: ClassId) -> bool {
-    let frame = f.state(it.state).frame;
+fn accepts(f: &Function, cx: &mut Context, candidate: &Candidate, method: MethodId, class: ClassId) -> bool {
+    let frame = f.state(candidate.state).frame;
     let interface = match cx.meta.body(frame.method).as_ref().and_then(|body| body.link(frame.bci)) {
         Some(Linked::Method { receiver_check, .. }) => *receiver_check,
         _ => return false,
@@ -43,37 +46,49 @@ fn accepts(f: &Function, cx: &mut Context, it: &Candidate, method: MethodId, cla
     interface.into_iter().chain([cx.meta.method(method).holder]).all(|of| cx.meta.is_subtype(class, of) == Some(true))
 }
 
-fn select(f: &Function, cx: &mut Context, it: &Candidate, method: MethodId, class: ClassId) -> Option<MethodId> {
+fn select(f: &Function, cx: &mut Context, candidate: &Candidate, method: MethodId, class: ClassId) -> Option<MethodId> {
     // Through a method handle the access was checked for someone else, so ask as the holder.
-    let asker = if method == it.call.method { f.state(it.state).frame.method } else { method };
-    accepts(f, cx, it, method, class).then(|| cx.meta.select(method, class, cx.meta.method(asker).holder))?
+    let asker = if method == candidate.call.method { f.state(candidate.state).frame.method } else { method };
+    if !accepts(f, cx, candidate, method, class) {
+        return None;
+    }
+    cx.meta.select(method, class, cx.meta.method(asker).holder)
+}
+
+struct Case {
+    class: ClassId,
+    /// The share of all calls that had a receiver of this class.
+    share: f32,
+    method: MethodId,
 }
 
 /// Tests of the receiver's class, each leading to a direct call.
 pub struct Cases {
     /// Most frequent first.
-    cases: Vec<(ClassId, f32, MethodId)>,
+    cases: Vec<Case>,
     /// No other class was seen, so any other is a trap.
     is_complete: bool,
 }
 
 impl Cases {
-    pub fn from_profile(f: &Function, cx: &mut Context, it: &Candidate) -> Option<Cases> {
-        let frame = f.state(it.state).frame;
-        let body = cx.meta.body(frame.method).filter(|_| !it.call.settled && it.heat > 0.0)?;
+    pub fn from_profile(f: &Function, cx: &mut Context, candidate: &Candidate) -> Option<Cases> {
+        let frame = f.state(candidate.state).frame;
+        let body = cx.meta.body(frame.method).filter(|_| !candidate.call.settled && candidate.heat > 0.0)?;
         let site = body.profile.at(frame.bci)?;
         let mut shares = site.class_shares();
         // The profile is shared by all callers; this one may know better.
-        if let Some(known) = it.types[0].class {
+        if let Some(known) = candidate.types[0].class {
             shares.retain(|&(class, _)| cx.meta.is_subtype(class, known) != Some(false));
         }
         let seen = shares.len();
         let overflow = site.other_classes > 0 || seen > MAX_CASES;
-        let total: f32 = if site.other_classes > 0 { 1.0 } else { shares.iter().map(|it| it.1).sum() };
+        let total: f32 = if site.other_classes > 0 { 1.0 } else { shares.iter().map(|&(_, share)| share).sum() };
         let shares = shares.into_iter().map(|(class, share)| (class, share / total.max(f32::MIN_POSITIVE)));
         let worthwhile = shares.filter(|&(_, share)| !overflow || share >= MIN_SHARE).take(MAX_CASES);
         let cases: Vec<_> = worthwhile
-            .filter_map(|(class, share)| Some((class, share, select(f, cx, it, it.call.method, class)?)))
+            .filter_map(|(class, share)| {
+                Some(Case { class, share, method: select(f, cx, candidate, candidate.call.method, class)? })
+            })
             .collect();
         let is_complete =
             !overflow && cases.len() == seen && cx.meta.may_speculate(frame.method, frame.bci, Reason::TypeProfile);
@@ -84,7 +99,7 @@ impl Cases {
         let mut e = cx.emitter(f, site.block);
         let mut targets = Vec::new();
         let mut remaining = 1.0_f32;
-        for (index, &(class, share, method)) in self.cases.iter().enumerate() {
+        for (index, &Case { class, share, method }) in self.cases.iter().enumerate() {
             let target =
                 targets.iter().find(|(known, _)| *known == method).map(|&(_, block)| block).unwrap_or_else(|| {
                     let block = e.f.add_block();

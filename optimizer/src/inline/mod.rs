@@ -14,8 +14,8 @@ mod splice;
 
 use std::rc::Rc;
 
+use hashbrown::HashSet;
 use lanner_frontend::intrinsics::{Expansion, Outcome};
-use lanner_ir::analysis::{Cfg, Dominators, Loops, frequencies};
 use lanner_ir::{Block, Call, Dispatch, Function, Op, RefType, Value};
 use lanner_metadata::MethodId;
 
@@ -25,6 +25,7 @@ use crate::escape::boxes;
 use crate::notes::Verdict;
 use crate::{Context, simplify};
 
+/// A round goes one level deeper, or binds the calls that the next one inlines. The calls that are left stay calls.
 const MAX_ROUNDS: usize = 64;
 
 /// A call, and what is known where it stands.
@@ -34,8 +35,9 @@ struct Candidate {
     value: Value,
     call: Call,
     state: Value,
+    /// One for each operand.
     types: Vec<RefType>,
-    /// Relative to the function's hottest code.
+    /// How often it runs, where 1 counts as hot. See [`policy::hot_frequency`].
     heat: f32,
 }
 
@@ -46,7 +48,7 @@ impl Candidate {
 
     fn note(&self, f: &Function, cx: &mut Context, callee: MethodId, verdict: Verdict) {
         if let Some(notes) = &mut cx.notes {
-            notes.call(f, self.state, callee, verdict);
+            cx.noted_calls.note(notes, f, self.state, callee, verdict);
         }
     }
 }
@@ -62,64 +64,27 @@ struct Target {
 
 /// What one run of the pass leaves for the next.
 #[derive(Default)]
-pub struct Memory {
+pub struct Inliner {
     policy: Policy,
+    /// The methods in [`Context::inlined`], for a quick look-up.
+    inlined: HashSet<MethodId>,
     has_run: bool,
 }
 
-/// How long the inliner has waited to learn more.
+/// Some calls are put off while other inlining may still reveal more about them. Each phase lasts until a round
+/// changes nothing.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Patience {
-    Waits,
+enum Phase {
+    /// An intrinsic may wait for better types or constants.
+    Early,
     /// Intrinsics make do with what is known.
-    LastChance,
-    /// The boxes that are left are needed.
-    Boxes,
+    Late,
+    /// The boxes that could be removed are gone, so the other calls of `valueOf` are inlined too.
+    Boxing,
 }
 
-pub fn run(f: &mut Function, cx: &mut Context) {
-    if !std::mem::take(&mut cx.may_inline_more) {
-        return;
-    }
-    let Memory { mut policy, has_run } = std::mem::take(&mut cx.inliner);
-    let (mut patience, mut candidates) = (Patience::Waits, find_candidates(f, cx));
-    for _ in 0..MAX_ROUNDS {
-        if round(f, cx, &mut policy, &mut candidates, patience) {
-            candidates = find_candidates(f, cx);
-        } else if patience == Patience::Waits {
-            patience = Patience::LastChance;
-        } else if patience == Patience::Boxes || !candidates.iter().any(|it| it.makes_box(cx)) {
-            break;
-        } else if has_run {
-            boxes::remove(f, cx);
-            (patience, candidates) = (Patience::Boxes, find_candidates(f, cx));
-        } else {
-            cx.may_inline_more = true;
-            break;
-        }
-    }
-    cx.inliner = Memory { policy, has_run: true };
-}
-
-/// Latest first, so that replacing one leaves the others in their blocks.
-fn find_candidates(f: &mut Function, cx: &mut Context) -> Vec<Candidate> {
-    let mut types = simplify::run(f, cx);
-    let cfg = Cfg::new(f);
-    let frequency = frequencies(f, &cfg, &Loops::new(f, &cfg, &Dominators::new(f, &cfg)));
-    let unit = policy::unit_frequency(cfg.order.iter().map(|&block| frequency[block]));
-    let mut candidates = Vec::new();
-    for &block in cfg.order.iter().rev() {
-        for &value in f[block].insts.iter().rev() {
-            if let (Op::Call(call), Some(state)) = (f[value].op, f.state_of(value)) {
-                let types = types.remove(&value).unwrap_or_else(|| vec![RefType::default(); f[value].args.len()]);
-                candidates.push(Candidate { block, value, call, state, types, heat: frequency[block] / unit });
-            }
-        }
-    }
-    candidates
-}
-
-enum Step {
+/// What is to replace a call.
+enum Replacement {
     /// The expansion is built, from `start` to `end`, but not yet linked in.
     Intrinsic {
         start: Block,
@@ -131,85 +96,173 @@ enum Step {
     Inline(Target, Rc<Callee>),
 }
 
-/// Returns whether anything changed.
-fn round(f: &mut Function, cx: &mut Context, policy: &mut Policy, all: &mut [Candidate], patience: Patience) -> bool {
-    let mut steps = Vec::new();
-    for candidate in all {
-        f.here = f.position(candidate.value);
-        if let Some(step) = plan(f, cx, policy, candidate, patience) {
-            steps.push((candidate.clone(), step));
+struct Decision {
+    candidate: Candidate,
+    replacement: Replacement,
+}
+
+pub fn run(f: &mut Function, cx: &mut Context) {
+    if !std::mem::take(&mut cx.may_inline_more) {
+        return;
+    }
+    let mut inliner = std::mem::take(&mut cx.inliner);
+    let mut phase = Phase::Early;
+    let mut candidates = simplify_and_find_calls(f, cx);
+    for _ in 0..MAX_ROUNDS {
+        if inliner.round(f, cx, &mut candidates, phase) {
+            candidates = simplify_and_find_calls(f, cx);
+        } else if phase == Phase::Early {
+            phase = Phase::Late;
+        } else if phase == Phase::Boxing || !candidates.iter().any(|candidate| candidate.makes_box(cx)) {
+            break;
+        } else if inliner.has_run {
+            boxes::remove(f, cx);
+            phase = Phase::Boxing;
+            candidates = simplify_and_find_calls(f, cx);
+        } else {
+            // Escape analysis may yet free the boxes from the objects that hold them, so they wait for the next run.
+            cx.may_inline_more = true;
+            break;
         }
     }
-    policy.choose(f, cx.switches.inline_scale.unwrap_or(1.0), &mut steps);
-    let changed = !steps.is_empty();
-    for (candidate, step) in steps {
+    inliner.has_run = true;
+    cx.inliner = inliner;
+}
+
+/// The calls come latest first, so that replacing one leaves the others in their blocks.
+fn simplify_and_find_calls(f: &mut Function, cx: &mut Context) -> Vec<Candidate> {
+    let mut types = simplify::run(f, cx);
+    let cfg = f.cfg();
+    let frequency = f.frequencies();
+    let hot = policy::hot_frequency(cfg.order.iter().map(|&block| frequency[block]));
+    let mut candidates = Vec::new();
+    for &block in cfg.order.iter().rev() {
+        for &value in f[block].insts.iter().rev() {
+            if let Op::Call(call) = f[value].op
+                && let Some(state) = f.state_of(value)
+            {
+                let types = types.remove(&value).unwrap_or_else(|| vec![RefType::default(); f[value].args.len()]);
+                candidates.push(Candidate { block, value, call, state, types, heat: frequency[block] / hot });
+            }
+        }
+    }
+    candidates
+}
+
+impl Inliner {
+    /// Returns whether anything changed.
+    fn round(&mut self, f: &mut Function, cx: &mut Context, candidates: &mut [Candidate], phase: Phase) -> bool {
+        let mut decisions = Vec::new();
+        for candidate in candidates {
+            f.here = f.position(candidate.value);
+            if let Some(replacement) = self.plan(f, cx, candidate, phase) {
+                decisions.push(Decision { candidate: candidate.clone(), replacement });
+            }
+        }
+        policy::fit_budget(f, cx.switches.inline_scale.unwrap_or(1.0), &mut decisions);
+        let changed = !decisions.is_empty();
+        for decision in decisions {
+            self.replace(f, cx, decision);
+        }
+        f.here = None;
+        changed
+    }
+
+    /// Binds the call if it can. None if the call is to stay for now.
+    fn plan(
+        &mut self,
+        f: &mut Function,
+        cx: &mut Context,
+        candidate: &mut Candidate,
+        phase: Phase,
+    ) -> Option<Replacement> {
+        if matches!(candidate.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
+            let Some(method) = devirtualize::bind(f, cx, candidate, candidate.call.method) else {
+                let cases = devirtualize::Cases::from_profile(f, cx, candidate);
+                let verdict = if cases.is_some() { Verdict::ByProfile } else { Verdict::UnknownTarget };
+                candidate.note(f, cx, candidate.call.method, verdict);
+                return cases.map(Replacement::Dispatch);
+            };
+            candidate.call = Call { method, dispatch: Dispatch::Direct, settled: false, ..candidate.call };
+            f[candidate.value].op = Op::Call(candidate.call);
+        }
+        if candidate.call.settled || (phase < Phase::Boxing && candidate.makes_box(cx)) {
+            return None;
+        }
+        let target = handles::target(f, cx, candidate)?;
+        if cx.meta.method(target.method).is_intrinsic {
+            let start = f.add_block();
+            let slow_path = f.add_block();
+            let args = f[candidate.value].args.clone();
+            let state = emit_entry_checks(f, cx, start, candidate.call, &args, target);
+            let support = cx.support;
+            let mut e = cx.emitter(f, start);
+            let outcome = Expansion {
+                e: &mut e,
+                support,
+                method: target.method,
+                args: &args[..target.arity],
+                types: &candidate.types,
+                state,
+                slow_path,
+                is_last_chance: phase > Phase::Early,
+            }
+            .expand();
+            match outcome {
+                Some(Outcome::Later) => return None,
+                Some(outcome) => {
+                    let end = e.block;
+                    candidate.note(f, cx, target.method, Verdict::Intrinsic);
+                    return Some(Replacement::Intrinsic { start, end, result: outcome.value(), slow_path });
+                }
+                None => {}
+            }
+        }
+        match self.policy.callee(f, cx, candidate, target.method) {
+            Ok(callee) => {
+                // This note is replaced if the budget has room for the callee.
+                candidate.note(f, cx, target.method, Verdict::OverBudget);
+                Some(Replacement::Inline(target, callee))
+            }
+            Err(objection) => {
+                candidate.note(f, cx, target.method, objection);
+                None
+            }
+        }
+    }
+
+    fn replace(&mut self, f: &mut Function, cx: &mut Context, decision: Decision) {
+        let Decision { candidate, replacement } = decision;
         f.here = f.position(candidate.value);
         let site = Site::open(f, candidate.block, candidate.value);
-        match step {
-            Step::Intrinsic { start, end, result, slow_path } => {
+        match replacement {
+            Replacement::Intrinsic { start, end, result, slow_path } => {
                 cx.emitter(f, site.block).jump(start, &[]);
                 cx.emitter(f, end).jump(site.next, result.as_slice());
                 site.call(f, slow_path, Call { settled: true, ..candidate.call });
             }
-            Step::Dispatch(cases) => cases.emit(f, cx, &site, candidate.call),
-            Step::Inline(target, callee) => {
+            Replacement::Dispatch(cases) => cases.emit(f, cx, &site, candidate.call),
+            Replacement::Inline(target, callee) => {
                 candidate.note(f, cx, target.method, Verdict::Inlined);
-                prepare(f, cx, site.block, candidate.call, &site.args, target);
+                emit_entry_checks(f, cx, site.block, candidate.call, &site.args, target);
                 splice::splice(f, &site, &callee.function, target.arity);
-                if !cx.inlined.contains(&target.method) {
+                if self.inlined.insert(target.method) {
                     cx.inlined.push(target.method);
                 }
             }
         }
     }
-    f.here = None;
-    changed
 }
 
-fn plan(
+/// Appends what the VM would check on the way to the target. Returns the state that makes the call again.
+fn emit_entry_checks(
     f: &mut Function,
     cx: &mut Context,
-    policy: &mut Policy,
-    it: &mut Candidate,
-    patience: Patience,
-) -> Option<Step> {
-    if matches!(it.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
-        let Some(method) = devirtualize::bind(f, cx, it, it.call.method) else {
-            let cases = devirtualize::Cases::from_profile(f, cx, it);
-            it.note(f, cx, it.call.method, if cases.is_some() { Verdict::ByProfile } else { Verdict::UnknownTarget });
-            return cases.map(Step::Dispatch);
-        };
-        it.call = Call { method, dispatch: Dispatch::Direct, settled: false, ..it.call };
-        f[it.value].op = Op::Call(it.call);
-    }
-    if it.call.settled || (patience < Patience::Boxes && it.makes_box(cx)) {
-        return None;
-    }
-    let target = handles::target(f, cx, it)?;
-    if cx.meta.method(target.method).is_intrinsic {
-        let (start, slow_path, args) = (f.add_block(), f.add_block(), f[it.value].args.clone());
-        let state = prepare(f, cx, start, it.call, &args, target);
-        let is_last_chance = patience > Patience::Waits;
-        let (support, mut e) = (cx.support, cx.emitter(f, start));
-        let (method, args, types) = (target.method, &args[..target.arity], &it.types[..]);
-        match (Expansion { e: &mut e, support, method, args, types, state, slow_path, is_last_chance }).expand() {
-            Some(Outcome::Later) => return None,
-            Some(outcome) => {
-                let (end, result) = (e.block, outcome.value());
-                it.note(f, cx, method, Verdict::Intrinsic);
-                return Some(Step::Intrinsic { start, end, result, slow_path });
-            }
-            None => {}
-        }
-    }
-    let callee = policy.callee(f, cx, it, target.method);
-    // Until it is chosen.
-    it.note(f, cx, target.method, callee.as_ref().err().copied().unwrap_or(Verdict::OverBudget));
-    callee.ok().map(|callee| Step::Inline(target, callee))
-}
-
-/// Appends what the VM would do on the way to the target. Returns the state that makes the call again.
-fn prepare(f: &mut Function, cx: &mut Context, block: Block, call: Call, args: &[Value], target: Target) -> Value {
+    block: Block,
+    call: Call,
+    args: &[Value],
+    target: Target,
+) -> Value {
     let mut e = cx.emitter(f, block);
     let state = site::state_before(&mut e, call, args);
     if target.needs_null_check {

@@ -1,38 +1,62 @@
 //! Which calls are worth inlining, and in what order. Sizes estimate LLVM's time, which safepoints and exits drive.
+//! Their unit is one plain instruction.
 
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-use lanner_ir::analysis::{Cfg, Dominators, Loops, frequencies};
-use lanner_ir::{Function, Op, Value};
+use hashbrown::{HashMap, HashSet};
+use lanner_ir::{Block, Function, Op, Value};
 use lanner_metadata::{Inlining, MethodId};
 use lanner_profile::Reason;
 
-use super::{Candidate, Step};
+use super::{Candidate, Decision, Replacement};
 use crate::notes::Verdict;
 use crate::{Context, tidy};
 
-/// No larger than the call that it replaces.
+/// A call or poll is a safepoint, for which LLVM has to keep a frame state.
+const SAFEPOINT_SIZE: u32 = 6;
+/// An allocation or monitor operation expands to a fast path and a call.
+const SLOW_PATH_SIZE: u32 = 8;
+
+/// A callee of this size is no larger than the call that it replaces, with its arguments and checks.
 const TRIVIAL_SIZE: u32 = 14;
-const TRIVIAL_BYTECODE: u32 = 35;
-const MAX_BYTECODE: u32 = 500;
-/// For a call that runs at least once for each entry. A colder one gets less.
-const MAX_CALLEE_SIZE: f32 = 350.0;
+/// The size that a hot call's callee may have beyond a trivial one. A colder call gets less, in proportion.
+const MAX_EXTRA_CALLEE_SIZE: f32 = 350.0;
+/// From this heat up, a call gets the whole of that.
+const FULL_SIZE_HEAT: f32 = 0.5;
+
+/// A longer method is unlikely to be small enough, so it is not even parsed.
+const MAX_BYTECODE_BYTES: u32 = 500;
+/// Below this heat little more than a trivial callee fits, so only short methods are parsed.
+const COLD_HEAT: f32 = 0.03;
+const MAX_COLD_BYTECODE_BYTES: u32 = 35;
+
+/// The size up to which the function may grow, the root's own included. `Switches::inline_scale` multiplies it.
 const BUDGET: u32 = 1200;
-/// Stops a runaway of trivial and forced callees.
+/// The same for trivial and forced callees. It only stops a runaway.
 const HARD_BUDGET: u32 = 6000;
+/// Each round takes the calls within this factor of its best, so the hot callees of hot callees get their turn.
+const ROUND_SPREAD: f32 = 8.0;
+
 /// A call is nothing beside this much work, and the callee is better compiled alone.
 const MAX_WORK: f32 = 3000.0;
 /// A callee that came to more code than this by itself would bring all its own callees again.
 const MAX_COMPILED_BYTES: i32 = 3000;
-const MAX_DEPTH: usize = 15;
-const MAX_FORCED_DEPTH: usize = 60;
-/// Each round takes the calls within this factor of its best, so the hot callees of hot callees get their turn.
-const ROUND_SPREAD: f32 = 8.0;
+/// One that is passed a new object may be larger, since inlining it may remove the allocation.
+const MAX_COMPILED_BYTES_GIVEN_ALLOCATION: i32 = 3 * MAX_COMPILED_BYTES;
 
-/// The frequency that counts as hot: the entry's, unless a loop dwarfs it.
-pub fn unit_frequency(all: impl Iterator<Item = f32>) -> f32 {
-    all.fold(1.0, |unit, frequency| unit.max(frequency / 50.0))
+/// Every frame adds to each frame state inside it. The frames of forced methods do not count.
+const MAX_DEPTH: usize = 15;
+/// Here all frames count. Method handles nest many small forced methods.
+const MAX_FORCED_DEPTH: usize = 60;
+/// A method may be inlined into itself once, which halves the calls of a recursion.
+const MAX_RECURSIVE_FRAMES: usize = 1;
+
+/// Code is hot only if the hottest block runs at most this many times as often.
+const HOT_SPREAD: f32 = 50.0;
+
+/// Given those of all blocks, the frequency that counts as hot: the entry's, unless a loop dwarfs it.
+pub fn hot_frequency(frequencies: impl Iterator<Item = f32>) -> f32 {
+    frequencies.fold(1.0, |hot, frequency| hot.max(frequency / HOT_SPREAD))
 }
 
 pub struct Callee {
@@ -45,6 +69,7 @@ pub struct Callee {
 
 #[derive(Default)]
 pub struct Policy {
+    /// Each method is parsed once. None if it cannot be.
     callees: HashMap<MethodId, Option<Rc<Callee>>>,
 }
 
@@ -54,99 +79,128 @@ impl Policy {
         &mut self,
         f: &Function,
         cx: &mut Context,
-        it: &Candidate,
+        candidate: &Candidate,
         id: MethodId,
     ) -> Result<Rc<Callee>, Verdict> {
-        let method = cx.meta.method(id);
-        let is_forced = method.inlining == Inlining::Forced;
-        let frames: Vec<_> = f.frames(it.state).map(|parts| parts.frame).collect();
-        let depth = frames.iter().filter(|it| cx.meta.method(it.method).inlining != Inlining::Forced).count();
-        let recursion = frames.iter().filter(|it| it.method == id).count();
-        let max_bytecode = if it.heat >= 0.03 { MAX_BYTECODE } else { TRIVIAL_BYTECODE };
-        let can_initialize = !method.is_static
-            || cx.meta.class(method.holder).is_initialized
-            || cx.meta.may_speculate(frames[0].method, frames[0].bci, Reason::Uninitialized);
-        let is_excluded = !(cx.may_inline)(&cx.meta.method_name(id));
-        first_objection(&[
-            (method.code_size == 0, Verdict::NoBytecode),
-            (method.inlining == Inlining::Forbidden || is_excluded, Verdict::Forbidden),
-            (!can_initialize, Verdict::Uninitialized),
-            (frames.len() > MAX_FORCED_DEPTH || (!is_forced && depth > MAX_DEPTH), Verdict::TooDeep),
-            (!is_forced && recursion > 1, Verdict::Recursive),
-            (!is_forced && method.code_size > max_bytecode, Verdict::TooLarge),
-        ])?;
+        check_unparsed(f, cx, candidate, id)?;
 
-        let is_new = |&arg: &Value| matches!(f[arg].op, Op::New(_));
-        let brings_context = f[it.value].args.iter().any(is_new);
-        let max_compiled = MAX_COMPILED_BYTES * if brings_context { 3 } else { 1 };
-        if !is_forced
-            && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_compiled)
-            && !cx.meta.is_hot_in_c2(id)
-        {
+        let is_forced = cx.meta.method(id).inlining == Inlining::Forced;
+        let is_given_allocation = f[candidate.value].args.iter().any(|&arg| matches!(f[arg].op, Op::New(_)));
+        let max_bytes = if is_given_allocation { MAX_COMPILED_BYTES_GIVEN_ALLOCATION } else { MAX_COMPILED_BYTES };
+        if !is_forced && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_bytes) && !cx.meta.is_hot_in_c2(id) {
             return Err(Verdict::CompiledLarge);
         }
 
         let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced));
         let callee = callee.clone().ok_or(Verdict::NoBytecode)?;
-        let max_size = TRIVIAL_SIZE as f32 + MAX_CALLEE_SIZE * (2.0 * it.heat).min(1.0);
-        let verdict = first_objection(&[
-            (!is_forced && callee.size as f32 > max_size, Verdict::TooLarge),
-            (!is_forced && callee.work > MAX_WORK && !brings_context, Verdict::LongRunning),
-        ]);
-        // Above C2, a call would lead back into C2's code.
-        if verdict.is_err() && cx.meta.is_hot_in_c2(id) { Ok(callee) } else { verdict.map(|()| callee) }
-    }
-
-    /// Drops the inlining that has to wait for a later round, or does not fit.
-    pub fn choose(&self, f: &Function, scale: f32, steps: &mut Vec<(Candidate, Step)>) {
-        let mut ranked = Vec::new();
-        for (candidate, step) in steps.iter() {
-            if let Step::Inline(_, callee) = step {
-                let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE;
-                let reward = if is_free { f32::INFINITY } else { candidate.heat / callee.size as f32 };
-                ranked.push((reward, candidate.value, callee.size));
-            }
+        if is_forced {
+            return Ok(callee);
         }
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-        let mut total: u32 = Cfg::new(f).order.iter().map(|&block| block_size(f, block)).sum();
-        let mut best = None;
-        ranked.retain(|&(reward, _, size)| {
-            let fits = match reward {
-                f32::INFINITY => (total + size) as f32 <= scale * HARD_BUDGET as f32,
-                _ => {
-                    (total + size) as f32 <= scale * BUDGET as f32
-                        && reward * ROUND_SPREAD >= *best.get_or_insert(reward)
-                }
-            };
-            total += if fits { size } else { 0 };
-            fits
-        });
-        steps
-            .retain(|(it, step)| !matches!(step, Step::Inline(..)) || ranked.iter().any(|chosen| chosen.1 == it.value));
+        let max_size = TRIVIAL_SIZE as f32 + MAX_EXTRA_CALLEE_SIZE * (candidate.heat / FULL_SIZE_HEAT).min(1.0);
+        let objection = if callee.size as f32 > max_size {
+            Verdict::TooLarge
+        } else if callee.work > MAX_WORK && !is_given_allocation {
+            Verdict::LongRunning
+        } else {
+            return Ok(callee);
+        };
+        // Above C2, a call would lead back into C2's code.
+        if cx.meta.is_hot_in_c2(id) { Ok(callee) } else { Err(objection) }
     }
 }
 
-fn first_objection(all: &[(bool, Verdict)]) -> Result<(), Verdict> {
-    all.iter().find(|it| it.0).map_or(Ok(()), |it| Err(it.1))
+/// Makes the objections that need no look at the callee's code.
+fn check_unparsed(f: &Function, cx: &Context, candidate: &Candidate, id: MethodId) -> Result<(), Verdict> {
+    let method = cx.meta.method(id);
+    if method.code_size == 0 {
+        return Err(Verdict::NoBytecode);
+    }
+    if method.inlining == Inlining::Forbidden || !(cx.may_inline)(&cx.meta.method_name(id)) {
+        return Err(Verdict::Forbidden);
+    }
+    let caller = f.state(candidate.state).frame;
+    let needs_initializing = method.is_static && !cx.meta.class(method.holder).is_initialized;
+    if needs_initializing && !cx.meta.may_speculate(caller.method, caller.bci, Reason::Uninitialized) {
+        return Err(Verdict::Uninitialized);
+    }
+    let callers: Vec<_> = f.frames(candidate.state).map(|parts| parts.frame.method).collect();
+    if callers.len() > MAX_FORCED_DEPTH {
+        return Err(Verdict::TooDeep);
+    }
+    if method.inlining == Inlining::Forced {
+        return Ok(());
+    }
+    if callers.iter().filter(|&&caller| cx.meta.method(caller).inlining != Inlining::Forced).count() > MAX_DEPTH {
+        return Err(Verdict::TooDeep);
+    }
+    if callers.iter().filter(|&&caller| caller == id).count() > MAX_RECURSIVE_FRAMES {
+        return Err(Verdict::Recursive);
+    }
+    let max_bytes = if candidate.heat >= COLD_HEAT { MAX_BYTECODE_BYTES } else { MAX_COLD_BYTECODE_BYTES };
+    if method.code_size > max_bytes { Err(Verdict::TooLarge) } else { Ok(()) }
+}
+
+/// A call that competes for the budget.
+struct Bid {
+    call: Value,
+    size: u32,
+    /// Heat for each unit of size. It is infinite for a trivial or forced callee.
+    reward: f32,
+}
+
+/// Drops the inlining that has to wait for a later round, or does not fit.
+pub fn fit_budget(f: &Function, scale: f32, decisions: &mut Vec<Decision>) {
+    let mut bids = Vec::new();
+    for Decision { candidate, replacement } in decisions.iter() {
+        if let Replacement::Inline(_, callee) = replacement {
+            let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE;
+            let reward = if is_free { f32::INFINITY } else { candidate.heat / callee.size as f32 };
+            bids.push(Bid { call: candidate.value, size: callee.size, reward });
+        }
+    }
+    bids.sort_by(|a, b| b.reward.total_cmp(&a.reward));
+
+    let mut total_size: u32 = f.cfg().order.iter().map(|&block| block_size(f, block)).sum();
+    let mut best_reward = None;
+    let mut dropped = HashSet::new();
+    for bid in bids {
+        let fits = |budget: u32| (total_size + bid.size) as f32 <= scale * budget as f32;
+        let is_taken = if bid.reward == f32::INFINITY {
+            fits(HARD_BUDGET)
+        } else {
+            fits(BUDGET) && bid.reward * ROUND_SPREAD >= *best_reward.get_or_insert(bid.reward)
+        };
+        if is_taken {
+            total_size += bid.size;
+        } else {
+            dropped.insert(bid.call);
+        }
+    }
+    decisions.retain(|decision| !dropped.contains(&decision.candidate.value));
 }
 
 fn parse(cx: &mut Context, id: MethodId, is_forced: bool) -> Option<Rc<Callee>> {
     let mut function = lanner_frontend::parse(cx.meta, id, None).ok()?;
     tidy::run(&mut function);
-    let cfg = Cfg::new(&function);
-    let frequency = frequencies(&function, &cfg, &Loops::new(&function, &cfg, &Dominators::new(&function, &cfg)));
-    let sizes = cfg.order.iter().map(|&block| (block_size(&function, block), frequency[block]));
-    let (size, work) = sizes.fold((0, 0.0), |(total, work), (size, runs)| (total + size, work + size as f32 * runs));
+    let frequency = function.frequencies();
+    let mut size = 0;
+    let mut work = 0.0;
+    for &block in &function.cfg().order {
+        let own_size = block_size(&function, block);
+        size += own_size;
+        work += own_size as f32 * frequency[block];
+    }
     Some(Rc::new(Callee { function, size, work, is_forced }))
 }
 
-fn block_size(f: &Function, block: lanner_ir::Block) -> u32 {
-    let size = |op: Op| match op {
+fn block_size(f: &Function, block: Block) -> u32 {
+    let size = |op: &Op| match op {
         Op::State(_) | Op::Virtual(_) | Op::Anchor | Op::Compare(_) | Op::Fence(_) => 0,
-        Op::Call(_) | Op::Poll => 6,
-        Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock => 8,
+        Op::Call(_) | Op::Poll => SAFEPOINT_SIZE,
+        Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock => SLOW_PATH_SIZE,
         _ => 1,
     };
-    f[block].end.edges.len() as u32 / 2 + f[block].insts.iter().map(|&value| size(f[value].op)).sum::<u32>()
+    // A jump is free, and a branch counts as one instruction together with its comparison.
+    let terminator_size = f[block].end.edges.len() as u32 / 2;
+    terminator_size + f[block].insts.iter().map(|&value| size(&f[value].op)).sum::<u32>()
 }

@@ -24,19 +24,17 @@ pub struct Site {
 
 impl Site {
     pub fn open(f: &mut Function, block: Block, value: Value) -> Site {
-        let index = f[block].insts.iter().rposition(|&it| it == value).expect("calls are replaced latest first");
+        let index = f[block].insts.iter().rposition(|&inst| inst == value).expect("calls are replaced latest first");
         let next = f.split(block, index + 1);
-        f[block].insts.pop();
-        let (Op::Call(call), result, args) = (f[value].op, f[value].ty, f[value].args.clone()) else {
-            panic!("{value} is not a call")
-        };
+        f.insts_mut(block).pop();
+        let Inst { op: Op::Call(call), ty: result, args } = f[value].clone() else { panic!("{value} is not a call") };
         if result != Type::Void {
             make_param(f, next, value);
         }
         let mut handling = Handling::Uncaught(call.on_throw);
         if f[next].insts.is_empty() && f[next].end.flow == Flow::Invoke {
             let (normal, pad) = (f[next].end.edges[0].target, f[next].end.edges[1].target);
-            let exception = f[pad].insts.remove(0);
+            let exception = f.insts_mut(pad).remove(0);
             make_param(f, pad, exception);
             f[next].end = Terminator::jump(normal, &[]);
             handling = Handling::Caught(pad);
@@ -75,13 +73,13 @@ impl Site {
 
 fn make_param(f: &mut Function, block: Block, value: Value) {
     f[value] = Inst { op: Op::Param, ty: f[value].ty, args: Values::new() };
-    f[block].params.push(value);
+    f.params_mut(block).push(value);
 }
 
 /// The state just before a call with these operands: its arguments are back on the stack.
 pub fn state_before(e: &mut Emitter, call: Call, operands: &[Value]) -> Value {
-    let (arguments, state) =
-        (&operands[..operands.len() - 1 - usize::from(call.has_appendix)], operands[operands.len() - 1]);
+    let (&state, passed) = operands.split_last().expect("a call has a state");
+    let arguments = &passed[..passed.len() - usize::from(call.has_appendix)];
     let stack = [e.f.state(state).stack.to_vec(), e.slots(arguments)].concat();
     e.restate(state, Resume::At, &stack)
 }

@@ -1,7 +1,6 @@
 //! Copies a callee's IR into a call site.
 
 use cranelift_entity::SecondaryMap;
-use lanner_ir::analysis::Cfg;
 use lanner_ir::{
     Block, Builder, Call, Edge, Exit, Flow, Function, OnThrow, Op, Resume, Terminator, Type, Value, Values,
 };
@@ -10,7 +9,7 @@ use lanner_profile::Reason;
 use super::site::{Handling, Site};
 
 pub fn splice(f: &mut Function, site: &Site, callee: &Function, arity: usize) {
-    let order = Cfg::new(callee).order;
+    let order = &callee.cfg().order;
     let mut copies = Copies { callee, values: SecondaryMap::new(), blocks: SecondaryMap::with_default(site.block) };
     for (&param, &arg) in callee[callee.entry].params.iter().zip(&site.args[..arity]) {
         copies.values[param] = Some(arg);
@@ -21,7 +20,7 @@ pub fn splice(f: &mut Function, site: &Site, callee: &Function, arity: usize) {
             copies.values[param] = Some(f.add_param(copies.blocks[block], callee[param].ty));
         }
     }
-    for &block in &order {
+    for &block in order {
         let mut b = Builder::at_end(f, copies.blocks[block]);
         let data = &callee[block];
         for &value in &data.insts {
@@ -68,7 +67,8 @@ impl Copies<'_> {
                 b.trap(Exit { reason: Reason::UnseenException, speculative: true }, state);
             }
             (flow, _) => {
-                let copy = |it: &Edge| Edge { target: self.blocks[it.target], args: self.all(b.f, &it.args), ..*it };
+                let copy =
+                    |edge: &Edge| Edge { target: self.blocks[edge.target], args: self.all(b.f, &edge.args), ..*edge };
                 let edges = end.edges.iter().map(copy).collect();
                 b.end(flow.clone(), &args, edges);
             }

@@ -33,7 +33,10 @@ pub struct Counted {
 pub fn split_constant(f: &Function, value: Value) -> (Value, i64) {
     let inst = &f[value];
     let amount = matches!(inst.op, Op::Binary(Binary::Add | Binary::AddNoWrap)).then(|| f.as_integer(inst.args[1]));
-    amount.flatten().filter(|it| it.unsigned_abs() <= MAX_STEP).map_or((value, 0), |amount| (inst.args[0], amount))
+    amount
+        .flatten()
+        .filter(|amount| amount.unsigned_abs() <= MAX_STEP)
+        .map_or((value, 0), |amount| (inst.args[0], amount))
 }
 
 impl Counted {
@@ -50,7 +53,7 @@ impl View<'_> {
     }
 
     pub(super) fn induction(&self, f: &Function, param: Value) -> Option<Induction> {
-        let index = f[self.each.header].params.iter().position(|&it| it == param)?;
+        let index = f[self.each.header].params.iter().position(|&other| other == param)?;
         let (base, stride) = split_constant(f, way_in(f, self.latch).args[index]);
         (base == param && stride != 0).then(|| Induction {
             param,
@@ -61,16 +64,20 @@ impl View<'_> {
     }
 
     pub(super) fn counted(&self, f: &Function) -> Option<Counted> {
-        self.tests(f).find(|it| match it.cond {
-            Cond::Lt | Cond::Le => it.counter.stride > 0,
-            Cond::Gt | Cond::Ge => it.counter.stride < 0,
+        self.tests(f).find(|test| match test.cond {
+            Cond::Lt | Cond::Le => test.counter.stride > 0,
+            Cond::Gt | Cond::Ge => test.counter.stride < 0,
             _ => false,
         })
     }
 
     /// As [`View::counted`], but with any condition.
     pub(super) fn tests(&self, f: &Function) -> impl Iterator<Item = Counted> {
-        self.each.blocks.iter().filter(|&&it| self.runs_every_iteration(it)).filter_map(|&it| self.counted_by(f, it))
+        self.each
+            .blocks
+            .iter()
+            .filter(|&&block| self.runs_every_iteration(block))
+            .filter_map(|&block| self.counted_by(f, block))
     }
 
     fn counted_by(&self, f: &Function, test: Block) -> Option<Counted> {

@@ -9,51 +9,56 @@
 //!   fence<reachability> v0             load<anywhere> null, v1
 //! ```
 
-use lanner_ir::analysis::Cfg;
+use hashbrown::HashSet;
 use lanner_ir::{Access, Block, Builder, Fence, Function, Op, Place, Type, Value};
 
 use super::{Nest, View};
+use crate::params::ParamSlots;
 use crate::tidy;
 
 const FENCE: Op = Op::Fence(Fence::Reachability);
 
 pub fn run(f: &mut Function) {
-    if !Cfg::new(f).order.iter().any(|&block| tidy::has(f, block, |op| *op == FENCE)) {
+    if !f.cfg().order.iter().any(|&block| tidy::has(f, block, |op| *op == FENCE)) {
         return;
     }
     let nest = Nest::new(f);
+    let slots = ParamSlots::new(f, &nest.cfg);
     for each in &nest.loops.all {
         let has_safepoint = each.blocks.iter().any(|&block| tidy::has(f, block, |op| op.effects().safepoint));
         if !has_safepoint {
             let view = nest.view(f, each);
-            each.blocks.iter().for_each(|&block| hoist(f, &view, block));
+            each.blocks.iter().for_each(|&block| hoist(f, &view, &slots, block));
         }
     }
     nest.cfg.order.iter().for_each(|&block| drop_needless(f, block));
 }
 
-fn hoist(f: &mut Function, view: &View, block: Block) {
-    let fences: Vec<_> = f[block].insts.iter().copied().filter(|&it| f[it].op == FENCE).collect();
+fn hoist(f: &mut Function, view: &View, slots: &ParamSlots, block: Block) {
+    let fences: Vec<_> = f[block].insts.iter().copied().filter(|&value| f[value].op == FENCE).collect();
+    let mut hoisted = HashSet::new();
     for fence in fences {
-        let Some(owners) = invariant_owners(f, view, f[fence].args[0]) else { continue };
-        f[block].insts.retain(|&it| it != fence);
+        let Some(owners) = invariant_owners(f, view, slots, f[fence].args[0]) else { continue };
+        hoisted.insert(fence);
         f.here = f.position(fence);
         for owner in owners {
             Builder::at_end(f, view.preheader).emit(FENCE, Type::Void, &[owner]);
         }
     }
     f.here = None;
+    f.retain_insts(block, |_, value| !hoisted.contains(&value));
 }
 
 /// Invariant objects that keep `object` alive in every iteration. None if it is loaded from a place that may change:
 /// LLVM may hoist that load past a safepoint, and only a fence that still uses its value holds then.
-fn invariant_owners(f: &Function, view: &View, object: Value) -> Option<Vec<Value>> {
-    let (mut owners, mut seen, mut work) = (Vec::new(), Vec::new(), vec![object]);
+fn invariant_owners(f: &Function, view: &View, slots: &ParamSlots, object: Value) -> Option<Vec<Value>> {
+    let mut owners = Vec::new();
+    let mut seen = HashSet::new();
+    let mut work = vec![object];
     while let Some(value) = work.pop() {
-        if seen.contains(&value) {
+        if !seen.insert(value) {
             continue;
         }
-        seen.push(value);
         match f[value].op {
             _ if view.is_invariant(value) => owners.push(value),
             Op::Load(Access { place: Place::Field(field), .. }) if field.mutability.is_final() => {
@@ -61,9 +66,8 @@ fn invariant_owners(f: &Function, view: &View, object: Value) -> Option<Vec<Valu
             }
             Op::Select => work.extend(&f[value].args[1..]),
             Op::Param => {
-                let block = *view.each.blocks.iter().find(|&&block| f[block].params.contains(&value))?;
-                let index = f[block].params.iter().position(|&param| param == value)?;
-                work.extend(view.nest.cfg.predecessors(block).iter().map(|edge| edge.of(f).args[index]));
+                let slot = slots.get(f, value)?;
+                work.extend(view.nest.cfg.predecessors(slot.block).iter().map(|edge| edge.of(f).args[slot.index]));
             }
             _ => return None,
         }
@@ -73,9 +77,8 @@ fn invariant_owners(f: &Function, view: &View, object: Value) -> Option<Vec<Valu
 
 /// Running code keeps its constants alive, and a second fence adds nothing until there has been a safepoint.
 fn drop_needless(f: &mut Function, block: Block) {
-    let mut insts = std::mem::take(&mut f[block].insts);
-    let mut fenced = Vec::new();
-    insts.retain(|&value| {
+    let mut fenced = HashSet::new();
+    f.retain_insts(block, |f, value| {
         let inst = &f[value];
         if inst.op.effects().safepoint {
             fenced.clear();
@@ -84,11 +87,8 @@ fn drop_needless(f: &mut Function, block: Block) {
             return true;
         }
         let object = inst.args[0];
-        let is_needed = f.as_const(object).is_none() && !fenced.contains(&object);
-        fenced.push(object);
-        is_needed
+        f.as_const(object).is_none() && fenced.insert(object)
     });
-    f[block].insts = insts;
 }
 
 #[cfg(test)]

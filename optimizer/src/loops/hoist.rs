@@ -8,16 +8,18 @@
 //!   v1 = array_length v0              loop:
 //! ```
 
+use hashbrown::HashMap;
 use lanner_frontend::Emitter;
 use lanner_ir::{Binary, Block, Cond, Exit, Flow, Function, Op, Place, Primitive, Type, Value, scopes};
-use lanner_metadata::Kind;
+use lanner_metadata::{ClassId, Kind, Symbols};
 use lanner_profile::Reason;
 
 use super::{Nest, View};
 use crate::Context;
-use crate::memory::{Alias, Clobber};
+use crate::memory::{Alias, Clobber, Clobbers};
 
-const MAX_RIVALS: usize = 4;
+/// A load gets a guard for each array that the loop writes and that it may alias.
+const MAX_ALIAS_CHECKS: usize = 4;
 
 pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
@@ -25,13 +27,14 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         let view = nest.view(f, each);
         if let Some(poll) = view.poll(f).filter(|_| view.is_worth_speculating(f)) {
             let state = view.state_leaving(f, poll, view.preheader);
-            let clobbers = Clobber::in_blocks(f, &each.blocks, cx.meta);
+            let clobbers = Clobbers::in_blocks(f, &each.blocks, cx.meta);
             let mut insts = each.blocks.iter().flat_map(|&block| &f[block].insts);
             let may_miss_close = insts.any(|&value| scopes::may_miss_close(f, cx.meta, value));
-            let mut hoister = Hoister { e: cx.emitter(f, view.preheader), view, state, clobbers, may_miss_close };
+            let e = cx.emitter(f, view.preheader);
+            let mut hoister = Hoister { e, view, state, clobbers, written_arrays: HashMap::new(), may_miss_close };
             hoister.run();
             // The arrays that are written may have become invariant only now.
-            if hoister.clobbers.iter().any(|it| matches!(it, Clobber::One(Alias::Element(_)))) {
+            if hoister.clobbers.has_element_store() {
                 hoister.run();
             }
         }
@@ -43,7 +46,9 @@ struct Hoister<'a, 'vm> {
     e: Emitter<'a, 'vm>,
     view: View<'a>,
     state: Value,
-    clobbers: Vec<Clobber>,
+    clobbers: Clobbers,
+    /// What [`written_arrays`] gave for each kind so far. No store is hoisted, so it stays true.
+    written_arrays: HashMap<Kind, Option<Vec<Value>>>,
     /// The loop may go on after another thread has closed a scope.
     may_miss_close: bool,
 }
@@ -67,28 +72,20 @@ impl Hoister<'_, '_> {
         let exit = Some(self.e.exit(reason, self.state)).filter(|exit| exit.speculative);
         for value in self.e.f[block].insts.clone() {
             if self.prepare(value, exit).is_some() {
-                self.view.varies[value] = false;
-                self.e.f[self.view.preheader].insts.push(value);
+                self.view.varies.remove(&value);
+                self.e.f.insts_mut(self.view.preheader).push(value);
             }
         }
-        self.e.f[block].insts.retain(|&it| !self.view.is_invariant(it));
+        self.e.f.retain_insts(block, |_, value| !self.view.is_invariant(value));
     }
 
     /// The arrays that must differ from `array` for the loop to leave its elements alone.
-    fn rivals(&self, array: Value, alias: Alias) -> Option<Vec<Value>> {
-        let (f, mut rivals) = (&*self.e.f, Vec::new());
-        for inst in self.view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| &f[it]) {
-            match Clobber::of(&inst.op, self.e.meta).filter(|it| it.hits(alias)) {
-                None => {}
-                Some(Clobber::One(Alias::Element(_)))
-                    if self.view.is_invariant(inst.args[0]) && inst.args[0] != array =>
-                {
-                    rivals.extend((!rivals.contains(&inst.args[0])).then_some(inst.args[0]));
-                }
-                Some(_) => return None,
-            }
-        }
-        (rivals.len() <= MAX_RIVALS && self.e.may_speculate(Reason::DistinctArrays, self.state)).then_some(rivals)
+    fn possible_aliases(&mut self, array: Value, alias: Alias) -> Option<Vec<Value>> {
+        let Alias::Element(kind) = alias else { return None };
+        let scan = || written_arrays(self.e.f, self.e.meta, &self.view.each.blocks, kind);
+        let written = self.written_arrays.entry(kind).or_insert_with(scan).as_ref()?;
+        let can_compare = written.iter().all(|&other| other != array && self.view.is_invariant(other));
+        (can_compare && self.e.may_speculate(Reason::DistinctArrays, self.state)).then(|| written.clone())
     }
 
     /// Makes the instruction safe to run in the preheader, if it can be.
@@ -104,20 +101,20 @@ impl Hoister<'_, '_> {
         if inst.ty == Type::State || !inst.args.iter().all(|&arg| self.view.is_invariant(arg)) {
             return None;
         }
-        let mut rivals = Vec::new();
+        let mut aliases = Vec::new();
         let tests: &[Op] = match inst.op {
             op if !op.effects().pinned => return Some(()),
             Op::InstanceOf(_) => return Some(()),
             Op::Binary(Binary::Div | Binary::Rem) => {
-                return self.e.f.as_integer(inst.args[1]).filter(|&it| it != 0).map(drop);
+                return self.e.f.as_integer(inst.args[1]).filter(|&divisor| divisor != 0).map(drop);
             }
             Op::HasClass(_) | Op::Primitive(Primitive::IsArray | Primitive::IsReferenceArray) => &[],
             Op::ArrayLength => &[Op::Primitive(Primitive::IsArray)],
             op if self.may_miss_close && scopes::is_liveness_check(&op) => return None,
             Op::Load(access) => {
                 let alias = Alias::of(&access)?;
-                if self.clobbers.iter().any(|it| it.hits(alias)) {
-                    rivals = self.rivals(inst.args[0], alias)?;
+                if self.clobbers.hits(alias) {
+                    aliases = self.possible_aliases(inst.args[0], alias)?;
                 }
                 match access.place {
                     // A static field.
@@ -143,8 +140,8 @@ impl Hoister<'_, '_> {
                 let fits = e.compare(Cond::Eq, shift, wanted);
                 e.guard(fits, exit, self.state);
             }
-            for rival in rivals {
-                let differ = e.compare(Cond::Ne, array, rival);
+            for other in aliases {
+                let differ = e.compare(Cond::Ne, array, other);
                 e.check(differ, Reason::DistinctArrays, self.state);
             }
             let length = e.length(array);
@@ -154,7 +151,21 @@ impl Hoister<'_, '_> {
         Some(())
     }
 
-    fn is_mirror_of(&self, value: Value, class: lanner_metadata::ClassId) -> bool {
-        self.e.f.as_object(value).is_some_and(|it| self.e.meta.object(it).mirror_of == Some(class))
+    fn is_mirror_of(&self, value: Value, class: ClassId) -> bool {
+        self.e.f.as_object(value).is_some_and(|object| self.e.meta.object(object).mirror_of == Some(class))
     }
+}
+
+/// The arrays whose elements of this kind the blocks store into. None if they are too many, or not all are known.
+fn written_arrays(f: &Function, symbols: &Symbols, blocks: &[Block], kind: Kind) -> Option<Vec<Value>> {
+    let mut arrays = Vec::new();
+    for inst in blocks.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]) {
+        match Clobber::of(&inst.op, symbols).filter(|clobber| clobber.hits(Alias::Element(kind))) {
+            None => {}
+            Some(Clobber::One(_)) if arrays.contains(&inst.args[0]) => {}
+            Some(Clobber::One(_)) if arrays.len() < MAX_ALIAS_CHECKS => arrays.push(inst.args[0]),
+            Some(_) => return None,
+        }
+    }
+    Some(arrays)
 }

@@ -21,7 +21,7 @@ pub struct Linear {
 }
 
 /// Indices with equal slopes differ by a constant.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Slope {
     pub scale: i64,
     pub is_long: bool,
@@ -51,7 +51,7 @@ impl Linear {
         depth: usize,
     ) -> Option<()> {
         let depth = depth.checked_sub(1).filter(|_| factor.unsigned_abs() <= MAX_FACTOR)?;
-        let small = |value| f.as_integer(value).filter(|&it| i32::try_from(it).is_ok());
+        let small = |value| f.as_integer(value).filter(|&number| i32::try_from(number).is_ok());
         if let Some(constant) = small(value) {
             self.offset += factor * constant;
         } else if view.is_invariant(value) {
@@ -64,7 +64,7 @@ impl Linear {
             self.slope.scale += Some(factor).filter(|_| self.slope.by.is_none())?;
         } else if self.slope.is_long && f[value].ty == Type::Int {
             return None;
-        } else if let Some(other) = view.induction(f, value).filter(|it| it.stride % counter.stride == 0) {
+        } else if let Some(other) = view.induction(f, value).filter(|other| other.stride % counter.stride == 0) {
             // It moves in step with the counter.
             let ratio = factor * (other.stride / counter.stride);
             for (part, factor) in [(other.initial, factor), (counter.param, ratio), (counter.initial, -ratio)] {
@@ -72,7 +72,7 @@ impl Linear {
             }
         } else {
             let args = &f[value].args[..];
-            let parts = match (f[value].op, args.get(1).and_then(|&it| small(it))) {
+            let parts = match (f[value].op, args.get(1).and_then(|&right| small(right))) {
                 (Op::Unary(Unary::Convert), _) if matches!(f[args[0]].ty, Type::Int | Type::Long) => {
                     vec![(args[0], factor)]
                 }
@@ -84,7 +84,7 @@ impl Linear {
                 (Op::Binary(Binary::Mul), None)
                     if self.slope.scale == 0 && !self.slope.is_long && args.contains(&counter.param) =>
                 {
-                    let &by = args.iter().find(|&&it| view.is_invariant(it))?;
+                    let &by = args.iter().find(|&&operand| view.is_invariant(operand))?;
                     (self.slope.scale, self.slope.by) = (factor, Some(by));
                     Vec::new()
                 }

@@ -8,40 +8,44 @@ mod linear;
 pub mod polls;
 pub mod progress;
 pub mod range_checks;
-pub mod skip;
+pub mod search_vectorization;
 
-use cranelift_entity::SecondaryMap;
-use hashbrown::HashMap;
-use lanner_ir::analysis::{Cfg, Dominators, Loop, Loops, frequencies};
-use lanner_ir::{Block, Builder, Edge, Function, Op, Value};
+use std::sync::Arc;
+
+use hashbrown::{HashMap, HashSet};
+use lanner_ir::analysis::{Cfg, Dominators, EdgeRef, Frequencies, Loop, Loops};
+use lanner_ir::{Block, Builder, Edge, Function, Op, Value, Values};
 
 use crate::{shape, tidy};
 
 /// A block that runs in fewer of a loop's iterations than this is not worth a speculation.
 const WORTHWHILE_SHARE: f32 = 0.05;
+/// A call that runs in this share of the iterations costs more than all the checks that could be saved.
+const DOMINANT_CALL_SHARE: f32 = 0.3;
+/// A loop whose header runs fewer times than this hardly repeats, so checks ahead of it save nothing.
+const MIN_SPECULATED_TRIPS: f32 = 2.5;
 
-/// Every loop has one way in, from a block that only jumps to it, and one way back.
+/// Every loop has one way in, from a block that only jumps to it, and one way back. The analyses are of the function as
+/// it was given that shape.
 struct Nest {
-    cfg: Cfg,
-    dominators: Dominators,
-    loops: Loops,
-    frequency: SecondaryMap<Block, f32>,
+    cfg: Arc<Cfg>,
+    dominators: Arc<Dominators>,
+    loops: Arc<Loops>,
+    frequency: Arc<Frequencies>,
 }
 
 impl Nest {
     fn new(f: &mut Function) -> Nest {
         shape::regular_loops(f);
-        let cfg = Cfg::new(f);
-        let dominators = Dominators::new(f, &cfg);
-        let loops = Loops::new(f, &cfg, &dominators);
-        Nest { frequency: frequencies(f, &cfg, &loops), cfg, dominators, loops }
+        Nest { cfg: f.cfg(), dominators: f.dominators(), loops: f.loops(), frequency: f.frequencies() }
     }
 
     /// Inner loops first. A view is to be made just before use, since work on an inner loop adds values to the outer.
     fn view<'n>(&'n self, f: &Function, each: &'n Loop) -> View<'n> {
-        let mut varies = SecondaryMap::new();
-        for &block in &each.blocks {
-            f[block].params.iter().chain(&f[block].insts).for_each(|&value| varies[value] = true);
+        let blocks = || each.blocks.iter().map(|&block| &f[block]);
+        let mut varies = HashSet::with_capacity(blocks().map(|data| data.params.len() + data.insts.len()).sum());
+        for &value in blocks().flat_map(|data| data.params.iter().chain(&data.insts)) {
+            varies.insert(value);
         }
         View { nest: self, each, preheader: each.entries[0].from, latch: each.back_edges[0].from, varies }
     }
@@ -52,12 +56,13 @@ struct View<'n> {
     each: &'n Loop,
     preheader: Block,
     latch: Block,
-    varies: SecondaryMap<Value, bool>,
+    /// The values that the loop defines.
+    varies: HashSet<Value>,
 }
 
 impl View<'_> {
     fn is_invariant(&self, value: Value) -> bool {
-        !self.varies[value]
+        !self.varies.contains(&value)
     }
 
     fn runs_every_iteration(&self, block: Block) -> bool {
@@ -73,26 +78,26 @@ impl View<'_> {
         self.nest.frequency[block] >= WORTHWHILE_SHARE * self.nest.frequency[self.each.header]
     }
 
-    /// Checks cost little beside a call, and a loop that hardly repeats has nothing to gain.
     fn is_worth_speculating(&self, f: &Function) -> bool {
         let frequency = &self.nest.frequency;
         let calls = |&block: &Block| {
-            frequency[block] >= 0.3 * frequency[self.each.header] && tidy::has(f, block, |op| matches!(op, Op::Call(_)))
+            frequency[block] >= DOMINANT_CALL_SHARE * frequency[self.each.header]
+                && tidy::has(f, block, |op| matches!(op, Op::Call(_)))
         };
-        self.trips() >= 2.5 && !self.each.blocks.iter().any(calls)
+        self.trips() >= MIN_SPECULATED_TRIPS && !self.each.blocks.iter().any(calls)
     }
 
     /// The poll that starts each iteration. Its state holds only parameters and invariants, since nothing precedes it.
     fn poll(&self, f: &Function) -> Option<Value> {
-        let first = f[self.each.header].insts.iter().find(|&&it| !f[it].op.is_description());
-        first.copied().filter(|&it| f[it].op == Op::Poll)
+        let first = f[self.each.header].insts.iter().find(|&&value| !f[value].op.is_description());
+        first.copied().filter(|&value| f[value].op == Op::Poll)
     }
 
     /// Appends to `block`, which jumps to the header, the state in which it does so.
     fn state_leaving(&self, f: &mut Function, poll: Value, block: Block) -> Value {
         let header = f[self.each.header].clone();
         let mut copies: HashMap<_, _> = header.params.into_iter().zip(way_in(f, block).args.clone()).collect();
-        for value in header.insts.into_iter().take_while(|&it| it != poll) {
+        for value in header.insts.into_iter().take_while(|&value| value != poll) {
             let mut inst = f[value].clone();
             inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
             copies.insert(value, Builder::at_end(f, block).emit(inst.op, inst.ty, &inst.args));
@@ -104,4 +109,8 @@ impl View<'_> {
 /// The edge from a preheader or latch.
 fn way_in(f: &Function, from: Block) -> &Edge {
     &f[from].end.edges[0]
+}
+
+fn way_in_args_mut(f: &mut Function, from: Block) -> &mut Values {
+    f.edge_args_mut(EdgeRef { from, index: 0 })
 }

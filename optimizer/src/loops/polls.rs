@@ -30,10 +30,11 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     for each in &nest.loops.all {
         let view = nest.view(f, each);
         let Some(poll) = view.poll(f) else { continue };
-        let calls = |&it: &Block| view.runs_every_iteration(it) && tidy::has(f, it, |op| is_polling_call(op, cx.meta));
+        let calls =
+            |&block: &Block| view.runs_every_iteration(block) && tidy::has(f, block, |op| is_polling_call(op, cx.meta));
         let is_needless = each.blocks.iter().any(calls);
         if is_needless || (each.is_innermost && strip_mine(f, cx, &view, poll).is_some()) {
-            f[each.header].insts.retain(|&it| it != poll);
+            f.retain_insts(each.header, |_, value| value != poll);
         }
     }
 }
@@ -49,32 +50,39 @@ pub(super) fn is_polling_call(op: &Op, symbols: &Symbols) -> bool {
 /// None if the poll has to stay.
 fn strip_mine(f: &mut Function, cx: &mut Context, view: &View, poll: Value) -> Option<()> {
     let header = view.each.header;
-    let counted = view.counted(f).filter(|it| view.never_wraps(f, it))?;
-    let has_safepoint = |&it: &Block| tidy::has(f, it, |op| op.effects().safepoint && *op != Op::Poll);
+    let counted = view.counted(f).filter(|counted| view.never_wraps(f, counted))?;
+    let has_safepoint = |&block: &Block| tidy::has(f, block, |op| op.effects().safepoint && *op != Op::Poll);
     let may_add_test = !view.each.blocks.iter().any(has_safepoint);
     if is_short(f, &counted) || guard_short(f, cx, view, &counted, poll).is_some() {
         return Some(());
     }
     // Setting up a strip would cost more than the polls.
-    view.is_worth_speculating(f).then_some(())?;
+    if !view.is_worth_speculating(f) {
+        return None;
+    }
     // The header runs twice at the end of a strip.
     if counted.test == header && counted.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) {
         shorten_test(f, view, &counted, poll);
+    } else if may_add_test {
+        add_test(f, view, &counted.counter, poll);
     } else {
         // A second test costs as much as the poll, and only spares LLVM a safepoint.
-        may_add_test.then(|| add_test(f, view, &counted.counter, poll))?;
+        return None;
     }
     Some(())
 }
 
 /// Speculates that a loop which was short so far stays so.
 fn guard_short(f: &mut Function, cx: &mut Context, view: &View, counted: &Counted, poll: Value) -> Option<()> {
-    let size: usize = view.each.blocks.iter().map(|&it| f[it].insts.len()).sum();
+    let size: usize = view.each.blocks.iter().map(|&block| f[block].insts.len()).sum();
     let bound = MAX_SHORT_TRIPS.min(MAX_SHORT_WORK / size as i64);
-    (view.trips() * HEADROOM <= bound as f32).then_some(())?;
+    let is_far_below = view.trips() * HEADROOM <= bound as f32;
+    if !is_far_below {
+        return None;
+    }
     let state = view.state_leaving(f, poll, view.preheader);
     let mut e = cx.emitter(f, view.preheader);
-    let exit = Some(e.exit(Reason::ShortLoop, state)).filter(|it| it.speculative)?;
+    let exit = Some(e.exit(Reason::ShortLoop, state)).filter(|exit| exit.speculative)?;
     let (low, high) = counted.ends();
     let high = e.binary(Binary::Max, high, low);
     let distance = e.binary(Binary::Sub, high, low);
@@ -93,7 +101,7 @@ pub(super) fn is_short(f: &Function, counted: &Counted) -> bool {
 /// Puts a block before the header at which each strip starts. Returns it, the counter there, and the strip's end.
 fn open_strip(f: &mut Function, view: &View, counter: &Induction) -> (Block, Value, Value) {
     let (header, outer) = (view.each.header, f.add_block());
-    let params: Vec<_> = f[header].params.clone().into_iter().map(|it| f.add_param(outer, f[it].ty)).collect();
+    let params: Vec<_> = f[header].params.clone().into_iter().map(|param| f.add_param(outer, f[param].ty)).collect();
     f[view.preheader].end.edges[0].target = outer;
     let start = params[counter.index];
     let span = f.constant(Const::integer(f[start].ty, STRIP * counter.stride));

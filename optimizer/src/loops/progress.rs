@@ -2,8 +2,11 @@
 //! keep the whole VM waiting at its next safepoint.
 
 use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
 use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value, VerifyError};
 use lanner_metadata::Symbols;
+use petgraph::algo::toposort;
+use petgraph::visit::NodeFiltered;
 
 use super::counted::Counted;
 use super::polls::{MAX_SHORT_TRIPS, STRIP, is_polling_call, is_short};
@@ -11,72 +14,93 @@ use super::{Nest, View, way_in};
 use crate::tidy;
 
 pub fn verify(f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
-    let f = &mut f.clone();
-    let nest = Nest::new(f);
-    let mut is_cut = SecondaryMap::<Block, bool>::new();
+    let mut regular = f.clone();
+    let nest = Nest::new(&mut regular);
+    let f = &regular;
+    let mut breaks_cycles = SecondaryMap::<Block, bool>::new();
     for &block in &nest.cfg.order {
-        is_cut[block] = tidy::has(f, block, |op| *op == Op::Poll || is_polling_call(op, symbols));
+        breaks_cycles[block] = tidy::has(f, block, |op| *op == Op::Poll || is_polling_call(op, symbols));
     }
-    for each in &nest.loops.all {
+    let guards = ShortLoopGuards::new(f);
+    for each in nest.loops.all.iter().filter(|each| each.is_innermost) {
         let view = nest.view(f, each);
-        is_cut[view.latch] |= each.is_innermost && is_bounded(f, &view);
+        breaks_cycles[view.latch] |= is_bounded_by_own_test(f, &view, &guards) || has_added_test(f, &view);
     }
-    // Peel off the blocks that nothing leads to. What stays is in or behind a cycle.
-    let mut waiting = SecondaryMap::<Block, usize>::new();
-    for &block in &nest.cfg.order {
-        waiting[block] = nest.cfg.predecessors(block).iter().filter(|edge| !is_cut[edge.from]).count();
+    // The other blocks have a topological order unless they hold a cycle.
+    match toposort(&NodeFiltered::from_fn(f, |block| !breaks_cycles[block]), None) {
+        Ok(_) => Ok(()),
+        Err(cycle) => Err(VerifyError { block: cycle.node_id(), problem: "it is in a cycle that never polls".into() }),
     }
-    let mut ready: Vec<_> = nest.cfg.order.iter().copied().filter(|&block| waiting[block] == 0).collect();
-    while let Some(block) = ready.pop() {
-        for edge in f[block].end.edges.iter().filter(|_| !is_cut[block]) {
-            waiting[edge.target] -= 1;
-            ready.extend((waiting[edge.target] == 0).then_some(edge.target));
-        }
-    }
-    let stuck = nest.cfg.order.iter().find(|&&block| waiting[block] > 0);
-    stuck.map_or(Ok(()), |&block| Err(VerifyError { block, problem: "it is in a cycle that never polls".into() }))
 }
 
-fn is_bounded(f: &Function, view: &View) -> bool {
-    let is_strip_end = |limit: Value, start: Value, stride: i64| {
-        f[limit].op == Op::Binary(Binary::Add)
-            && f[limit].args[0] == start
-            && f.as_integer(f[limit].args[1]) == Some(STRIP * stride)
-    };
-    let by_own_test = view.counted(f).is_some_and(|it| {
-        let is_strip =
-            f[it.limit].op == Op::Select && is_strip_end(f[it.limit].args[1], it.counter.initial, it.counter.stride);
-        view.never_wraps(f, &it) && (is_short(f, &it) || is_strip || is_guarded_short(f, view, &it))
-    });
-    let by_added_test = |&block: &Block| {
+fn is_strip_end(f: &Function, limit: Value, start: Value, stride: i64) -> bool {
+    f[limit].op == Op::Binary(Binary::Add)
+        && f[limit].args[0] == start
+        && f.as_integer(f[limit].args[1]) == Some(STRIP * stride)
+}
+
+fn is_bounded_by_own_test(f: &Function, view: &View, guards: &ShortLoopGuards) -> bool {
+    let Some(counted) = view.counted(f) else { return false };
+    let limit = &f[counted.limit];
+    let is_strip =
+        limit.op == Op::Select && is_strip_end(f, limit.args[1], counted.counter.initial, counted.counter.stride);
+    view.never_wraps(f, &counted) && (is_short(f, &counted) || is_strip || guards.cover(view, &counted))
+}
+
+/// Whether strip mining gave the loop a second test, which leaves it at the end of a strip.
+fn has_added_test(f: &Function, view: &View) -> bool {
+    let counters: Vec<_> = f[view.each.header].params.iter().filter_map(|&param| view.induction(f, param)).collect();
+    view.each.blocks.iter().any(|&block| {
         let end = &f[block].end;
-        let test =
-            end.args.first().map(|&it| &f[it]).filter(|it| end.flow == Flow::Branch && it.op == Op::Compare(Cond::Ne));
-        let mut counters = f[view.each.header].params.iter().filter_map(|&param| view.induction(f, param));
-        view.runs_every_iteration(block)
-            && test.is_some_and(|test| {
-                !view.each.contains(end.edges[1].target)
-                    && counters.any(|it| {
-                        test.args[0] == way_in(f, view.latch).args[it.index]
-                            && is_strip_end(test.args[1], it.initial, it.stride)
-                    })
-            })
-    };
-    by_own_test || view.each.blocks.iter().any(by_added_test)
+        if end.flow != Flow::Branch || view.each.contains(end.edges[1].target) || !view.runs_every_iteration(block) {
+            return false;
+        }
+        let Some((next, limit)) = operands(f, end.args[0], Op::Compare(Cond::Ne)) else { return false };
+        counters.iter().any(|counter| {
+            next == way_in(f, view.latch).args[counter.index] && is_strip_end(f, limit, counter.initial, counter.stride)
+        })
+    })
 }
 
-fn is_guarded_short(f: &Function, view: &View, counted: &Counted) -> bool {
-    let (low, high) = counted.ends();
-    let operands = |value: Value, op| (f[value].op == op).then(|| (f[value].args[0], f[value].args[1]));
-    let bounds = |condition| {
-        let (distance, span) = operands(condition, Op::Compare(Cond::BelowEq))?;
-        let (end, start) = operands(distance, Op::Binary(Binary::Sub))?;
-        let is_small = (0..=MAX_SHORT_TRIPS * counted.counter.stride.abs()).contains(&f.as_integer(span)?);
-        Some(is_small && start == low && operands(end, Op::Binary(Binary::Max))? == (high, low))
-    };
-    let before = view.nest.cfg.order.iter().filter(|&&it| view.nest.dominators.dominates(it, view.preheader));
-    let mut insts = before.flat_map(|&block| &f[block].insts).map(|&it| &f[it]);
-    insts.any(|it| matches!(it.op, Op::Guard(_)) && bounds(it.args[0]) == Some(true))
+/// The two operands of a value, if it has this operation.
+fn operands(f: &Function, value: Value, op: Op) -> Option<(Value, Value)> {
+    (f[value].op == op).then(|| (f[value].args[0], f[value].args[1]))
+}
+
+/// The guards that `max(high, low) - low` is at most a constant, by `low` and `high`.
+struct ShortLoopGuards(HashMap<(Value, Value), Vec<ShortLoopGuard>>);
+
+struct ShortLoopGuard {
+    block: Block,
+    max_distance: i64,
+}
+
+impl ShortLoopGuards {
+    fn new(f: &Function) -> ShortLoopGuards {
+        let mut guards = HashMap::<_, Vec<_>>::new();
+        for &block in &f.cfg().order {
+            for inst in f[block].insts.iter().map(|&value| &f[value]) {
+                if let Op::Guard(_) = inst.op
+                    && let Some((distance, span)) = operands(f, inst.args[0], Op::Compare(Cond::BelowEq))
+                    && let Some((end, start)) = operands(f, distance, Op::Binary(Binary::Sub))
+                    && let Some((high, low)) = operands(f, end, Op::Binary(Binary::Max))
+                    && let Some(max_distance) = f.as_integer(span)
+                    && start == low
+                {
+                    guards.entry((low, high)).or_default().push(ShortLoopGuard { block, max_distance });
+                }
+            }
+        }
+        ShortLoopGuards(guards)
+    }
+
+    fn cover(&self, view: &View, counted: &Counted) -> bool {
+        let short = 0..=MAX_SHORT_TRIPS * counted.counter.stride.abs();
+        let mut guards = self.0.get(&counted.ends()).into_iter().flatten();
+        guards.any(|guard| {
+            short.contains(&guard.max_distance) && view.nest.dominators.dominates(guard.block, view.preheader)
+        })
+    }
 }
 
 #[cfg(test)]

@@ -7,14 +7,14 @@
 //!   load a, i + k                         load a, (long) i + (long) k
 //! ```
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use lanner_frontend::Emitter;
 use lanner_ir::{Binary, Block, Builder, Cond, Const, Exit, Flow, Function, Op, Place, Type, Unary, Value};
 use lanner_profile::Reason;
 
 use super::counted::Counted;
 use super::linear::{Line, Linear, Slope};
-use super::{Nest, View};
+use super::{Nest, View, way_in_args_mut};
 use crate::Context;
 
 pub fn run(f: &mut Function, cx: &mut Context) {
@@ -30,20 +30,33 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         }
         let stride = f.constant(Const::integer(f[counted.limit].ty, counted.counter.stride));
         let next = Builder::at_end(f, view.latch).binary(Binary::AddNoWrap, counted.counter.param, stride);
-        f[view.latch].end.edges[0].args[counted.counter.index] = next;
+        way_in_args_mut(f, view.latch)[counted.counter.index] = next;
     }
 }
 
 /// None if the counter may overflow, or leave the range of an `Int`.
 fn eliminate_checks(f: &mut Function, cx: &mut Context, view: &View, counted: Counted, poll: Value) -> Option<()> {
-    let guards = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| &f[it]);
-    let checks = guards.filter(|it| matches!(it.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
-    let indices: Vec<_> = checks.filter_map(|it| f[it.args[0]].args.first().copied()).collect();
-    (f[counted.limit].ty == Type::Int || !indices.is_empty()).then_some(())?;
+    let insts = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let checks = insts.filter(|inst| matches!(inst.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
+    let indices: HashSet<_> = checks.filter_map(|check| f[check.args[0]].args.first().copied()).collect();
+    if f[counted.limit].ty != Type::Int && indices.is_empty() {
+        return None;
+    }
     let state = view.state_leaving(f, poll, view.preheader);
     let mut e = cx.emitter(f, view.preheader);
     let range = Range::guarded(&mut e, &counted, state)?;
-    Eliminator { e, view, counted, range, state, indices, groups: Vec::new(), wide: HashMap::new() }.run();
+    Eliminator {
+        e,
+        view,
+        counted,
+        range,
+        state,
+        indices,
+        groups: Vec::new(),
+        group_numbers: HashMap::new(),
+        wide: HashMap::new(),
+    }
+    .run();
     Some(())
 }
 
@@ -58,28 +71,32 @@ fn meet_in_the_middle(f: &mut Function, view: &View) -> Option<()> {
         Cond::Gt => (view.induction(f, right)?, view.induction(f, left)?),
         _ => return None,
     };
-    ((rising.stride, falling.stride, f[left].ty) == (1, -1, Type::Int)).then_some(())?;
+    if rising.stride != 1 || falling.stride != -1 || f[left].ty != Type::Int {
+        return None;
+    }
     let mut b = Builder::at_end(f, view.preheader);
-    let (one, ends) = (b.int(1), [rising.initial, falling.initial].map(|it| b.convert(it, Type::Long)));
+    let (one, ends) = (b.int(1), [rising.initial, falling.initial].map(|end| b.convert(end, Type::Long)));
     let sum = ends.into_iter().fold(b.long(1), |sum, end| b.binary(Binary::Add, sum, end));
     let middle = b.binary(Binary::Shr, sum, one);
     let middle = b.convert(middle, Type::Int);
     b.block = header;
-    f[header].end.args[0] = b.compare(if stay == 0 { Cond::Lt } else { Cond::Ge }, rising.param, middle);
+    f.terminator_args_mut(header)[0] = b.compare(if stay == 0 { Cond::Lt } else { Cond::Ge }, rising.param, middle);
     Some(())
 }
 
 /// An iterator goes on while its counter is not the limit. If it starts below, that is the same as while it is below.
 fn order_test(f: &mut Function, cx: &mut Context, view: &View) -> Option<()> {
     let poll = view.poll(f).filter(|_| view.counted(f).is_none() && view.is_worth_speculating(f))?;
-    let it = view.tests(f).find(|it| (it.cond, it.counter.stride, it.offset) == (Cond::Ne, 1, 0))?;
+    let counted =
+        view.tests(f).find(|counted| (counted.cond, counted.counter.stride, counted.offset) == (Cond::Ne, 1, 0))?;
     let state = view.state_leaving(f, poll, view.preheader);
     let mut e = cx.emitter(f, view.preheader);
-    let exit = Some(e.exit(Reason::LoopLimit, state)).filter(|it| it.speculative)?;
-    let starts_below = e.compare(Cond::Le, it.counter.initial, it.limit);
+    let exit = Some(e.exit(Reason::LoopLimit, state)).filter(|exit| exit.speculative)?;
+    let starts_below = e.compare(Cond::Le, counted.counter.initial, counted.limit);
     e.guard(starts_below, exit, state);
-    e.block = it.test;
-    f[it.test].end.args[0] = e.compare(if it.stay == 0 { Cond::Lt } else { Cond::Ge }, it.counter.param, it.limit);
+    e.block = counted.test;
+    f.terminator_args_mut(counted.test)[0] =
+        e.compare(if counted.stay == 0 { Cond::Lt } else { Cond::Ge }, counted.counter.param, counted.limit);
     Some(())
 }
 
@@ -117,9 +134,9 @@ impl Range {
             let amount = e.long(amount);
             e.binary(Binary::AddNoWrap, value, amount)
         };
-        let [first, limit] = [counted.counter.initial, counted.limit].map(|it| e.convert(it, Type::Long));
+        let [first, limit] = [counted.counter.initial, counted.limit].map(|end| e.convert(end, Type::Long));
         if is_long {
-            [first, limit].into_iter().for_each(|it| require_int(e, it));
+            [first, limit].into_iter().for_each(|end| require_int(e, end));
         }
         let strictness = if matches!(counted.cond, Cond::Lt | Cond::Gt) { stride.signum() } else { 0 };
         let bound = plus(e, limit, -counted.offset - strictness);
@@ -139,9 +156,18 @@ impl Range {
     }
 }
 
+/// What the checks of a group have in common.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct GroupKey {
+    slope: Slope,
+    length: Value,
+    reason: Reason,
+    is_after_test: bool,
+}
+
 /// Checks that differ only by a constant need only their extremes tested.
 struct Group {
-    key: (Slope, Value, Reason, bool),
+    key: GroupKey,
     line: Line,
     lowest: i64,
     highest: i64,
@@ -154,8 +180,9 @@ struct Eliminator<'a, 'vm> {
     range: Range,
     state: Value,
     /// Those that a bounds check tests.
-    indices: Vec<Value>,
+    indices: HashSet<Value>,
     groups: Vec<Group>,
+    group_numbers: HashMap<GroupKey, usize>,
     /// For a checked index: its exact form, and from where that is available.
     wide: HashMap<Value, (Block, Value)>,
 }
@@ -163,10 +190,10 @@ struct Eliminator<'a, 'vm> {
 impl Eliminator<'_, '_> {
     fn run(mut self) {
         for &block in &self.view.each.blocks {
-            for value in std::mem::take(&mut self.e.f[block].insts) {
+            for value in std::mem::take(self.e.f.insts_mut(block)) {
                 if self.eliminate(block, value).is_none() {
                     self.widen_index(block, value);
-                    self.e.f[block].insts.push(value);
+                    self.e.f.insts_mut(block).push(value);
                 }
             }
         }
@@ -181,9 +208,11 @@ impl Eliminator<'_, '_> {
         let (Op::Compare(cond), &[index, length]) = (condition.op, &condition.args[..]) else { return None };
         // Collections check an index themselves before they use it.
         let is_own_check = (reason, cond) == (Reason::Unreached, Cond::Lt) && self.indices.contains(&index);
-        ((reason, cond) == (Reason::BoundsCheck, Cond::Below) || is_own_check).then_some(())?;
+        if (reason, cond) != (Reason::BoundsCheck, Cond::Below) && !is_own_check {
+            return None;
+        }
         let is_after_test = self.view.is_after_test(f, counted, block);
-        let starts_inside = f.as_integer(counted.counter.initial).is_some_and(|it| it >= 0);
+        let starts_inside = f.as_integer(counted.counter.initial).is_some_and(|first| first >= 0);
         if (index, length, counted.cond, counted.offset) == (counted.counter.param, counted.limit, Cond::Lt, 0)
             && is_after_test
             && starts_inside
@@ -200,10 +229,11 @@ impl Eliminator<'_, '_> {
         let is_widened = f[index].op == Op::Unary(Unary::Convert) && f[f[index].args[0]].ty == Type::Int;
         let index = if is_widened { f[index].args[0] } else { index };
         let Linear { slope, offset } = Linear::of(f, self.view, &counted.counter, index)?;
-        let key = (slope, length, reason, is_after_test);
-        let at = self.groups.iter().position(|it| it.key == key).unwrap_or_else(|| {
+        let key = GroupKey { slope, length, reason, is_after_test };
+        let at = *self.group_numbers.entry(key).or_insert_with_key(|key| {
             self.e.block = self.view.preheader;
-            self.groups.push(Group { line: key.0.emit(&mut self.e), key, lowest: offset, highest: offset });
+            let line = key.slope.emit(&mut self.e);
+            self.groups.push(Group { key: key.clone(), line, lowest: offset, highest: offset });
             self.groups.len() - 1
         });
         let group = &mut self.groups[at];
@@ -214,15 +244,19 @@ impl Eliminator<'_, '_> {
     }
 
     fn widen_index(&mut self, block: Block, value: Value) -> Option<()> {
-        let (zero, inst) = (self.e.long(0), &mut self.e.builder.f[value]);
-        let wide =
-            |index| self.wide.get(index).filter(|it| self.view.nest.dominators.dominates(it.0, block)).map(|it| it.1);
-        match inst.op {
+        let zero = self.e.long(0);
+        let f = &mut *self.e.builder.f;
+        let wide = |index: Value| {
+            let &(home, exact) = self.wide.get(&index)?;
+            self.view.nest.dominators.dominates(home, block).then_some(exact)
+        };
+        match f[value].op {
             Op::Load(access) | Op::Store(access) if access.place == Place::Element => {
-                inst.args[1] = wide(&inst.args[1])?
+                f.set_operand(value, 1, wide(f[value].args[1])?);
             }
-            Op::Unary(Unary::Convert) if inst.ty == Type::Long => {
-                (inst.op, inst.args) = (Op::Binary(Binary::Add), [wide(&inst.args[0])?, zero][..].into());
+            Op::Unary(Unary::Convert) if f[value].ty == Type::Long => {
+                f[value].args = [wide(f[value].args[0])?, zero][..].into();
+                f[value].op = Op::Binary(Binary::Add);
             }
             _ => {}
         }
@@ -230,7 +264,8 @@ impl Eliminator<'_, '_> {
     }
 
     fn check(&mut self, group: &Group) {
-        let (e, range, (slope, length, reason, is_after_test)) = (&mut self.e, &self.range, &group.key);
+        let Eliminator { e, range, .. } = self;
+        let GroupKey { slope, length, reason, is_after_test } = &group.key;
         let length = if e.f[*length].ty == Type::Long && !slope.is_long {
             let most = e.long(i32::MAX.into());
             e.binary(Binary::Min, *length, most)

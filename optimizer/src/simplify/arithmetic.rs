@@ -6,7 +6,7 @@ use super::Simplifier;
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_arithmetic(&mut self, value: Value) -> Option<Value> {
-        let inst = self.f[value].clone();
+        let inst = &self.f[value];
         match (inst.op, &inst.args[..]) {
             (Op::Unary(op), &[operand]) => self.fold_unary(op, inst.ty, operand),
             (Op::Binary(op), &[left, right]) if inst.ty == Type::Bool => self.fold_logic(op, left, right),
@@ -36,18 +36,19 @@ impl Simplifier<'_, '_, '_> {
             }
             _ if ty.is_float() => return None,
             (Unary::Convert, Op::Const(Const::Bool(truth)), _) => truth.into(),
-            (Unary::Convert, _, Some(it)) => it,
-            (Unary::Neg, _, Some(it)) => it.wrapping_neg(),
-            (Unary::ToByte, _, Some(it)) => (it as i8).into(),
-            (Unary::ToShort, _, Some(it)) => (it as i16).into(),
-            (Unary::ToChar, _, Some(it)) => (it as u16).into(),
+            (Unary::Convert, _, Some(number)) => number,
+            (Unary::Neg, _, Some(number)) => number.wrapping_neg(),
+            (Unary::ToByte, _, Some(number)) => (number as i8).into(),
+            (Unary::ToShort, _, Some(number)) => (number as i16).into(),
+            (Unary::ToChar, _, Some(number)) => (number as u16).into(),
             _ => return None,
         };
         Some(self.integer(ty, result))
     }
 
     fn fold_logic(&mut self, op: Binary, left: Value, right: Value) -> Option<Value> {
-        let (truth, other) = self.decide(left).map(|it| (it, right)).or(self.decide(right).map(|it| (it, left)))?;
+        let (truth, other) =
+            self.decide(left).map(|truth| (truth, right)).or(self.decide(right).map(|truth| (truth, left)))?;
         match (op, truth) {
             (Binary::And, false) | (Binary::Or, true) => Some(self.bool(truth)),
             (Binary::Xor, true) => Some(self.not(other)),

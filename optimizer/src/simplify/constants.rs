@@ -10,7 +10,7 @@ impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_load(&mut self, value: Value) -> Option<Value> {
         let Op::Load(access) = self.f[value].op else { return None };
         let holder = &self.f[self.f[value].args[0]];
-        if matches!(access.place, Place::Field(it) if boxed_in(&holder.op, self.cx.meta) == Some(it.holder)) {
+        if matches!(access.place, Place::Field(field) if boxed_in(&holder.op, self.cx.meta) == Some(field.holder)) {
             // Bytecode may pass any int as a short or char.
             let boxed = holder.args[0];
             return Some(match access.kind {
@@ -30,11 +30,11 @@ impl Simplifier<'_, '_, '_> {
             }
             Place::Field(field) if field.mutability != Mutability::Mutable && access.order == Order::Plain => {
                 let holder = meta.class(field.holder).stable_name();
-                if self.cx.switches.unfolded.iter().any(|it| it.0 == holder && it.1 == field.offset) {
+                if self.cx.switches.unfolded.iter().any(|(name, offset)| name == holder && *offset == field.offset) {
                     return None;
                 }
-                let arrays = std::iter::successors(field.class, |&it| meta.class(it).element_class);
-                let dimensions = arrays.filter(|&it| meta.class(it).element.is_some()).count();
+                let arrays = std::iter::successors(field.class, |&class| meta.class(class).element_class);
+                let dimensions = arrays.filter(|&class| meta.class(class).element.is_some()).count();
                 let constant =
                     meta.read_field(object, field.holder, field.offset, access.kind, field.mutability.is_final())?;
                 (constant, if field.mutability.is_stable() { dimensions } else { 0 })

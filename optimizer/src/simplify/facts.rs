@@ -7,9 +7,12 @@ use hashbrown::HashMap;
 use lanner_ir::analysis::{Cfg, Dominators};
 use lanner_ir::{Binary, Block, Cond, Const, Edge, Flow, Function, Op, Place, Primitive, RefType, Type, Unary, Value};
 use lanner_metadata::{ClassId, Metadata};
+use smallvec::SmallVec;
 
+use super::scoped::Scoped;
 use crate::Context;
 use crate::escape::boxes::boxed_in;
+use crate::params::ParamSlots;
 
 /// How many values to follow to find the type of a loop's parameter.
 const MAX_WEB: usize = 32;
@@ -23,10 +26,10 @@ enum Claim {
 pub struct Facts<'d> {
     dominators: &'d Dominators,
     visited: SecondaryMap<Block, bool>,
-    claims: HashMap<Claim, Vec<Block>>,
-    /// Each entry is at least as precise as the earlier ones that dominate it.
-    types: HashMap<Value, Vec<(Block, RefType)>>,
-    owners: SecondaryMap<Value, Option<(Block, usize)>>,
+    claims: HashMap<Claim, Scoped<()>>,
+    /// A type that is set later is at least as precise as those that dominate it.
+    types: HashMap<Value, Scoped<RefType>>,
+    slots: ParamSlots,
 }
 
 /// The type of a value of this declared class.
@@ -39,27 +42,32 @@ fn instance_of(meta: &Metadata, class: Option<ClassId>) -> RefType {
 }
 
 impl<'d> Facts<'d> {
-    pub fn new(dominators: &'d Dominators) -> Self {
-        let (visited, owners) = Default::default();
-        Facts { dominators, visited, claims: HashMap::new(), types: HashMap::new(), owners }
+    pub fn new(f: &Function, cfg: &Cfg, dominators: &'d Dominators) -> Self {
+        let mut visited = SecondaryMap::new();
+        visited.resize(f.block_count());
+        // Most blocks bring a claim and a type, from a guard or from the branch that leads to them.
+        let claims = HashMap::with_capacity(cfg.order.len());
+        let types = HashMap::with_capacity(cfg.order.len());
+        Facts { dominators, visited, claims, types, slots: ParamSlots::new(f, cfg) }
     }
 
-    pub fn reaches(&self, from: Block, to: Block) -> bool {
+    fn set_type(&mut self, block: Block, value: Value, known: RefType) {
+        self.types.entry(value).or_default().set(self.dominators, block, known);
+    }
+
+    fn reaches(&self, from: Block, to: Block) -> bool {
         self.dominators.dominates(from, to)
     }
 
     /// False if folded branches have made the block unreachable.
     pub fn enter(&mut self, f: &Function, cx: &mut Context, cfg: &Cfg, block: Block) -> bool {
         if block == f.entry {
-            for &each in &cfg.order {
-                f[each].params.iter().enumerate().for_each(|(index, &param)| self.owners[param] = Some((each, index)));
-            }
             for (&param, &known) in f[block].params.iter().zip(&cx.parameters) {
-                self.types.insert(param, vec![(block, known)]);
+                self.set_type(block, param, known);
             }
         } else {
             let is_live = |from| self.visited[from] || cfg.is_retreating(from, block);
-            let edges: Vec<_> = edges_into(f, cfg, block).filter(|&(from, _)| is_live(from)).collect();
+            let edges: SmallVec<[_; 4]> = edges_into(f, cfg, block).filter(|&(from, _)| is_live(from)).collect();
             // In an irreducible loop a later block may still be a way in.
             if edges.iter().all(|&(from, _)| self.reaches(block, from)) {
                 return false;
@@ -73,7 +81,7 @@ impl<'d> Facts<'d> {
             }
             for &param in f[block].params.iter().filter(|&&param| f[param].ty == Type::Ref) {
                 let known = self.merged_type(f, cx.meta, cfg, param);
-                self.types.insert(param, vec![(block, known)]);
+                self.set_type(block, param, known);
             }
         }
         self.visited[block] = true;
@@ -82,14 +90,18 @@ impl<'d> Facts<'d> {
 
     /// The join of all that flows into a parameter, through the parameters of blocks still to come.
     fn merged_type(&self, f: &Function, meta: &Metadata, cfg: &Cfg, param: Value) -> RefType {
-        let (mut web, mut next) = (vec![param], 0);
-        let (mut joined, mut non_null) = (None, true);
-        while let Some((block, index)) = web.get(next).and_then(|&it| self.owners[it]) {
+        let mut web = vec![param];
+        let mut next = 0;
+        let mut joined = None;
+        let mut non_null = true;
+        while let Some(slot) = web.get(next).and_then(|&member| self.slots.get(f, member)) {
             next += 1;
-            for (from, edge) in edges_into(f, cfg, block) {
-                let value = edge.args[index];
-                if self.owners[value].is_some_and(|(home, _)| !self.visited[home]) {
-                    web.extend((!web.contains(&value)).then_some(value));
+            for (from, edge) in edges_into(f, cfg, slot.block) {
+                let value = edge.args[slot.index];
+                if self.slots.get(f, value).is_some_and(|source| !self.visited[source.block]) {
+                    if !web.contains(&value) {
+                        web.push(value);
+                    }
                 } else if f.as_const(value) == Some(Const::NULL) {
                     non_null = false;
                 } else {
@@ -111,44 +123,45 @@ impl<'d> Facts<'d> {
             Op::Guard(_) => self.learn(f, meta, block, inst.args[0], true),
             Op::Load(access) if access.place == Place::Element && inst.ty == Type::Ref => {
                 let array = self.type_at(f, meta, block, inst.args[0]).class;
-                let element = instance_of(meta, array.and_then(|it| meta.class(it).element_class));
-                self.types.insert(value, vec![(block, element)]);
+                let element = instance_of(meta, array.and_then(|class| meta.class(class).element_class));
+                self.set_type(block, value, element);
             }
             Op::Primitive(Primitive::TryCopyOf) => {
                 let mirror = &f[inst.args[4]];
-                let like = match (f.as_object(inst.args[4]).and_then(|it| meta.object(it).mirror_of), mirror.op) {
+                let like = match (f.as_object(inst.args[4]).and_then(|object| meta.object(object).mirror_of), mirror.op)
+                {
                     (Some(class), _) => RefType::exactly(class),
                     (_, Op::Primitive(Primitive::ClassOf)) => self.type_at(f, meta, block, mirror.args[0]),
                     _ => RefType::default(),
                 };
-                self.types.insert(value, vec![(block, RefType { non_null: false, ..like })]);
+                self.set_type(block, value, RefType { non_null: false, ..like });
             }
             Op::Primitive(Primitive::TryClone) => {
                 let like = RefType { non_null: false, ..self.type_at(f, meta, block, inst.args[0]) };
-                self.types.insert(value, vec![(block, like)]);
+                self.set_type(block, value, like);
             }
             _ => {}
         }
     }
 
     pub fn type_at(&self, f: &Function, meta: &Metadata, block: Block, value: Value) -> RefType {
-        let refined = self.types.get(&value).and_then(|all| all.iter().rev().find(|it| self.reaches(it.0, block)));
-        refined.map_or_else(|| defined_type(f, meta, value), |it| it.1)
+        let refined = self.types.get(&value).and_then(|scoped| scoped.get(self.dominators, block));
+        refined.unwrap_or_else(|| defined_type(f, meta, value))
     }
 
     pub fn decide(&self, f: &Function, block: Block, condition: Value) -> Option<bool> {
         if let Some(Const::Bool(truth)) = f.as_const(condition) {
             return Some(truth);
         }
-        let holds = |claim| self.claims.get(&claim).is_some_and(|all| all.iter().any(|&it| self.reaches(it, block)));
+        let holds = |claim| self.claims.get(&claim).is_some_and(|scoped| scoped.get(self.dominators, block).is_some());
         [true, false].into_iter().find(|&truth| holds(claim(f, condition, truth)))
     }
 
     fn learn(&mut self, f: &Function, meta: &mut Metadata, block: Block, condition: Value, truth: bool) {
-        self.claims.entry(claim(f, condition, truth)).or_default().push(block);
+        self.claims.entry(claim(f, condition, truth)).or_default().set(self.dominators, block, ());
         let args = &f[condition].args[..];
         let is_null_test =
-            |it: Value| f[it].op == Op::Compare(Cond::Eq) && f.as_const(f[it].args[1]) == Some(Const::NULL);
+            |test: Value| f[test].op == Op::Compare(Cond::Eq) && f.as_const(f[test].args[1]) == Some(Const::NULL);
         let (object, known) = match (f[condition].op, truth) {
             (Op::Unary(Unary::Not), _) => return self.learn(f, meta, block, args[0], !truth),
             (Op::Binary(Binary::And), true) | (Op::Binary(Binary::Or), false) => {
@@ -176,15 +189,19 @@ impl<'d> Facts<'d> {
             (old, _) => old.is_none(),
         };
         let refined = RefType { non_null: old.non_null || known.non_null, ..if is_better { known } else { old } };
-        self.types.entry(object).or_default().push((block, refined));
+        self.set_type(block, object, refined);
     }
 }
 
 /// Unlike the analysis, this leaves out the edges that folding has removed.
 fn edges_into<'f>(f: &'f Function, cfg: &Cfg, block: Block) -> impl Iterator<Item = (Block, &'f Edge)> {
-    let mut sources: Vec<_> = cfg.predecessors(block).iter().map(|edge| edge.from).collect();
-    sources.dedup();
-    let edges = sources.into_iter().flat_map(|from| f[from].end.edges.iter().map(move |edge| (from, edge)));
+    let by_source = cfg.predecessors(block).chunk_by(|a, b| a.from == b.from);
+    let edges = by_source.flat_map(|listed| {
+        let from = listed[0].from;
+        let edges = &f[from].end.edges;
+        // Folding leaves a block one edge or none.
+        listed.iter().take(edges.len()).map(move |edge| (from, &edges[if edges.len() == 1 { 0 } else { edge.index }]))
+    });
     edges.filter(move |(_, edge)| edge.target == block)
 }
 
@@ -200,7 +217,9 @@ fn claim(f: &Function, condition: Value, truth: bool) -> Claim {
 fn defined_type(f: &Function, meta: &Metadata, value: Value) -> RefType {
     match f[value].op {
         Op::New(class) | Op::NewArray(class) => RefType::exactly(class),
-        Op::Const(_) => f.as_object(value).map(|it| RefType::exactly(meta.object(it).class)).unwrap_or_default(),
+        Op::Const(_) => {
+            f.as_object(value).map(|object| RefType::exactly(meta.object(object).class)).unwrap_or_default()
+        }
         Op::Load(lanner_ir::Access { place: Place::Field(field), .. }) => declared(meta, field.class),
         Op::Call(call) if boxed_in(&f[value].op, meta).is_some() => RefType::exactly(meta.method(call.method).holder),
         Op::Call(call) => declared(meta, meta.method(call.method).result_class),
@@ -216,7 +235,9 @@ fn join(meta: &Metadata, a: RefType, b: RefType) -> RefType {
     if a.class == b.class {
         return RefType { exact: a.exact && b.exact, ..a };
     }
-    let common =
-        a.class.zip(b.class).and_then(|(a, b)| meta.ancestors(a).find(|&it| meta.ancestors(b).any(|b| b == it)));
+    let common = a
+        .class
+        .zip(b.class)
+        .and_then(|(a, b)| meta.ancestors(a).find(|&above| meta.ancestors(b).any(|other| other == above)));
     RefType { class: common, ..RefType::default() }
 }

@@ -10,15 +10,18 @@
 mod arithmetic;
 mod constants;
 mod facts;
+mod numbering;
+mod scoped;
 mod threading;
 mod types;
 
 use hashbrown::HashMap;
-use lanner_ir::analysis::{Cfg, Dominators, Loops};
-use lanner_ir::{Block, Const, Flow, Function, Inst, Op, RefType, Renames, Terminator, Type, Value};
+use lanner_ir::analysis::{Cfg, Loops};
+use lanner_ir::{Block, Const, Flow, Function, Op, RefType, Renames, Terminator, Type, Value};
 
 use self::facts::Facts;
 pub use self::facts::declared;
+use self::numbering::ValueNumbering;
 use crate::loads::Loads;
 use crate::{Context, Pass, tidy};
 
@@ -31,31 +34,15 @@ pub type ArgumentTypes = HashMap<Value, Vec<RefType>>;
 pub fn run(f: &mut Function, cx: &mut Context) -> ArgumentTypes {
     let mut arguments = ArgumentTypes::new();
     tidy::run(f);
-    // The inliner calls this too.
-    let rounds = if cx.switches.disabled.contains(&Pass::Simplify) { 0 } else { MAX_ROUNDS };
-    for round in 1..=rounds {
-        let cfg = Cfg::new(f);
-        let dominators = Dominators::new(f, &cfg);
-        let loops = Loops::new(f, &cfg, &dominators);
-        let mut walk = Simplifier {
-            block: f.entry,
-            f,
-            cx,
-            facts: Facts::new(&dominators),
-            loads: Loads::default(),
-            numbered: HashMap::new(),
-            renames: Renames::default(),
-            arguments: ArgumentTypes::new(),
-            removed_edge: false,
-        };
-        cfg.order.iter().for_each(|&block| walk.block(&cfg, &loops, block));
-        let Simplifier { renames, removed_edge, arguments: found, .. } = walk;
-        arguments = found;
-        f.here = None;
-        f.rename(&renames);
+    // The inliner calls this whether or not the pass is on.
+    if cx.switches.disabled.contains(&Pass::Simplify) {
+        return arguments;
+    }
+    for round in 1..=MAX_ROUNDS {
+        let removed_edge = walk(f, cx, &mut arguments);
         tidy::run(f);
         // Only the walk knows the arguments' types, so it has the last word.
-        if round < rounds && threading::run(f) {
+        if round < MAX_ROUNDS && threading::run(f) {
             tidy::run(f);
         } else if !removed_edge {
             break;
@@ -64,15 +51,45 @@ pub fn run(f: &mut Function, cx: &mut Context) -> ArgumentTypes {
     arguments
 }
 
+/// Visits every instruction once, and edits only those that change. Returns whether it removed an edge.
+fn walk(f: &mut Function, cx: &mut Context, arguments: &mut ArgumentTypes) -> bool {
+    let cfg = f.cfg();
+    let dominators = f.dominators();
+    let loops = f.loops();
+    let inst_count = cfg.order.iter().map(|&block| f[block].insts.len()).sum();
+    arguments.clear();
+    let mut simplifier = Simplifier {
+        block: f.entry,
+        placed: Vec::new(),
+        facts: Facts::new(f, &cfg, &dominators),
+        loads: Loads::new(&cfg),
+        numbering: ValueNumbering::new(&dominators, inst_count),
+        renames: Renames::default(),
+        arguments,
+        removed_edge: false,
+        f,
+        cx,
+    };
+    for &block in &cfg.order {
+        simplifier.block(&cfg, &loops, block);
+    }
+    let Simplifier { renames, removed_edge, .. } = simplifier;
+    f.here = None;
+    f.rename(&renames);
+    removed_edge
+}
+
 struct Simplifier<'s, 'a, 'vm> {
     f: &'s mut Function,
     cx: &'s mut Context<'a, 'vm>,
     block: Block,
+    /// The instructions that `block` will have, so far.
+    placed: Vec<Value>,
     facts: Facts<'s>,
     loads: Loads,
-    numbered: HashMap<Inst, Vec<(Block, Value)>>,
+    numbering: ValueNumbering<'s>,
     renames: Renames,
-    arguments: ArgumentTypes,
+    arguments: &'s mut ArgumentTypes,
     removed_edge: bool,
 }
 
@@ -83,23 +100,37 @@ impl Simplifier<'_, '_, '_> {
             return;
         }
         self.loads.enter(self.f, cfg, loops, self.cx.meta, block);
-        for value in std::mem::take(&mut self.f[block].insts) {
+        self.placed.clear();
+        let trap = self.instructions();
+        self.f.set_insts(block, &self.placed);
+        if let Some(trap) = trap {
+            return self.cut_off(trap);
+        }
+        self.f.map_terminator_operands(block, |operand| self.renames.get(operand));
+        self.terminator();
+        self.loads.leave(cfg, block);
+    }
+
+    /// Stops at a guard that always fails, and returns the trap that is to end the block there.
+    fn instructions(&mut self) -> Option<Terminator> {
+        for index in 0..self.f[self.block].insts.len() {
+            let value = self.f[self.block].insts[index];
             self.f.here = self.f.position(value);
-            self.renames.apply(&mut self.f[value].args);
+            self.f.map_operands(value, |operand| self.renames.get(operand));
             if let (Op::Guard(exit), &[condition, state]) = (self.f[value].op, &self.f[value].args[..]) {
                 match self.decide(condition) {
                     Some(true) => continue,
-                    Some(false) => return self.cut_off(Terminator::new(Flow::Trap(exit), &[state], Vec::new())),
+                    Some(false) => return Some(Terminator::new(Flow::Trap(exit), &[state], Vec::new())),
                     None if self.speculate_on_array_store(value) => continue,
                     None => {}
                 }
             }
             let simpler = self.place(value);
-            self.renames.set(value, simpler);
+            if simpler != value {
+                self.renames.set(value, simpler);
+            }
         }
-        self.renames.apply(self.f[block].end.uses_mut());
-        self.terminator();
-        self.loads.leave(block);
+        None
     }
 
     /// Ends the block here. The analyses still list its old edges, which only makes them more careful.
@@ -110,23 +141,24 @@ impl Simplifier<'_, '_, '_> {
 
     /// Appends the instruction, unless an existing value does its job.
     fn place(&mut self, value: Value) -> Value {
-        if let Some(simpler) = self.fold(value).or_else(|| self.loads.visit(self.f, self.cx.meta, value)) {
+        // Frame states are a large share of all instructions, and none of them folds.
+        if !self.f[value].op.is_description()
+            && let Some(simpler) = self.fold(value).or_else(|| self.loads.visit(self.f, self.cx.meta, value))
+        {
             return simpler;
         }
         let inst = &self.f[value];
-        if !inst.op.effects().varies {
-            let equals = self.numbered.entry(inst.clone()).or_default();
-            if let Some(&(_, earlier)) = equals.iter().rev().find(|(home, _)| self.facts.reaches(*home, self.block)) {
-                return earlier;
-            }
-            equals.push((self.block, value));
+        if !inst.op.effects().varies
+            && let Some(earlier) = self.numbering.find_or_insert(self.f, self.block, value)
+        {
+            return earlier;
         }
         if let Op::Call(_) = inst.op {
-            let types = self.f[value].args.iter().map(|&arg| self.type_of(arg)).collect();
+            let types = inst.args.iter().map(|&arg| self.type_of(arg)).collect();
             self.arguments.insert(value, types);
         }
         self.facts.visit(self.f, self.cx.meta, self.block, value);
-        self.f[self.block].insts.push(value);
+        self.placed.push(value);
         value
     }
 

@@ -6,6 +6,7 @@
 //! b3(v2): branch (eq v2, null), b4, b5       =>     b3(v2): branch (eq v2, null), b4, b5
 //! ```
 
+use hashbrown::HashSet;
 use lanner_ir::analysis::{Cfg, EdgeRef};
 use lanner_ir::{Block, Builder, Cond, Const, Edge, Flow, Function, Op, Type, Unary, Value, Values};
 
@@ -19,11 +20,12 @@ const MAX_CHAIN: usize = 2;
 
 /// Returns whether anything changed. Folding the copied tests is left to the caller.
 pub fn run(f: &mut Function) -> bool {
-    let cfg = Cfg::new(f);
+    let cfg = f.cfg();
     if cfg.order.iter().filter_map(|&block| flatten_diamond(f, &cfg, block)).count() > 0 {
         return true;
     }
-    let (mut edges, mut chosen) = (Vec::new(), Vec::new());
+    let mut edges = Vec::new();
+    let mut chosen = HashSet::new();
     for &block in &cfg.order {
         let ways_in = cfg.predecessors(block);
         // A copy's own edges are not in the analysis.
@@ -32,69 +34,78 @@ pub fn run(f: &mut Function) -> bool {
             let deciding: Vec<_> = ways_in.iter().copied().filter(|edge| decides(f, edge.of(f), MAX_CHAIN)).collect();
             if (1..=MAX_COPIES).contains(&deciding.len()) {
                 edges.extend(deciding.into_iter().take(ways_in.len() - 1));
-                chosen.push(block);
+                chosen.insert(block);
             }
         }
     }
     if !edges.is_empty() {
-        duplicate::for_edges(f, &cfg, &edges);
+        duplicate::for_edges(f, &edges);
     }
     !edges.is_empty()
 }
 
 /// A branch that only chooses between 0 and 1 becomes its condition.
 fn flatten_diamond(f: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
-    let end = Some(&f[block].end).filter(|it| it.flow == Flow::Branch)?;
+    let end = &f[block].end;
+    if end.flow != Flow::Branch {
+        return None;
+    }
     let [yes, no] = [0, 1].map(|index| {
-        let (edge, arm) = (&end.edges[index], &f[end.edges[index].target]);
+        let edge = &end.edges[index];
+        let arm = &f[edge.target];
         let is_empty = arm.params.is_empty() && arm.insts.is_empty() && arm.end.flow == Flow::Jump;
-        if is_empty && cfg.predecessors(edge.target).len() == 1 { arm.end.edges[0].clone() } else { edge.clone() }
+        if is_empty && cfg.predecessors(edge.target).len() == 1 { &arm.end.edges[0] } else { edge }
     });
-    let mut differing = (0..yes.args.len()).filter(|&it| yes.target == no.target && yes.args[it] != no.args[it]);
+    if yes.target != no.target {
+        return None;
+    }
+    let mut differing = (0..yes.args.len()).filter(|&index| yes.args[index] != no.args[index]);
     let index = differing.next().filter(|_| differing.next().is_none())?;
-    let (mut condition, ty) = (end.args[0], f[yes.args[index]].ty);
+    let mut condition = end.args[0];
+    let ty = f[yes.args[index]].ty;
     let values = (f.as_integer(yes.args[index])?, f.as_integer(no.args[index])?);
+    let mut merged = yes.clone();
     let mut b = Builder::at_end(f, block);
     match values {
         (1, 0) => {}
         (0, 1) => condition = b.unary(Unary::Not, condition),
         _ => return None,
     }
-    let mut args = yes.args;
-    args[index] = b.convert(condition, ty);
-    b.jump(yes.target, &args);
+    merged.args[index] = b.convert(condition, ty);
+    b.jump(merged.target, &merged.args);
     Some(())
 }
 
 fn is_cheap(f: &Function, block: Block) -> bool {
-    let work = || f[block].insts.iter().map(|&it| f[it].op).filter(|op| !op.is_description() && *op != Op::Anchor);
+    let work =
+        || f[block].insts.iter().map(|&value| f[value].op).filter(|op| !op.is_description() && *op != Op::Anchor);
     work().count() <= MAX_SIZE && work().all(|op| !op.effects().safepoint && !op.effects().observable)
 }
 
 /// Whether the edge's arguments decide its target's branch, or make one of its guards fail.
 fn decides(f: &Function, edge: &Edge, chain: usize) -> bool {
     let target = &f[edge.target];
-    let incoming = |value| target.params.iter().position(|&it| it == value).map(|index| edge.args[index]);
+    let incoming = |value| target.params.iter().position(|&param| param == value).map(|index| edge.args[index]);
     let outcome = |condition: Value| {
         let (Op::Compare(cond), &[left, right]) = (f[condition].op, &f[condition].args[..]) else { return None };
         let (left, constant) = (incoming(left)?, f.as_const(right)?);
         match (f[left].op, f[left].ty) {
             (Op::New(_) | Op::NewArray(_), _) => Some(cond == Cond::Ne),
-            (Op::Const(it), Type::Ref) => Some((it == constant) == (cond == Cond::Eq)),
+            (Op::Const(passed), Type::Ref) => Some((passed == constant) == (cond == Cond::Eq)),
             _ => Some(super::arithmetic::holds(cond, f.as_integer(left)?, f.as_integer(right)?)),
         }
     };
-    let fails = |&it: &Value| matches!(f[it].op, Op::Guard(_)) && outcome(f[it].args[0]) == Some(false);
+    let fails = |&value: &Value| matches!(f[value].op, Op::Guard(_)) && outcome(f[value].args[0]) == Some(false);
     target.insts.iter().any(fails)
         || match target.end.flow {
             Flow::Jump if chain > 0 => {
                 let next = &target.end.edges[0];
-                let args: Values = next.args.iter().map(|&it| incoming(it).unwrap_or(it)).collect();
+                let args: Values = next.args.iter().map(|&arg| incoming(arg).unwrap_or(arg)).collect();
                 is_cheap(f, next.target) && args != next.args && decides(f, &Edge { args, ..next.clone() }, chain - 1)
             }
             Flow::Branch => outcome(target.end.args[0]).is_some(),
             Flow::Switch(_) => {
-                incoming(target.end.args[0]).is_some_and(|it| matches!(f[it].op, Op::Const(Const::Java(_))))
+                incoming(target.end.args[0]).is_some_and(|key| matches!(f[key].op, Op::Const(Const::Java(_))))
             }
             _ => false,
         }

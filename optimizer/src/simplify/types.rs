@@ -8,8 +8,8 @@ use super::Simplifier;
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_type(&mut self, value: Value) -> Option<Value> {
+        let &object = self.f[value].args.first().filter(|&&operand| self.f[operand].ty == Type::Ref)?;
         let inst = self.f[value].clone();
-        let &object = inst.args.first().filter(|&&it| self.f[it].ty == Type::Ref)?;
         let known = self.type_of(object);
         let element = known.element(self.cx.meta);
         let truth = match inst.op {
@@ -25,7 +25,9 @@ impl Simplifier<'_, '_, '_> {
                     Some(kind) if kind != Kind::Reference && access.kind != Kind::Reference => Place::Within(kind),
                     _ => Place::Heap,
                 };
-                if let Op::Load(access) | Op::Store(access) = &mut self.f[value].op {
+                if place != access.place
+                    && let Op::Load(access) | Op::Store(access) = &mut self.f[value].op
+                {
                     access.place = place;
                 }
                 return None;
@@ -36,8 +38,8 @@ impl Simplifier<'_, '_, '_> {
             }
             Op::InstanceOf(class) => return self.fold_instance_of(object, known, class),
             Op::HasClass(class) => match known.class? {
-                it if known.exact => it == class,
-                it => self.cx.meta.is_subtype(class, it).filter(|fits| !fits)?,
+                exact if known.exact => exact == class,
+                bound => self.cx.meta.is_subtype(class, bound).filter(|fits| !fits)?,
             },
             Op::ArrayLength => match self.f[object].op {
                 Op::NewArray(_) => return Some(self.f[object].args[0]),
@@ -54,8 +56,8 @@ impl Simplifier<'_, '_, '_> {
                 let other = inst.args[1];
                 let (class, tested) = known
                     .exact_class()
-                    .map(|it| (it, other))
-                    .or(self.type_of(other).exact_class().map(|it| (it, object)))?;
+                    .map(|class| (class, other))
+                    .or(self.type_of(other).exact_class().map(|class| (class, object)))?;
                 return Some(self.emit(Op::HasClass(class), Type::Bool, &[tested]));
             }
             Op::Primitive(Primitive::IsInstance) => {
@@ -66,7 +68,7 @@ impl Simplifier<'_, '_, '_> {
                 self.always_fits(known.exact_class(), inst.args[1]).then_some(true)?
             }
             Op::Primitive(Primitive::ElementShift) => {
-                let kind = element.filter(|&it| it != Kind::Reference)?;
+                let kind = element.filter(|&kind| kind != Kind::Reference)?;
                 return Some(self.integer(Type::Int, kind.shift().into()));
             }
             Op::Primitive(Primitive::IsArray) => element.map(|_| true)?,
@@ -88,7 +90,8 @@ impl Simplifier<'_, '_, '_> {
 
     /// A simpler form of `left == right`. A constant is on the right.
     fn fold_identity(&mut self, left: Value, right: Value) -> Option<Value> {
-        let class_of = |it: Value| (self.f[it].op == Op::Primitive(Primitive::ClassOf)).then(|| self.f[it].args[0]);
+        let class_of =
+            |mirror: Value| (self.f[mirror].op == Op::Primitive(Primitive::ClassOf)).then(|| self.f[mirror].args[0]);
         match (class_of(left), class_of(right), self.mirrored(right)) {
             (Some(a), Some(b), _) => Some(self.emit(Op::Primitive(Primitive::SameClass), Type::Bool, &[a, b])),
             (Some(object), _, Some(class)) => Some(self.emit(Op::HasClass(class), Type::Bool, &[object])),
@@ -101,7 +104,7 @@ impl Simplifier<'_, '_, '_> {
         let is_subtype = match known.class {
             _ if object == null => return Some(self.bool(false)),
             _ if self.cx.meta.is_object(class) => true,
-            Some(it) => self.cx.meta.is_subtype(it, class)?,
+            Some(bound) => self.cx.meta.is_subtype(bound, class)?,
             None => false,
         };
         if is_subtype {
@@ -116,12 +119,12 @@ impl Simplifier<'_, '_, '_> {
 
     /// Whether an array of exactly this class accepts the value.
     fn always_fits(&mut self, array: Option<ClassId>, value: Value) -> bool {
-        let Some(element) = array.and_then(|it| self.cx.meta.class(it).element_class) else {
+        let Some(element) = array.and_then(|class| self.cx.meta.class(class).element_class) else {
             return self.f.as_const(value) == Some(Const::NULL);
         };
         self.cx.meta.is_object(element)
             || self.f.as_const(value) == Some(Const::NULL)
-            || self.type_of(value).class.is_some_and(|it| self.cx.meta.is_subtype(it, element) == Some(true))
+            || self.type_of(value).class.is_some_and(|class| self.cx.meta.is_subtype(class, element) == Some(true))
     }
 
     /// An array's class is nearly always its declared one. Guarding on that is cheaper, and holds for later stores.

@@ -17,14 +17,15 @@ final class Throwables {
     }
 
     public static void main(String[] args) throws ReflectiveOperationException {
-        Method note = Class.forName("lanner.agent.Caught").getDeclaredMethod("note", String.class, Throwable.class);
-        note.setAccessible(true);
+        Class<?> counter = Class.forName("lanner.agent.state.CaughtExceptions");
+        Method note = counter.getMethod("note", String.class, Throwable.class);
         note.invoke(null, "testing", new NoClassDefFoundError("Missing"));
         note.invoke(null, "testing", new OutOfMemoryError());
         note.invoke(null, "testing", new Loud());
 
         LinkageError agentsOwn = new NoSuchMethodError("changed");
-        agentsOwn.setStackTrace(new StackTraceElement[] {new StackTraceElement("lanner.agent.Vm", "wrap", null, 1)});
+        StackTraceElement agentsFrame = new StackTraceElement("lanner.agent.vm.Vm", "wrap", null, 1);
+        agentsOwn.setStackTrace(new StackTraceElement[] {agentsFrame});
         note.invoke(null, "testing", agentsOwn);
         for (int kind = 0; kind < 100; kind++) note.invoke(null, "testing kind " + kind, new IllegalStateException());
 

@@ -1,4 +1,4 @@
-// Prints each intrinsic that the JVM knows, whether or not this processor has it, as a class and a method.
+// Prints each intrinsic that the JVM knows, whether or not this processor has it, as a class, a name and a descriptor.
 import java.lang.reflect.Method;
 import java.util.List;
 
@@ -9,7 +9,9 @@ public class ListIntrinsics {
         Method intrinsics = store.getClass().getMethod("getIntrinsics");
         for (Object each : (List<?>) intrinsics.invoke(store)) {
             String holder = (String) each.getClass().getField("declaringClass").get(each);
-            System.out.println(holder.replace('/', '.') + " " + each.getClass().getField("name").get(each));
+            Object name = each.getClass().getField("name").get(each);
+            Object descriptor = each.getClass().getField("descriptor").get(each);
+            System.out.println(holder.replace('/', '.') + " " + name + " " + descriptor);
         }
     }
 }

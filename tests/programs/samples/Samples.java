@@ -1,3 +1,7 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+
 /** Small methods whose recordings the snapshot tests compile. {@code scripts/record-samples} runs this. */
 public class Samples {
     interface Shape { int area(); }
@@ -8,6 +12,17 @@ public class Samples {
 
     record Strip(int length) implements Shape {
         public int area() { return length; }
+    }
+
+    /** It could have subclasses, but none is loaded. */
+    static class Account {
+        int balance;
+
+        int balance() { return balance; }
+    }
+
+    static final class Numbers {
+        static int triple(int x) { return 3 * x; }
     }
 
     static final class Node {
@@ -22,7 +37,16 @@ public class Samples {
     }
 
     static final Failure FAILURE = new Failure();
-    static final Square UNIT = new Square(3);
+    static final MethodHandle TRIPLE;
+
+    static {
+        try {
+            MethodType type = MethodType.methodType(int.class, int.class);
+            TRIPLE = MethodHandles.lookup().findStatic(Numbers.class, "triple", type);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
 
     int[] data = new int[100];
     volatile long ticks;
@@ -56,7 +80,11 @@ public class Samples {
 
     synchronized void locked() { ticks = 1; }
 
-    static int redundant(Node node) { return node.value + node.value + UNIT.side; }
+    static int staticCall(int x) { return Numbers.triple(x) + 1; }
+
+    static int virtualCall(Account account) { return account.balance(); }
+
+    static int handleCall(int x) throws Throwable { return (int) TRIPLE.invokeExact(x); }
 
     static int dispatch(Shape shape) { return shape.area(); }
 
@@ -70,15 +98,7 @@ public class Samples {
         return sum;
     }
 
-    static long count(long n) {
-        long bits = 0;
-        for (long i = 0; i < n; i++) bits ^= i;
-        return bits;
-    }
-
     static Node push(Node list) { return new Node(list); }
-
-    static int twoChecks(int[] a, int[] b) { return a[0] + b[1]; }
 
     static void link(Object[] array, Object value) { array[0] = value; }
 
@@ -128,20 +148,22 @@ public class Samples {
         return sum;
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws Throwable {
         Samples samples = new Samples();
+        Account account = new Account();
         Shape[] shapes = {new Square(2), new Square(4), new Strip(5)};
         for (int i = 0; i < 20_000; i++) {
             unreached(i);
             choose(i % 3);
             handler(i);
             samples.locked();
-            redundant(push(null));
+            push(null);
+            staticCall(i);
+            virtualCall(account);
+            handleCall(i);
             dispatch(shapes[i % 3]);
             samples.clear();
             offsetSum(samples.data, 5, 50);
-            count(50);
-            twoChecks(samples.data, samples.data);
             rarelyKept(i, new Node[1]);
             addRows(samples.data, new int[10]);
             grown(samples.data, 9);

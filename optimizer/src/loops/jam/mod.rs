@@ -25,7 +25,7 @@ const EXIT: Exit = Exit { reason: Reason::Jammed, speculative: true };
 pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
     // A loop that holds just one other shares no block with another such.
-    for each in nest.loops.all.iter().filter(|it| !it.is_innermost) {
+    for each in nest.loops.all.iter().filter(|each| !each.is_innermost) {
         let outer = nest.view(f, each);
         let Some(plan) = Plan::new(f, &outer) else { continue };
         let frame = f.state(f[plan.poll].args[0]).frame;
@@ -45,7 +45,7 @@ impl Lane {
     }
 
     fn all(&self, values: &[Value]) -> Values {
-        values.iter().map(|&it| self.get(it)).collect()
+        values.iter().map(|&value| self.get(value)).collect()
     }
 
     fn bind(&mut self, params: &[Value], args: &[Value]) {
@@ -75,7 +75,7 @@ impl Lane {
 }
 
 fn params_like(f: &mut Function, block: Block, models: &[Value]) -> Vec<Value> {
-    models.iter().map(|&it| f.add_param(block, f[it].ty)).collect()
+    models.iter().map(|&model| f.add_param(block, f[model].ty)).collect()
 }
 
 fn jam(f: &mut Function, outer: &View, plan: &Plan) {
@@ -90,7 +90,7 @@ fn jam(f: &mut Function, outer: &View, plan: &Plan) {
     let b = &mut Builder::at_end(f, start);
     b.emit(Op::Poll, Type::Void, &[state]);
     let counter = plan.outer.counter;
-    let [first, limit] = [params[counter.index], plan.outer.limit].map(|it| b.convert(it, Type::Long));
+    let [first, limit] = [params[counter.index], plan.outer.limit].map(|end| b.convert(end, Type::Long));
     let ahead = b.long((plan.lanes - 1) * counter.stride);
     let last = b.binary(Binary::AddNoWrap, first, ahead);
     let has_enough = b.compare(plan.outer.cond, last, limit);
@@ -114,13 +114,13 @@ fn jam(f: &mut Function, outer: &View, plan: &Plan) {
 /// Runs an iteration as far as its inner loop.
 fn open_lane(b: &mut Builder, plan: &Plan, params: &[Value], number: i64, state: Value) -> Lane {
     let mut lane = Lane::default();
-    for it in &plan.inductions {
-        let distance = b.f.constant(Const::integer(b.f[it.param].ty, number * it.stride));
-        let add = if it.param == plan.outer.counter.param { Binary::AddNoWrap } else { Binary::Add };
-        lane.0.insert(it.param, b.binary(add, params[it.index], distance));
+    for induction in &plan.inductions {
+        let distance = b.f.constant(Const::integer(b.f[induction.param].ty, number * induction.stride));
+        let add = if induction.param == plan.outer.counter.param { Binary::AddNoWrap } else { Binary::Add };
+        lane.0.insert(induction.param, b.binary(add, params[induction.index], distance));
     }
     plan.before.iter().for_each(|&value| lane.copy_early(b, value, state));
-    for &pair in plan.distinct.iter().filter(|it| !plan.body.contains(&it.0)) {
+    for &pair in plan.distinct.iter().filter(|(read, _)| !plan.body.contains(read)) {
         lane.require_distinct(b, pair, state);
     }
     lane
@@ -130,14 +130,14 @@ fn inner_loop(b: &mut Builder, plan: &Plan, lanes: &mut [Lane], state: Value) {
     let (original, counter) = (b.f[plan.inner.test].clone(), plan.inner.counter);
     let [header, body, done] = [(); 3].map(|()| b.f.add_block());
     // The lanes share the counter.
-    let slots = |lane: usize| (0..original.params.len()).filter(move |&it| lane == 0 || it != counter.index);
+    let slots = |lane: usize| (0..original.params.len()).filter(move |&slot| lane == 0 || slot != counter.index);
     let arguments = |lanes: &[Lane], args: &[Value]| -> Values {
-        lanes.iter().enumerate().flat_map(|(number, lane)| slots(number).map(|it| lane.get(args[it]))).collect()
+        lanes.iter().enumerate().flat_map(|(number, lane)| slots(number).map(|slot| lane.get(args[slot]))).collect()
     };
     b.jump(header, &arguments(lanes, &plan.entry));
     b.block = header;
     for number in 0..lanes.len() {
-        for param in slots(number).map(|it| original.params[it]) {
+        for param in slots(number).map(|slot| original.params[slot]) {
             let ty = b.f[param].ty;
             lanes[number].0.insert(param, b.f.add_param(header, ty));
         }
@@ -163,7 +163,9 @@ fn inner_loop(b: &mut Builder, plan: &Plan, lanes: &mut [Lane], state: Value) {
                 }
                 _ => lane.copy_early(b, value, state),
             }
-            plan.distinct.iter().filter(|it| it.0 == value).for_each(|&pair| lane.require_distinct(b, pair, state));
+            for &pair in plan.distinct.iter().filter(|&&(read, _)| read == value) {
+                lane.require_distinct(b, pair, state);
+            }
         }
     }
     b.jump(header, &arguments(lanes, &plan.back));
@@ -178,7 +180,7 @@ fn close_lane(b: &mut Builder, outer: &View, plan: &Plan, lane: &mut Lane) -> Va
             lane.copy(b, value);
         }
     }
-    let copies: HashMap<_, _> = plan.after.iter().map(|&it| (it, b.f.add_block())).collect();
+    let copies: HashMap<_, _> = plan.after.iter().map(|&block| (block, b.f.add_block())).collect();
     let exit = &inner.end.edges[1 - plan.inner.stay];
     b.jump(copies[&exit.target], &lane.all(&exit.args));
     for &block in &plan.after {
@@ -187,7 +189,7 @@ fn close_lane(b: &mut Builder, outer: &View, plan: &Plan, lane: &mut Lane) -> Va
         lane.bind(&data.params, &params_like(b.f, b.block, &data.params));
         data.insts.iter().for_each(|&value| lane.copy(b, value));
         if block != outer.latch {
-            data.end.uses_mut().for_each(|it| *it = lane.get(*it));
+            data.end.uses_mut().for_each(|operand| *operand = lane.get(*operand));
             data.end.edges.iter_mut().for_each(|edge| edge.target = copies[&edge.target]);
             b.f[b.block].end = data.end;
         }

@@ -35,17 +35,19 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(f: &Function, view: &View) -> Option<Plan> {
-        let nested: Vec<_> = view.each.blocks[1..].iter().filter_map(|&it| view.nest.loops.headed_by(it)).collect();
+        let nested: Vec<_> =
+            view.each.blocks[1..].iter().filter_map(|&block| view.nest.loops.headed_by(block)).collect();
         let [nested] = nested[..] else { return None };
         let inside = view.nest.view(f, nested);
-        let tested_first = |it: &View| it.counted(f).filter(|c| c.test == it.each.header && it.never_wraps(f, c));
+        let tested_first =
+            |view: &View| view.counted(f).filter(|c| c.test == view.each.header && view.never_wraps(f, c));
         let (outer, inner) = (tested_first(view)?, tested_first(&inside)?);
         (outer.offset == 0 && f[outer.limit].ty == Type::Int).then_some(())?;
 
         let lead = straight(f, view, &outer, nested.header)?;
         let before: Vec<_> = f[outer.test].insts.iter().copied().chain(instructions(f, &lead)).collect();
         let body: Vec<_> = instructions(f, &straight(f, &inside, &inner, nested.header)?).collect();
-        let is_after = |it: &Block| !nested.contains(*it) && !lead.contains(it);
+        let is_after = |block: &Block| !nested.contains(*block) && !lead.contains(block);
         let after: Vec<_> = view.each.blocks[1..].iter().copied().filter(is_after).collect();
         let goes_on = |&from: &Block| {
             let is_ahead = |to| after.contains(&to) && !view.nest.cfg.is_retreating(from, to);
@@ -54,18 +56,18 @@ impl Plan {
         let exit = f[inner.test].end.edges[1 - inner.stay].target;
         (after.last() == Some(&view.latch) && after.contains(&exit) && after.iter().all(goes_on)).then_some(())?;
 
-        let inductions = f[outer.test].params.iter().filter_map(|&it| view.induction(f, it)).collect();
-        let [entry, back] = [inside.preheader, inside.latch].map(|it| way_in(f, it).args.clone());
+        let inductions = f[outer.test].params.iter().filter_map(|&param| view.induction(f, param)).collect();
+        let [entry, back] = [inside.preheader, inside.latch].map(|block| way_in(f, block).args.clone());
         let (poll, update, distinct) = (view.poll(f)?, None, Vec::new());
         let mut plan =
             Plan { lanes: 4, outer, inner, poll, inductions, before, body, after, entry, back, update, distinct };
         (plan.are_lanes_independent(f, view) && inside.trips() >= MIN_INNER_TRIPS).then_some(())?;
         plan.order_memory(f, view)?;
 
-        let size = |all: &mut dyn Iterator<Item = Value>| all.filter(|&it| !f[it].op.is_description()).count();
+        let size = |all: &mut dyn Iterator<Item = Value>| all.filter(|&value| !f[value].op.is_description()).count();
         let body_size = size(&mut plan.body.iter().copied());
         let rest_size = size(&mut plan.before.iter().copied().chain(instructions(f, &plan.after)));
-        let chains = f[inner.test].params.iter().filter(|&&it| f[it].ty.is_float()).count();
+        let chains = f[inner.test].params.iter().filter(|&&param| f[param].ty.is_float()).count();
         if plan.update.is_none() && chains == 1 && body_size <= SMALL_BODY && view.trips() >= 32.0 {
             plan.lanes = 8;
         }
@@ -76,8 +78,9 @@ impl Plan {
 
     /// Each runs the inner loop equally often, and needs nothing from the one before until then.
     fn are_lanes_independent(&self, f: &Function, view: &View) -> bool {
-        let is_carried =
-            |it: &Value| f[self.outer.test].params.contains(it) && !self.inductions.iter().any(|i| i.param == *it);
+        let is_carried = |value: &Value| {
+            f[self.outer.test].params.contains(value) && !self.inductions.iter().any(|i| i.param == *value)
+        };
         let header = &f[self.inner.test].insts;
         let may_run_early = |&value: &Value| match f[value].op {
             op if op.is_description() || value == self.poll => true,
@@ -89,30 +92,31 @@ impl Plan {
         };
         self.before.iter().chain(header).chain(&self.body).all(may_run_early)
             && !self.entry.iter().chain(&self.back).any(is_carried)
-            && [self.inner.counter.initial, self.inner.limit].iter().all(|&it| is_steady(f, view, it))
+            && [self.inner.counter.initial, self.inner.limit].iter().all(|&bound| is_steady(f, view, bound))
     }
 
     /// A lane's early loads pass the stores of the lanes before it.
     fn order_memory(&mut self, f: &Function, view: &View) -> Option<()> {
-        let writes = |it: &Value| f[*it].op.effects().observable || f[*it].op.effects().safepoint;
+        let writes = |value: &Value| f[*value].op.effects().observable || f[*value].op.effects().safepoint;
         let after: Vec<_> = instructions(f, &self.after).collect();
         let stores: Vec<_> = self.body.iter().chain(&after).copied().filter(writes).collect();
-        if let Some(&store) = stores.first().filter(|it| self.body.contains(it)) {
+        if let Some(&store) = stores.first().filter(|store| self.body.contains(store)) {
             // Memory is then ahead of every state but the last lane's.
-            let is_quiet = |it: &Value| !f[*it].op.effects().varies;
-            let has_guard = self.body.iter().any(|&it| matches!(f[it].op, Op::Guard(_)));
+            let is_quiet = |value: &Value| !f[*value].op.effects().varies;
+            let has_guard = self.body.iter().any(|&value| matches!(f[value].op, Op::Guard(_)));
             (stores.len() == 1 && !has_guard && after.iter().all(is_quiet)).then_some(())?;
             let Op::Store(access @ Access { place: Place::Element, .. }) = f[store].op else { return None };
-            let element = |it: Value| (f[it].args[0], plain_index(f, f[it].args[1]));
-            let is_same = |it: &&Value| f[**it].op == Op::Load(access) && element(**it) == element(store);
-            let load = *self.body.iter().take_while(|&&it| it != store).find(is_same)?;
+            let element = |value: Value| (f[value].args[0], plain_index(f, f[value].args[1]));
+            let is_same = |value: &&Value| f[**value].op == Op::Load(access) && element(**value) == element(store);
+            let load = *self.body.iter().take_while(|&&value| value != store).find(is_same)?;
             self.update = Some((load, store)).filter(|_| self.steps_alone(f, view, f[store].args[1]));
             self.update?;
         }
         for store in stores {
             let Op::Store(written) = f[store].op else { return None };
             let (alias, target) = (Alias::of(&written)?, f[store].args[0]);
-            for &load in self.before.iter().chain(&self.body).filter(|&&it| self.update.is_none_or(|u| u.0 != it)) {
+            for &load in self.before.iter().chain(&self.body).filter(|&&value| self.update.is_none_or(|u| u.0 != value))
+            {
                 let Op::Load(read) = f[load].op else { continue };
                 if crate::memory::Clobber::One(alias).hits(Alias::of(&read)?) {
                     let source = f[load].args[0];
@@ -130,12 +134,14 @@ impl Plan {
 
     /// The index is the same in every lane, and never the same twice in one.
     fn steps_alone(&self, f: &Function, view: &View, index: Value) -> bool {
-        let steps = |it| self.steps_alone(f, view, it);
+        let steps = |value| self.steps_alone(f, view, value);
         match (f[index].op, &f[index].args[..]) {
             _ if index == self.inner.counter.param => true,
-            (Op::Unary(Unary::Convert), &[it]) => f[it].ty == Type::Int && f[index].ty == Type::Long && steps(it),
-            (Op::Binary(Binary::MulNoWrap), &[it, factor]) => {
-                f.as_integer(factor).is_some_and(|it| it != 0) && steps(it)
+            (Op::Unary(Unary::Convert), &[operand]) => {
+                f[operand].ty == Type::Int && f[index].ty == Type::Long && steps(operand)
+            }
+            (Op::Binary(Binary::MulNoWrap), &[operand, factor]) => {
+                f.as_integer(factor).is_some_and(|number| number != 0) && steps(operand)
             }
             (Op::Binary(Binary::Add | Binary::AddNoWrap), &[a, b]) => {
                 (is_steady(f, view, b) && steps(a)) || (is_steady(f, view, a) && steps(b))
@@ -149,9 +155,9 @@ impl Plan {
 fn plain_index(f: &Function, index: Value) -> Value {
     let is = |value, number| f.as_integer(plain_index(f, value)) == Some(number);
     match (f[index].op, &f[index].args[..]) {
-        (Op::Unary(Unary::Convert), &[it]) if (f[it].ty, f[index].ty) == (Type::Int, Type::Long) => it,
-        (Op::Binary(Binary::MulNoWrap), &[it, factor]) if is(factor, 1) => plain_index(f, it),
-        (Op::Binary(Binary::AddNoWrap), &[it, term]) if is(term, 0) => plain_index(f, it),
+        (Op::Unary(Unary::Convert), &[operand]) if (f[operand].ty, f[index].ty) == (Type::Int, Type::Long) => operand,
+        (Op::Binary(Binary::MulNoWrap), &[operand, factor]) if is(factor, 1) => plain_index(f, operand),
+        (Op::Binary(Binary::AddNoWrap), &[operand, term]) if is(term, 0) => plain_index(f, operand),
         _ => index,
     }
 }
@@ -160,7 +166,8 @@ fn plain_index(f: &Function, index: Value) -> Value {
 fn is_steady(f: &Function, view: &View, value: Value) -> bool {
     fn within(f: &Function, view: &View, value: Value, depth: usize) -> bool {
         let is_arithmetic = depth > 0 && matches!(f[value].op, Op::Unary(_) | Op::Binary(_));
-        view.is_invariant(value) || (is_arithmetic && f[value].args.iter().all(|&it| within(f, view, it, depth - 1)))
+        view.is_invariant(value)
+            || (is_arithmetic && f[value].args.iter().all(|&operand| within(f, view, operand, depth - 1)))
     }
     within(f, view, value, 8)
 }

@@ -1,0 +1,29 @@
+import java.nio.file.Path;
+import java.util.Locale;
+
+/** A folder of programs, with the seconds for which they usually warm up. */
+enum Group {
+    LOOPS("workloads/loops", 25),
+    OBJECTS("workloads/objects", 25),
+    APPLICATIONS("applications", 40),
+    SERVICES("services", 60),
+    INTRINSICS("intrinsics", 5);
+
+    final Path folder;
+    final int warmUpSeconds;
+
+    Group(String folder, int warmUpSeconds) {
+        this.folder = Path.of("benchmarks", folder);
+        this.warmUpSeconds = warmUpSeconds;
+    }
+
+    /** A workload is one file that knows nothing of the harness. */
+    boolean hasWorkloads() {
+        return this == LOOPS || this == OBJECTS;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,116 @@
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** A JVM and the processes below it, which are Lanner's. */
+final class ProcessTree {
+    private final Children children;
+    private final ProcessHandle jvm;
+    private final Set<ProcessHandle> members = new LinkedHashSet<>();
+    private long peakKilobytes;
+
+    ProcessTree(Children children, ProcessHandle jvm) {
+        this.children = children;
+        this.jvm = jvm;
+        members.add(jvm);
+    }
+
+    /** A process can start another just before it stops, so this looks again until it finds no new one. */
+    void stop() {
+        do {
+            for (ProcessHandle process : members) Posix.signal(process, Posix.SIGSTOP);
+        } while (findNewMembers());
+    }
+
+    void resume() {
+        // From the leaves up, so that the agent's watchdog never finds its compiler stopped.
+        for (ProcessHandle process : List.copyOf(members).reversed()) Posix.signal(process, Posix.SIGCONT);
+    }
+
+    void kill() {
+        stop();
+        members.forEach(ProcessHandle::destroyForcibly);
+        jvm.onExit().join();
+        children.forgetEnded();
+    }
+
+    /** Returns whether there were any. */
+    boolean findNewMembers() {
+        members.removeIf(process -> !process.isAlive());
+        boolean hasGrown = jvm.isAlive() && members.addAll(jvm.descendants().toList());
+        children.watch(members);
+        return hasGrown;
+    }
+
+    /** Live processes count to the nanosecond. One that has ended counts through its parent, in the kernel's ticks. */
+    long cpuNanos() {
+        long nanos = 0;
+        for (ProcessHandle process : members) {
+            nanos += Posix.cpuNanos(process);
+            String stat = read(folder(process).resolve("stat"));
+            if (stat.isEmpty()) continue;
+            // After the name come the state and twelve more fields, and then the children's user and system times.
+            String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ");
+            nanos += Posix.TICK_NANOS * (Long.parseLong(fields[13]) + Long.parseLong(fields[14]));
+        }
+        return nanos;
+    }
+
+    /** The CPU time of the processes below the JVM. */
+    long lannerCpuNanos() {
+        return cpuNanos() - Posix.cpuNanos(jvm);
+    }
+
+    /** The CPU time of HotSpot's threads for its optimizing compiler, whether that is C2 or Graal. */
+    long compilerThreadNanos() throws IOException {
+        long nanos = 0;
+        try (Stream<Path> threads = Files.list(folder(jvm).resolve("task"))) {
+            for (Path thread : threads.toList()) {
+                String name = read(thread.resolve("comm"));
+                if (!name.startsWith("C2 Compiler") && !name.startsWith("JVMCI Compiler")) continue;
+                String times = read(thread.resolve("schedstat"));
+                if (!times.isEmpty()) nanos += Long.parseLong(times.split(" ")[0]);
+            }
+        }
+        return nanos;
+    }
+
+    /** Notes the peak resident memory of the live processes below the JVM, together. */
+    void sampleMemory() {
+        long ownKilobytes = 0;
+        long mappedKilobytes = 0;
+        for (ProcessHandle process : members) {
+            if (process.equals(jvm)) continue;
+            String status = read(folder(process).resolve("status"));
+            ownKilobytes += kilobytes(status, "VmHWM:") - kilobytes(status, "RssFile:");
+            // They all map the same program and LLVM, which are in memory once.
+            mappedKilobytes = Math.max(mappedKilobytes, kilobytes(status, "RssFile:"));
+        }
+        peakKilobytes = Math.max(peakKilobytes, ownKilobytes + mappedKilobytes);
+    }
+
+    double peakMegabytes() {
+        return Math.round(peakKilobytes * 1024 / 1e6);
+    }
+
+    private static long kilobytes(String status, String label) {
+        return status.lines().filter(line -> line.startsWith(label)).mapToLong(line -> Long.parseLong(line.replaceAll("\\D", ""))).sum();
+    }
+
+    private static Path folder(ProcessHandle process) {
+        return Path.of("/proc/" + process.pid());
+    }
+
+    /** Returns nothing for a process or thread that has ended. */
+    private static String read(Path file) {
+        try {
+            return Files.readString(file);
+        } catch (IOException ended) {
+            return "";
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! All that the tier knows of the world. A method is named as `pkg.Class.method(descriptor)`.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use lanner_cache::Mark;
+use lanner_driver::Decline;
+use lanner_protocol::{LoopCode, MethodState};
+
+use crate::{Activity, Samples, Takeover};
+
+pub trait Clock {
+    /// Returns the time since the JVM started.
+    fn now(&self) -> Duration;
+    fn sleep(&self, span: Duration);
+}
+
+pub struct SystemClock {
+    pub jvm_start: Instant,
+}
+
+impl Clock for SystemClock {
+    fn now(&self) -> Duration {
+        self.jvm_start.elapsed()
+    }
+
+    fn sleep(&self, span: Duration) {
+        std::thread::sleep(span);
+    }
+}
+
+/// A JVM, with the compiler and the cache that serve it. An error means that the JVM is gone.
+pub trait Jvm {
+    fn start_sampling(&mut self, period_ms: u32) -> io::Result<()>;
+    /// Returns the samples since the last call. They arrive up to a second late.
+    fn collect_samples(&mut self) -> io::Result<Samples>;
+    /// Stops sampling, and frees what the compiler holds.
+    fn rest(&mut self) -> io::Result<()>;
+
+    /// Returns the methods outside the JDK that have optimized code.
+    fn optimized_methods(&mut self) -> io::Result<Vec<String>>;
+    fn inspect(&mut self, methods: &[String]) -> io::Result<Vec<MethodState>>;
+    /// Starts a series of readings, whose CPU times can be compared with each other.
+    fn start_counting(&mut self);
+    fn read_counters(&mut self, methods: &[String]) -> io::Result<CounterReading>;
+    /// Returns the CPU time of all of the JVM's threads.
+    fn cpu_time(&mut self) -> Duration;
+    /// Returns how much memory the machine and the container have free.
+    fn free_megabytes(&mut self) -> u32;
+
+    /// Compiles a method and installs the code. Returns None if the method has been unloaded.
+    fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>>;
+    /// Makes the threads that are in C2's code for a loop leave it.
+    fn evict(&mut self, code: LoopCode) -> io::Result<()>;
+    /// Discards these compilations' code, and lets HotSpot's compilers inline their methods again.
+    fn release(&mut self, compilations: &[u32]) -> io::Result<()>;
+    /// Returns the compilations whose code is no longer in use.
+    fn invalidated_compilations(&mut self) -> io::Result<Vec<u32>>;
+
+    /// Installs whatever has become valid of the code that earlier runs kept.
+    fn preload(&mut self) -> io::Result<Vec<Preloaded>>;
+    /// Returns how long to wait before the next `preload`, or None if no code is left to install.
+    fn preload_pause(&self) -> Option<Duration>;
+    fn stop_preloading(&mut self) -> io::Result<()>;
+    /// Stores a verdict on a compilation's code, for later runs.
+    fn remember(&mut self, compilation: u32, verdict: Mark);
+
+    /// Whether the user allows Lanner to compile the method.
+    fn is_selected(&self, method: &str) -> bool;
+    /// Whether the user has asked for every method to go back to C2.
+    fn must_give_back(&self) -> bool;
+    fn report_activity(&mut self, activity: Activity);
+    /// Reports a new takeover, or a change to one. They are numbered from 0, in order.
+    fn report_takeover(&mut self, index: usize, takeover: &Takeover);
+}
+
+pub struct CounterReading {
+    /// The application's CPU time, with its collector's but without its compilers'.
+    pub cpu_time: Duration,
+    /// How often each method has been called or has looped outside optimized code.
+    pub counts: Vec<u64>,
+}
+
+/// A request to compile one entry into a method.
+pub struct Offer<'a> {
+    pub method: &'a str,
+    pub osr_bci: Option<u32>,
+    /// The hot methods that C2's code calls, for [`expected_gains`](crate::expected_gains). With None, the method is
+    /// compiled whether or not a gain is expected.
+    pub called_by_c2: Option<Vec<String>>,
+    /// The hot methods that C2 inlined into it.
+    pub inlined_by_c2: &'a [String],
+    /// LLVM may use at most this much memory.
+    pub max_megabytes: u32,
+    /// With `--stress slow`, the code is to waste this share of its time.
+    pub wasted_share: Option<f32>,
+}
+
+pub struct Offered {
+    pub compilation: u32,
+    pub cpu_time: Duration,
+    /// Why no code was installed.
+    pub decline: Option<Decline>,
+    pub inlined: Vec<String>,
+    /// Why the code should be faster than C2's.
+    pub expected_gains: Vec<String>,
+}
+
+/// Code from an earlier run, which is now installed.
+pub struct Preloaded {
+    pub method: String,
+    pub compilation: u32,
+    /// If false, the earlier run left it unverified.
+    pub was_kept: bool,
+}

@@ -1,0 +1,14 @@
+package lanner.agent;
+
+import jdk.vm.ci.services.JVMCIServiceLocator;
+import lanner.agent.connection.JvmciCompiler;
+
+/** The service through which JVMCI finds Lanner. Constructing it opens JVMCI's other packages to the agent. */
+public final class Locator extends JVMCIServiceLocator {
+    public Locator() {}
+
+    @Override
+    protected <S> S getProvider(Class<S> service) {
+        return JvmciCompiler.provide(service);
+    }
+}

@@ -1,0 +1,183 @@
+package lanner.agent.connection;
+
+import java.io.IOException;
+import jdk.vm.ci.code.BailoutException;
+import jdk.vm.ci.code.CompilationRequestResult;
+import jdk.vm.ci.code.InstalledCode;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequest;
+import jdk.vm.ci.hotspot.HotSpotCompilationRequestResult;
+import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
+import jdk.vm.ci.meta.DeoptimizationReason;
+import jdk.vm.ci.runtime.JVMCICompiler;
+import lanner.agent.install.Installations;
+import lanner.agent.install.Installer;
+import lanner.agent.install.RandomInvalidator;
+import lanner.agent.install.Speculations;
+import lanner.agent.questions.Dependencies;
+import lanner.agent.questions.Questions;
+import lanner.agent.questions.SymbolTable;
+import lanner.agent.state.AgentState;
+import lanner.agent.vm.InliningBans;
+import lanner.agent.vm.Vm;
+import lanner.agent.vm.VmNames;
+import lanner.agent.vm.VmStructs;
+import lanner.agent.wire.Channel;
+import lanner.agent.wire.Wire;
+
+/** Sends one request to the compiler, answers the compiler's questions, and installs the code that comes back. */
+public final class Compilation {
+    private static final long[] OBSERVER_FLAGS = {
+        VmNames.get("JVMCICompileState::_jvmti_can_access_local_variables"),
+        VmNames.get("JVMCICompileState::_jvmti_can_pop_frame"),
+        VmNames.get("JVMCICompileState::_jvmti_can_post_on_exceptions"),
+    };
+
+    private final HotSpotCompilationRequest request;
+    private final HotSpotResolvedJavaMethod root;
+    private final SymbolTable symbols;
+    private final Speculations speculations;
+    private boolean isInstalled;
+    private int inlinedBytecodes;
+
+    Compilation(HotSpotCompilationRequest request) {
+        this(request, new SymbolTable());
+    }
+
+    Compilation(HotSpotCompilationRequest request, SymbolTable symbols) {
+        this.request = request;
+        this.symbols = symbols;
+        root = request.getMethod();
+        speculations = new Speculations(root);
+    }
+
+    /** Makes up a request that HotSpot has not made. With a null {@code osrBci} it is for the normal entry. */
+    public static HotSpotCompilationRequest request(HotSpotResolvedJavaMethod method, Integer osrBci) {
+        int entry = osrBci == null ? JVMCICompiler.INVOCATION_ENTRY_BCI : osrBci;
+        return new HotSpotCompilationRequest(method, entry, 0, method.allocateCompileId(entry));
+    }
+
+    CompilationRequestResult run() {
+        Wire.FromCompiler.Done done = deliver();
+        if (done != null) finish(done);
+        // Installed code runs, even if the compiler did not live to hear of it.
+        if (isInstalled) return HotSpotCompilationRequestResult.success(inlinedBytecodes);
+        if (done == null) return JvmciCompiler.LATER;
+        String failure = done.failure() != null ? done.failure() : "no code was installed";
+        return HotSpotCompilationRequestResult.failure(failure, done.mayRetry());
+    }
+
+    /** Runs the compilation on a channel that the caller already holds. */
+    void runOn(Channel channel) throws IOException {
+        channel.send(describe());
+        finish(converse(channel));
+    }
+
+    private void finish(Wire.FromCompiler.Done done) {
+        Supervisor.keepOutcome(done.outcome());
+        Supervisor.reportCaught();
+        if (done.isFault() && AgentState.options().isStrict) {
+            AgentState.giveUp("the compiler failed on " + name() + ": " + done.failure());
+        }
+    }
+
+    /**
+     * Sends the request, and returns its outcome. If the process dies on it, the next process is told that the request
+     * was lost, and does not try it again. Returns null if no process gives an outcome.
+     */
+    private Wire.FromCompiler.Done deliver() {
+        Wire.FromAgent.Compile compile = describe();
+        Wire.FromAgent opening = compile;
+        for (int attempt = 0; attempt < Supervisor.MAX_ATTEMPTS; attempt++) {
+            CompilerProcess compiler = Supervisor.running();
+            if (compiler == null) return null;
+            Channel channel = compiler.take();
+            if (channel == null) continue;
+            boolean isSent = false;
+            try {
+                channel.send(opening);
+                isSent = true;
+                return converse(channel);
+            } catch (IOException error) {
+                CompilerProcess.End end = compiler.kill(CompilerProcess.End.DIED);
+                if (end == CompilerProcess.End.ABANDONED) return null;
+                if (isSent && opening == compile) {
+                    boolean timedOut = end == CompilerProcess.End.HUNG;
+                    opening = new Wire.FromAgent.Lost(compile.id(), compile.request(), compile.symbols(), timedOut);
+                }
+            } catch (RuntimeException | Error error) {
+                // The channel is in the middle of a conversation that nobody will finish.
+                compiler.kill(CompilerProcess.End.ABANDONED);
+                throw error;
+            } finally {
+                compiler.release(channel);
+            }
+        }
+        Supervisor.giveUp("the compiler keeps failing");
+        return null;
+    }
+
+    private Wire.FromAgent.Compile describe() {
+        Integer osrBci = request.getEntryBCI() < 0 ? null : Integer.valueOf(request.getEntryBCI());
+        int missedHandlers =
+                root.getProfilingInfo().getDeoptimizationCount(DeoptimizationReason.NotCompiledExceptionHandler);
+        Wire.Request wanted = new Wire.Request(symbols.methodId(root), osrBci, speculations.failed(), missedHandlers);
+        return new Wire.FromAgent.Compile(request.getId(), wanted, symbols.defineNew(), isObserved());
+    }
+
+    private boolean isObserved() {
+        if (AgentState.options().isAboveC2) return VmStructs.isObserved();
+        long state = request.getJvmciEnv();
+        for (long offset : OBSERVER_FLAGS) {
+            if (state != 0 && Vm.UNSAFE.getByte(state + offset) != 0) return true;
+        }
+        return false;
+    }
+
+    private Wire.FromCompiler.Done converse(Channel channel) throws IOException {
+        while (true) {
+            Wire.FromCompiler message = channel.receive();
+            if (message instanceof Wire.FromCompiler.Ask ask) {
+                channel.send(new Wire.FromAgent.Reply(Questions.reply(ask.value(), symbols)));
+            } else if (message instanceof Wire.FromCompiler.AskAll batch) {
+                channel.send(Questions.replyAll(batch, symbols));
+            } else if (message instanceof Wire.FromCompiler.Install install) {
+                channel.send(install(install.value(), symbols));
+            } else if (message instanceof Wire.FromCompiler.Reuse reuse) {
+                channel.send(install(reuse.value()));
+            } else if (message instanceof Wire.FromCompiler.Done done) {
+                return done;
+            } else {
+                throw CompilerProcess.unexpectedMessage();
+            }
+        }
+    }
+
+    Wire.FromAgent install(Wire.Reuse reuse) {
+        return install(reuse.code(), symbols.renumberedFor(reuse));
+    }
+
+    private Wire.FromAgent install(Wire.Code code, SymbolTable codeSymbols) {
+        InstalledCode installed;
+        try {
+            installed = new Installer(code, codeSymbols).install(AgentState.options().codeName, request, speculations,
+                    Dependencies.fromWire(code.assumptions(), symbols));
+        } catch (BailoutException bailout) {
+            return new Wire.FromAgent.Rejected(AgentState.describe(bailout), !bailout.isPermanent());
+        } catch (Throwable error) {
+            return new Wire.FromAgent.Rejected(AgentState.describe(error), error instanceof OutOfMemoryError);
+        }
+        isInstalled = true;
+        for (int id : code.methods()) {
+            HotSpotResolvedJavaMethod method = codeSymbols.method(id);
+            if (!method.equals(root)) inlinedBytecodes += Math.max(0, method.getCodeSize());
+        }
+        if (AgentState.options().isAboveC2) InliningBans.impose(root);
+        if (AgentState.options().wantsDeoptimizations) Installations.track(request.getId(), root, installed);
+        if (AgentState.options().stressesInvalidation) RandomInvalidator.offer(root, installed);
+        return new Wire.FromAgent.Installed();
+    }
+
+    private String name() {
+        return Vm.mirror(root.getDeclaringClass()).getName() + "." + root.getName();
+    }
+}

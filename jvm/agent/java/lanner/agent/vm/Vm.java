@@ -1,0 +1,73 @@
+package lanner.agent.vm;
+
+import java.lang.reflect.Executable;
+import java.util.ArrayList;
+import java.util.List;
+import jdk.internal.misc.Unsafe;
+import jdk.vm.ci.code.CodeCacheProvider;
+import jdk.vm.ci.hotspot.HotSpotConstantReflectionProvider;
+import jdk.vm.ci.hotspot.HotSpotJVMCIRuntime;
+import jdk.vm.ci.hotspot.HotSpotObjectConstant;
+import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
+import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
+import jdk.vm.ci.meta.JavaConstant;
+import jdk.vm.ci.meta.MetaAccessProvider;
+import jdk.vm.ci.meta.ResolvedJavaMethod;
+import jdk.vm.ci.meta.ResolvedJavaType;
+
+/** JVMCI's services, and conversions between its view of things and Java's. */
+public final class Vm {
+    /** HotSpot's compilation level for the code of C2 and of Lanner. */
+    public static final int TOP_TIER = 4;
+
+    public static final Unsafe UNSAFE = Unsafe.getUnsafe();
+    public static final HotSpotJVMCIRuntime RUNTIME = HotSpotJVMCIRuntime.runtime();
+    public static final CodeCacheProvider CODE_CACHE = RUNTIME.getHostJVMCIBackend().getCodeCache();
+    public static final HotSpotConstantReflectionProvider CONSTANTS =
+            (HotSpotConstantReflectionProvider) RUNTIME.getHostJVMCIBackend().getConstantReflection();
+
+    private static final MetaAccessProvider META = RUNTIME.getHostJVMCIBackend().getMetaAccess();
+
+    private Vm() {}
+
+    public static Class<?> mirror(ResolvedJavaType type) {
+        return RUNTIME.getMirror(type);
+    }
+
+    public static HotSpotResolvedObjectType type(Class<?> mirror) {
+        return (HotSpotResolvedObjectType) META.lookupJavaType(mirror);
+    }
+
+    public static ResolvedJavaMethod method(Executable mirror) {
+        return META.lookupJavaMethod(mirror);
+    }
+
+    /** Returns the class's methods and constructors, or none if it is not linked. */
+    public static List<HotSpotResolvedJavaMethod> declaredMethods(Class<?> holder) {
+        List<HotSpotResolvedJavaMethod> all = new ArrayList<>();
+        ResolvedJavaType type = type(holder);
+        if (!type.isLinked()) return all;
+        for (ResolvedJavaMethod method : type.getDeclaredMethods(false)) all.add((HotSpotResolvedJavaMethod) method);
+        for (ResolvedJavaMethod constructor : type.getDeclaredConstructors(false)) {
+            all.add((HotSpotResolvedJavaMethod) constructor);
+        }
+        return all;
+    }
+
+    /** Returns the address of the VM's own record, which is valid as long as {@code method} is reachable. */
+    public static long address(ResolvedJavaMethod method) {
+        return UNSAFE.getAddress(UNSAFE.getLong(method, UNSAFE.objectFieldOffset(method.getClass(), "methodHandle")));
+    }
+
+    public static long address(Class<?> mirror) {
+        return UNSAFE.getLong(mirror, VmNames.get("java_lang_Class::_klass_offset"));
+    }
+
+    public static HotSpotObjectConstant wrap(Object object) {
+        return (HotSpotObjectConstant) CONSTANTS.forObject(object);
+    }
+
+    public static Object unwrap(JavaConstant constant) {
+        return constant.isNull() ? null : ((HotSpotObjectConstant) constant).asObject(Object.class);
+    }
+}

@@ -1,0 +1,238 @@
+//! Builds the two modules of helper functions: the early one, which a method is lowered into, and the late one, which
+//! is linked in once the statepoints exist.
+//!
+//! The helpers are LLVM IR in `ll/`, with the placeholders and macros of [`template`]. `${ref}` is the type of a
+//! pointer that the collector manages. Two words take the place of `define`:
+//!
+//! - `early SIGNATURE {` defines a function that is inlined before LLVM optimizes. Its body may call late functions.
+//! - `late SIGNATURE | EFFECTS {` defines one that the early module only declares, with those effects. Raw addresses,
+//!   compressed references and the thread register appear only in these, so none of them outlives a safepoint.
+//!
+//! Any other line declares something for both modules. Parsing costs time, so a module holds only what its method
+//! needs.
+
+mod routines;
+mod template;
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
+use inkwell::context::Context;
+use inkwell::module::Module;
+use lanner_ir::Cond;
+use lanner_llvm_backend::{Result, llvm_error, parse_module};
+use lanner_metadata::Kind;
+
+use self::routines::{SET_UNSAFE_ACCESS, VmRoutine};
+use self::template::{Binding, Template};
+use crate::config::Config;
+
+macro_rules! template {
+    ($file:literal) => {
+        Template { file: $file, text: include_str!(concat!("../ll/", $file)) }
+    };
+}
+
+fn templates(config: &Config) -> Vec<Template> {
+    vec![
+        template!("allocation.ll"),
+        if config.g1 != 0 { template!("barriers_g1.ll") } else { template!("barriers_cards.ll") },
+        template!("bits.ll"),
+        template!("classes.ll"),
+        template!("copy.ll"),
+        template!("find.ll"),
+        template!("hash.ll"),
+        template!("locks.ll"),
+        template!("math.ll"),
+        template!("recode.ll"),
+        template!("references.ll"),
+        if config.narrow_references != 0 { template!("references_narrow.ll") } else { template!("references_wide.ll") },
+        template!("scan.ll"),
+        template!("thread.ll"),
+        template!("vector_loops.ll"),
+    ]
+}
+
+/// The placeholders that do not depend on the VM.
+fn constants() -> [Binding; 5] {
+    let power_of_31 = |exponent| 31_i32.wrapping_pow(exponent);
+    let hash_weights = |lanes: u32| {
+        let weights: Vec<_> = (0..lanes).rev().map(|exponent| format!("i32 {}", power_of_31(exponent))).collect();
+        weights.join(", ")
+    };
+    [
+        Binding { name: "ref", value: "ptr addrspace(1)".into() },
+        Binding { name: "hash_factor_8", value: power_of_31(8).to_string() },
+        Binding { name: "hash_factor_64", value: power_of_31(64).to_string() },
+        Binding { name: "hash_weights_8", value: hash_weights(8) },
+        Binding { name: "hash_weights_64", value: hash_weights(64) },
+    ]
+}
+
+/// The name of a helper in `scan.ll`.
+pub fn scan_name(kind: Kind, cond: Cond, has_two_arrays: bool) -> String {
+    format!("scan.{}.{cond}{}", 8 << kind.shift(), if has_two_arrays { ".arrays" } else { "" })
+}
+
+/// A function or a declaration, as LLVM IR for each of the two modules.
+struct Item {
+    early: String,
+    late: String,
+}
+
+impl Item {
+    /// Takes the body from `rest` if `head` opens one.
+    fn parse<'a>(head: &str, rest: &mut impl Iterator<Item = &'a str>) -> Result<Item> {
+        let Some(head) = head.strip_suffix(" {") else { return Ok(Item::in_both(format!("{head}\n"))) };
+        if let Some(signature) = head.strip_prefix("early ") {
+            return Ok(Item::in_both(definition(signature, rest)));
+        }
+        let Some((signature, effects)) = head.strip_prefix("late ").and_then(|head| head.split_once(" | ")) else {
+            return Err(llvm_error(format!("a helper is neither early, nor late with its effects: {head}")));
+        };
+        let declaration = format!("declare {signature} {effects} nounwind \"gc-leaf-function\"\n");
+        Ok(Item { early: declaration, late: definition(signature, rest) })
+    }
+
+    fn in_both(text: String) -> Item {
+        Item { early: text.clone(), late: text }
+    }
+}
+
+fn definition<'a>(signature: &str, lines: &mut impl Iterator<Item = &'a str>) -> String {
+    let mut text = format!("define linkonce_odr {signature} alwaysinline {{\n");
+    for line in lines {
+        text.push_str(line);
+        text.push('\n');
+        if line == "}" {
+            break;
+        }
+    }
+    text
+}
+
+pub struct Helpers {
+    prelude: String,
+    items: HashMap<String, Item>,
+    heap_base: i64,
+}
+
+impl Helpers {
+    pub fn new(config: &Config) -> Result<Helpers> {
+        let constants = constants();
+        let expand = |templates: &[Template]| template::expand(templates, &constants, config).map_err(llvm_error);
+        let text = expand(&templates(config))?;
+        let mut items = HashMap::new();
+        let mut lines = text.lines();
+        while let Some(head) = lines.next() {
+            let name = global_names(head).next();
+            let name = name.ok_or_else(|| llvm_error(format!("a line is outside every helper: {head}")))?;
+            if items.insert(name.to_owned(), Item::parse(head, &mut lines)?).is_some() {
+                return Err(llvm_error(format!("the helper {name} is defined twice")));
+            }
+        }
+        Ok(Helpers { prelude: expand(&[template!("prelude.ll")])?, items, heap_base: config.heap_base })
+    }
+
+    /// The module to lower into, with the helpers of these names.
+    pub fn early<'ctx>(&self, context: &'ctx Context, wanted: &[String]) -> Result<Module<'ctx>> {
+        let names = wanted.iter().map(String::as_str).collect();
+        let module = parse_module(context, &self.module_text(names, |item| &item.early))?;
+        for routine in vm_routines(wanted) {
+            routine.declare_helper(&module);
+        }
+        Ok(module)
+    }
+
+    /// The module that defines the helpers of these names.
+    pub fn late<'ctx>(&self, context: &'ctx Context, wanted: &[String]) -> Result<Module<'ctx>> {
+        let mut names: Vec<_> = wanted.iter().map(String::as_str).collect();
+        if vm_routines(wanted).any(VmRoutine::may_fault) {
+            names.push(SET_UNSAFE_ACCESS);
+        }
+        let module = parse_module(context, &self.module_text(names, |item| &item.late))?;
+        for routine in vm_routines(wanted) {
+            routine.define_helper(&module, self.heap_base)?;
+        }
+        Ok(module)
+    }
+
+    /// Holds the items of these names, and all that they mention. A name that is no item's is passed over.
+    fn module_text<'a>(&'a self, mut pending: Vec<&'a str>, text_of: fn(&Item) -> &str) -> String {
+        // The items are sorted, so that the module does not depend on the order of the names.
+        let mut chosen = BTreeSet::new();
+        while let Some(name) = pending.pop() {
+            let Some(text) = self.items.get(name).map(text_of) else { continue };
+            if chosen.insert(text) {
+                pending.extend(global_names(text));
+            }
+        }
+        let mut module = self.prelude.clone();
+        module.extend(chosen);
+        module
+    }
+}
+
+fn vm_routines(helpers: &[String]) -> impl Iterator<Item = VmRoutine> {
+    helpers.iter().filter_map(|helper| VmRoutine::called_by(helper))
+}
+
+/// Each `@name` and `@"name"` in LLVM IR.
+fn global_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split('@').skip(1).filter_map(|rest| match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => rest.split(['(', ' ', ',', '\n']).next(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use lanner_ir::Routine;
+    use strum::IntoEnumIterator;
+
+    use super::*;
+    use crate::config::MATH_ROUTINES;
+
+    /// The helpers whose names lowering puts together, and a macro or a signature has to match.
+    fn composed_names() -> Vec<String> {
+        use Cond::*;
+        let mut names: Vec<_> = Routine::iter().map(|routine| format!("vm.{routine}")).collect();
+        names.extend(MATH_ROUTINES.map(|routine| format!("vm.{routine}")));
+        for kind in [Kind::Byte, Kind::Char, Kind::Int, Kind::Long] {
+            for cond in [Eq, Ne, Lt, Le, Gt, Ge, Below, BelowEq, Above, AboveEq] {
+                names.extend([scan_name(kind, cond, false), scan_name(kind, cond, true)]);
+            }
+        }
+        names
+    }
+
+    #[test]
+    fn every_helper_is_valid_with_each_collector_and_width_of_references() {
+        for (g1, narrow_references) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            let helpers = Helpers::new(&Config { g1, narrow_references, ..Config::default() }).unwrap();
+            let names: BTreeSet<_> = helpers.items.keys().cloned().chain(composed_names()).collect();
+            let names = Vec::from_iter(names);
+            let context = Context::create();
+            let early = helpers.early(&context, &names).unwrap();
+            let late = helpers.late(&context, &names).unwrap();
+            early.verify().unwrap();
+            late.verify().unwrap();
+            for name in composed_names() {
+                let declared = early.get_function(&name).expect(&name);
+                let defined = late.get_function(&name).expect(&name);
+                assert_eq!(declared.get_type(), defined.get_type(), "{name}");
+                assert!(defined.count_basic_blocks() > 0, "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_module_holds_only_what_its_helpers_need() {
+        let helpers = Helpers::new(&Config::default()).unwrap();
+        let context = Context::create();
+        let module = helpers.late(&context, &["vm.set_memory".into()]).unwrap();
+        let defined = module.get_functions().filter(|function| function.count_basic_blocks() > 0);
+        let names: Vec<_> = defined.map(|function| function.get_name().to_string_lossy().into_owned()).collect();
+        assert_eq!(names, ["thread", "set_unsafe_access", "vm.set_memory"]);
+    }
+}

@@ -1,0 +1,15 @@
+; Serial and Parallel: a store dirties its card.
+
+late void @keep_alive(${ref} %value) | willreturn {
+  ret void
+}
+
+late void @before_store(${ref} %at) | willreturn {
+  ret void
+}
+
+late void @after_store(${ref} %at, ${ref} %value) | willreturn {
+  %card = call ptr @card(${ref} %at)
+  store volatile i8 ${dirty_card}, ptr %card
+  ret void
+}

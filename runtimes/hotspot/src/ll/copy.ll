@@ -1,0 +1,86 @@
+; Array copying, by the VM's own routines. They never tear an element, and handle overlap and barriers.
+
+declare hidden preserve_nonecc i32 @"call.StubRoutines::_generic_arraycopy"(i64, i64, i64, i64, ${ref}, i32, ${ref}, i32, i32) nounwind
+
+; This routine needs the heap base in r12, which is this convention's first argument.
+late i1 @vm.try_copy(${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count) | willreturn {
+  %left = call preserve_nonecc i32 @"call.StubRoutines::_generic_arraycopy"(i64 ${heap_base}, i64 poison, i64 poison, i64 poison, ${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count)
+  %done = icmp eq i32 %left, 0
+  ret i1 %done
+}
+
+; The copies of primitives take offsets in bytes from the first element, and a count of elements.
+
+declare hidden void @"call.StubRoutines::_jbyte_arraycopy"(${ref}, ${ref}, i64) nounwind
+declare hidden void @"call.StubRoutines::_jshort_arraycopy"(${ref}, ${ref}, i64) nounwind
+declare hidden void @"call.StubRoutines::_jint_arraycopy"(${ref}, ${ref}, i64) nounwind
+declare hidden void @"call.StubRoutines::_jlong_arraycopy"(${ref}, ${ref}, i64) nounwind
+
+; Defines `%from` and `%to`. `base` is the offset of an array's first element.
+macro copy_addresses(base)
+  %source_elements = getelementptr i8, ${ref} %source, i64 ${base}
+  %destination_elements = getelementptr i8, ${ref} %destination, i64 ${base}
+  %from = getelementptr i8, ${ref} %source_elements, i64 %source_offset
+  %to = getelementptr i8, ${ref} %destination_elements, i64 %destination_offset
+end
+
+; Copies between `size` and twice `size` bytes with one move from each end, and returns. With fewer bytes it goes on
+; behind this macro. Both loads come before the stores, so the two ranges may overlap.
+macro copy_both_ends(size)
+  %fills.${size} = icmp uge i64 %bytes, ${size}
+  br i1 %fills.${size}, label %move.${size}, label %fewer_than.${size}
+move.${size}:
+  %tail_offset.${size} = sub i64 %bytes, ${size}
+  %tail_from.${size} = getelementptr i8, ${ref} %from, i64 %tail_offset.${size}
+  %tail_to.${size} = getelementptr i8, ${ref} %to, i64 %tail_offset.${size}
+  %head.${size} = load <${size} x i8>, ${ref} %from, align 1
+  %tail.${size} = load <${size} x i8>, ${ref} %tail_from.${size}, align 1
+  store <${size} x i8> %head.${size}, ${ref} %to, align 1
+  store <${size} x i8> %tail.${size}, ${ref} %tail_to.${size}, align 1
+  ret void
+fewer_than.${size}:
+end
+
+; Most arrays of bytes or chars belong to short strings, so up to 32 bytes of them are copied without a call.
+late void @vm.copy8(${ref} %source, i64 %source_offset, ${ref} %destination, i64 %destination_offset, i64 %bytes) | memory(argmem: readwrite) willreturn {
+  expand copy_addresses(base=${byte_base})
+  %is_short = icmp sle i64 %bytes, 32
+  br i1 %is_short, label %short, label %long
+short:
+  expand copy_both_ends(size=16)
+  expand copy_both_ends(size=8)
+  expand copy_both_ends(size=4)
+  expand copy_both_ends(size=2)
+  expand copy_both_ends(size=1)
+  ret void
+long:
+  call void @"call.StubRoutines::_jbyte_arraycopy"(${ref} %from, ${ref} %to, i64 %bytes)
+  ret void
+}
+
+late void @vm.copy16(${ref} %source, i64 %source_offset, ${ref} %destination, i64 %destination_offset, i64 %count) | memory(argmem: readwrite) willreturn {
+  expand copy_addresses(base=${short_base})
+  %bytes = mul i64 %count, 2
+  %is_short = icmp sle i64 %bytes, 32
+  br i1 %is_short, label %short, label %long
+short:
+  expand copy_both_ends(size=16)
+  expand copy_both_ends(size=8)
+  expand copy_both_ends(size=4)
+  expand copy_both_ends(size=2)
+  ret void
+long:
+  call void @"call.StubRoutines::_jshort_arraycopy"(${ref} %from, ${ref} %to, i64 %count)
+  ret void
+}
+
+macro copy_by_call(bits, element, base)
+late void @vm.copy${bits}(${ref} %source, i64 %source_offset, ${ref} %destination, i64 %destination_offset, i64 %count) | memory(argmem: readwrite) willreturn {
+  expand copy_addresses()
+  call void @"call.StubRoutines::_${element}_arraycopy"(${ref} %from, ${ref} %to, i64 %count)
+  ret void
+}
+end
+
+expand copy_by_call(bits=32, element=jint, base=${int_base})
+expand copy_by_call(bits=64, element=jlong, base=${long_base})

@@ -1,0 +1,143 @@
+//! Allocation, type tests, and accesses to references.
+
+use inkwell::values::{BasicValueEnum, InstructionValue, PointerValue};
+use inkwell::{AddressSpace, GlobalVisibility};
+use lanner_ir::{Access, Barrier, Cond, Op, Order, Type, Value};
+use lanner_llvm_backend::{Codegen, Lowered, Result};
+use lanner_metadata::ClassId;
+
+use super::HotSpot;
+use crate::site::SiteKind;
+use crate::x86_64::convention;
+
+/// A word of the data section, which the VM fills.
+pub fn slot<'ctx>(cg: &Codegen<'ctx, '_>, name: &str, is_constant: bool) -> PointerValue<'ctx> {
+    cg.symbol(name, || {
+        let global = cg.module.add_global(cg.context.i64_type(), None, name);
+        global.set_visibility(GlobalVisibility::Hidden);
+        global.set_constant(is_constant);
+        global
+    })
+}
+
+pub fn class_pointer<'ctx>(cg: &Codegen<'ctx, '_>, class: ClassId) -> Result<BasicValueEnum<'ctx>> {
+    let slot = slot(cg, &format!("class.{}", class.0), true);
+    Ok(cg.builder.build_load(cg.context.ptr_type(AddressSpace::default()), slot, "")?)
+}
+
+/// The class as a header holds it: a symbol whose "address" is those bits, so it becomes an immediate.
+pub fn narrow_class<'ctx>(cg: &Codegen<'ctx, '_>, class: ClassId) -> BasicValueEnum<'ctx> {
+    let name = format!("narrow.{}", class.0);
+    let symbol = cg.symbol(&name, || {
+        let global = cg.module.add_global(cg.context.i8_type(), None, &name);
+        global.set_visibility(GlobalVisibility::Hidden);
+        let range = cg.context.metadata_node(&[cg.long(0).into(), cg.long(1 << 32).into()]);
+        global.set_metadata(range, cg.context.get_kind_id("absolute_symbol"));
+        global
+    });
+    symbol.const_to_int(cg.context.i32_type()).into()
+}
+
+impl<'ctx> HotSpot<'ctx, '_> {
+    pub(super) fn allocate(
+        &mut self,
+        cg: &mut Codegen<'ctx, '_>,
+        id: ClassId,
+        lengths: &[BasicValueEnum<'ctx>],
+        filled: BasicValueEnum<'ctx>,
+        state: Option<Value>,
+    ) -> Lowered<'ctx> {
+        let class = self.unit.symbols.class(id);
+        let fast = match (lengths, class.element, class.instance_size) {
+            ([], _, Some(size)) => {
+                Some(cg.helper_value("try_new", &[cg.long(size.into()).into(), narrow_class(cg, id)])?)
+            }
+            (&[length], Some(kind), _) => {
+                let (base, shift) = self.config.array_layout(kind);
+                Some(cg.helper_value(
+                    "try_new_array",
+                    &[length, narrow_class(cg, id), cg.long(base).into(), cg.long(shift).into(), filled],
+                )?)
+            }
+            _ => None,
+        };
+        let Some(fast) = fast else { return self.allocate_in_vm(cg, id, lengths, state) };
+
+        let here = cg.block();
+        let (slow, rest) = (cg.add_block("refill"), cg.context.insert_basic_block_after(here, ""));
+        cg.likely(cg.compare(Cond::Ne, fast, cg.reference_type().const_null().into())?, rest, slow)?;
+        cg.builder.position_at_end(slow);
+        let refilled = self.allocate_in_vm(cg, id, lengths, state)?.unwrap_or(fast);
+        cg.builder.build_unconditional_branch(rest)?;
+        cg.builder.position_at_end(rest);
+        let object = cg.builder.build_phi(cg.reference_type(), "")?;
+        object.add_incoming(&[(&fast, here), (&refilled, slow)]);
+        Ok(Some(object.as_basic_value()))
+    }
+
+    fn allocate_in_vm(
+        &mut self,
+        cg: &mut Codegen<'ctx, '_>,
+        class: ClassId,
+        lengths: &[BasicValueEnum<'ctx>],
+        state: Option<Value>,
+    ) -> Lowered<'ctx> {
+        let mut args = vec![class_pointer(cg, class)?];
+        if lengths.len() <= 1 {
+            args.extend(lengths);
+        } else {
+            // The VM wants an array of ints, so the lengths go on the stack, two to a word.
+            let (b, word) = (&cg.builder, cg.context.i64_type());
+            args.push(cg.int(lengths.len() as i32).into());
+            args.resize(convention::INTEGER_REGISTERS, word.get_poison().into());
+            for pair in lengths.chunks(2) {
+                let [low, high] =
+                    [pair[0], pair[pair.len() - 1]].map(|half| b.build_int_z_extend(half.into_int_value(), word, ""));
+                args.push(b.build_or(low?, b.build_left_shift(high?, cg.long(32), "")?, "")?.into());
+            }
+        }
+        let stub = ["lanner::new_instance", "lanner::new_array", "lanner::new_multi_array"][lengths.len().min(2)];
+        self.call(cg, SiteKind::Stub(stub), &args, Type::Ref, state)
+    }
+
+    pub(super) fn instance_of(
+        &self,
+        cg: &Codegen<'ctx, '_>,
+        id: ClassId,
+        object: BasicValueEnum<'ctx>,
+    ) -> Lowered<'ctx> {
+        let class = self.unit.symbols.class(id);
+        match class.display_offset {
+            _ if class.is_leaf => cg.helper("instance_of_leaf", &[object, narrow_class(cg, id)]),
+            Some(at) => cg.helper("instance_of_primary", &[object, class_pointer(cg, id)?, cg.long(at.into()).into()]),
+            None => cg.helper("instance_of_secondary", &[object, class_pointer(cg, id)?]),
+        }
+    }
+
+    pub(super) fn reference_access(
+        &self,
+        cg: &Codegen<'ctx, '_>,
+        op: Op,
+        access: Access,
+        args: &[BasicValueEnum<'ctx>],
+    ) -> Lowered<'ctx> {
+        let is_elided = access.barrier == Barrier::Elided && self.config.elide_initial_marks != 0;
+        let helper = match (op, access.order) {
+            (Op::Atomic(atomic, _), _) => &*format!("atomic.{atomic}"),
+            (Op::Load(_), _) if access.barrier == Barrier::KeepAlive => "load.keep_alive",
+            (Op::Load(_), Order::Plain) => "load",
+            (Op::Load(_), _) => "load.ordered",
+            (_, Order::Plain) if is_elided => "write",
+            (_, Order::Plain) => "store",
+            (_, Order::Volatile) => "store.volatile",
+            _ => "store.release",
+        };
+        let address = cg.address(self, access, args)?.into();
+        let call = cg.call_helper(helper, &[&[address], &args[access.address_operands()..]].concat())?;
+        if access.order == Order::Plain && access.barrier != Barrier::KeepAlive {
+            let last: Option<InstructionValue> = cg.block().get_last_instruction();
+            last.map_or(Ok(()), |inst| cg.set_alias_class(inst, access))?;
+        }
+        Ok(call.try_as_basic_value().basic())
+    }
+}

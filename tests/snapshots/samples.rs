@@ -1,0 +1,118 @@
+//! The front end, and the compiler as a whole, on the recordings of `tests/programs/samples`.
+
+use lanner_driver::{Recording, Step};
+use lanner_hotspot::{Stage, Unit};
+use lanner_optimizer::Pass;
+
+use crate::lowering::{self, Compiled};
+use crate::passes::tested_passes;
+use crate::{assert_snapshot, check_each, in_repository, print_checked};
+
+/// The samples that have a snapshot in `snapshots/frontend`.
+pub const FRONT_END: &[&str] = &["unreached", "choose", "handler", "locked", "link", "longLoop"];
+/// Those in `snapshots/pipeline`. They change with any pass, so they are few.
+pub const WHOLE_PIPELINE: &[&str] = &["grown", "handleCall", "offsetSum", "rarelyKept"];
+const VECTORIZED: &[&str] = &["clear", "offsetSum", "fenced"];
+
+/// For each pass, a sample that it changes in its place in the pipeline.
+const WORK: &[(Pass, &str)] = &[
+    (Pass::Simplify, "link"),
+    (Pass::Inline, "dispatch"),
+    (Pass::Escape, "rarelyKept"),
+    (Pass::DropAnchors, "push"),
+    (Pass::Hoist, "clear"),
+    (Pass::Skip, "find"),
+    (Pass::RangeChecks, "offsetSum"),
+    (Pass::Polls, "clear"),
+    (Pass::Jam, "addRows"),
+    (Pass::Fences, "fenced"),
+    (Pass::Zeroing, "grown"),
+    (Pass::Barriers, "push"),
+    (Pass::ShareExits, "unreached"),
+];
+
+/// The samples in the lists above.
+pub fn listed() -> Vec<&'static str> {
+    let mut samples = [FRONT_END, WHOLE_PIPELINE, VECTORIZED].concat();
+    samples.extend(WORK.iter().map(|&(_, sample)| sample));
+    samples
+}
+
+pub fn load(sample: &str) -> Recording {
+    Recording::load(&in_repository(&format!("snapshots/recordings/{sample}.lanner"))).unwrap()
+}
+
+pub fn version_1_fixture() -> Recording {
+    Recording::load(&in_repository("tests/fixtures/recording-v1.lanner")).unwrap()
+}
+
+pub fn optimize(recording: &Recording) -> Unit {
+    recording.optimize(|_, _, _| ()).unwrap()
+}
+
+fn compile(recording: &Recording, stage: Stage) -> Compiled {
+    lowering::compile(&optimize(recording), &recording.target, stage)
+}
+
+struct Dump {
+    step: Step,
+    ir: String,
+}
+
+/// The IR after each step, starting with the front end's.
+fn dumps(sample: &str) -> Vec<Dump> {
+    let mut dumps = Vec::new();
+    let observe = |step, function: &_, symbols: &_| dumps.push(Dump { step, ir: print_checked(function, symbols) });
+    load(sample).optimize(observe).unwrap();
+    dumps
+}
+
+#[test]
+fn front_end() {
+    check_each(FRONT_END, |sample| assert_snapshot("frontend", sample, &dumps(sample)[0].ir));
+}
+
+#[test]
+fn whole_pipeline() {
+    check_each(WHOLE_PIPELINE, |sample| assert_snapshot("pipeline", sample, &dumps(sample).last().unwrap().ir));
+}
+
+/// A pass's own cases would still pass if the earlier passes stopped giving it the shapes that it looks for.
+#[test]
+fn each_pass_finds_work_in_real_bytecode() {
+    check_each(tested_passes(), |&pass| {
+        let (_, sample) = WORK.iter().find(|(listed, _)| *listed == pass).expect("`WORK` has a sample for each pass");
+        let dumps = dumps(sample);
+        let first_run = dumps.iter().position(|dump| dump.step == Step::After(pass)).unwrap();
+        assert_ne!(dumps[first_run - 1].ir, dumps[first_run].ir, "{pass} did nothing to {sample}");
+    });
+}
+
+#[test]
+fn counted_loops_are_vectorized() {
+    for sample in VECTORIZED {
+        let method = compile(&load(sample), Stage::Optimized).llvm_ir;
+        assert!(method.contains(" x i32>"), "{sample} stayed scalar:\n{method}");
+    }
+}
+
+#[test]
+fn a_transcript_always_gives_the_same_code() {
+    for sample in ["dispatch", "handler", "longLoop"] {
+        assert_eq!(compile(&load(sample), Stage::Final), compile(&load(sample), Stage::Final));
+    }
+}
+
+#[test]
+fn unanswered_questions_give_slower_code() {
+    let mut recording = load("dispatch");
+    recording.transcript.exchanges.truncate(1);
+    let unit = optimize(&recording);
+    assert!(unit.inlined.is_empty());
+    assert!(print_checked(&unit.function, &unit.symbols).contains(" interface "));
+}
+
+#[test]
+fn recordings_of_every_released_format_still_compile() {
+    assert!(!compile(&version_1_fixture(), Stage::Final).machine_code.is_empty());
+}
