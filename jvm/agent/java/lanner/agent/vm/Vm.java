@@ -14,6 +14,8 @@ import jdk.vm.ci.meta.JavaConstant;
 import jdk.vm.ci.meta.MetaAccessProvider;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaType;
+import jdk.vm.ci.meta.Value;
+import jdk.vm.ci.meta.ValueKind;
 
 /** JVMCI's services, and conversions between its view of things and Java's. */
 public final class Vm {
@@ -27,6 +29,14 @@ public final class Vm {
             (HotSpotConstantReflectionProvider) RUNTIME.getHostJVMCIBackend().getConstantReflection();
 
     private static final MetaAccessProvider META = RUNTIME.getHostJVMCIBackend().getMetaAccess();
+
+    static {
+        // Each of these initializes a subtype of its own, so two threads that begin at opposite ends wait for each
+        // other forever. Every compilation needs this class first, and so finds them done.
+        UNSAFE.ensureClassInitialized(Value.class);
+        UNSAFE.ensureClassInitialized(ValueKind.class);
+        UNSAFE.ensureClassInitialized(JavaConstant.class);
+    }
 
     private Vm() {}
 
