@@ -1,4 +1,4 @@
-//! Adds the seeds to the corpus of each target, below the folder that it is given.
+//! Adds the seeds to the corpus of each target, below the folder that it is given. It runs at the top of a checkout.
 
 use std::path::Path;
 use std::{env, fs, io};
@@ -9,7 +9,7 @@ use libfuzzer_sys as _;
 
 fn main() -> io::Result<()> {
     let corpora = env::args_os().nth(1).ok_or(io::Error::other("usage: write-seeds FOLDER"))?;
-    let checkout = &Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let checkout = &env::current_dir()?;
     let all = [("protocol", messages(checkout)), ("recording", recordings(checkout)), ("text-ir", text_ir(checkout))];
     for (target, seeds) in all {
         let corpus = Path::new(&corpora).join(target);
