@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// These hold all that shapes compiled code or its validation.
-const SOURCES: [&str; 18] = [
+const SOURCES: [&str; 19] = [
     "Cargo.lock",
     "driver/build.rs",
     "driver/src",
@@ -24,6 +24,7 @@ const SOURCES: [&str; 18] = [
     "reuse/cache/src",
     "reuse/client/src",
     "reuse/wire/src",
+    "runtimes/classfile/src",
     "runtimes/hotspot/src",
 ];
 

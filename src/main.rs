@@ -5,6 +5,7 @@ mod commands;
 mod failure;
 #[cfg(test)]
 mod help_examples;
+mod input;
 mod launch;
 
 use std::process::ExitCode;
@@ -18,7 +19,9 @@ use crate::failure::Failure;
 use crate::launch::agent_options;
 
 fn main() -> ExitCode {
-    let result = match Cli::parse_from(agent_options::process_arguments()).command {
+    // SAFETY: no other thread has started yet.
+    unsafe { input::unset_empty_variables() };
+    let result = match Cli::parse_from(input::with_long_class_path(agent_options::process_arguments())).command {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
         Command::Status(arguments) => status::run(arguments),

@@ -18,6 +18,18 @@ fn methods_are_named_as_people_type_them() {
 }
 
 #[test]
+fn the_class_path_is_named_as_for_java() {
+    let folder = classes().display().to_string();
+    let joined = format!("-cp={folder}");
+    for option in [&["-cp", &folder][..], &["-classpath", &folder], &[&joined]] {
+        let method = "k.Refused.Other.value";
+        run(lanner().arg("exec").args(option).arg(method).env("LANNER_JDK", crate::jdk())).assert_prints("31420\n");
+        run(lanner().args(["compile", method, "--emit=ir"]).args(option).env("LANNER_JDK", crate::jdk()))
+            .assert_success();
+    }
+}
+
+#[test]
 fn a_wrong_name_gets_the_right_ones() {
     for (name, message) in [
         ("k.Kernel.even", "no class k.Kernel on the class path; the nearest names are k.Kernels"),

@@ -50,6 +50,18 @@ fn tls_serves_only_the_right_token_and_clients_only_the_right_certificate() {
     assert_refused(client("wrong.crt", "right"), "certificate");
     server.serve(&client("right.crt", "right"));
     assert!(server.process.read("stderr").contains("the token is wrong"));
+
+    // Files that were saved on Windows read like clean ones, on either side.
+    for name in ["right", "right.crt", "right.key"] {
+        let text = fs::read_to_string(file(name)).unwrap().replace('\n', "\r\n");
+        fs::write(file(&format!("bom-{name}")), format!("\u{feff}{text}")).unwrap();
+    }
+    server.serve(&client("bom-right.crt", "bom-right"));
+    let tls =
+        ["--tls-cert", &file("bom-right.crt"), "--tls-key", &file("bom-right.key"), "--token", &file("bom-right")];
+    let server = Server::start(|it| it.args(tls));
+    let clean = ["--server-ca", &file("right.crt"), "--server-token", &file("right")];
+    server.serve(&server.client("unrelated").options(clean));
 }
 
 #[test]

@@ -16,6 +16,8 @@ const INLINE_SCALE_ABOVE_C2: f32 = 1.25;
 /// Above C2 the compiler has a low priority, so a busy machine leaves it about a tenth of a CPU.
 const DEADLINE_SCALE_ABOVE_C2: u32 = 10;
 
+const FOR_DEVELOPERS: &str = "Options for compiler developers";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Stress {
@@ -78,17 +80,13 @@ pub struct Options {
     #[arg(long, env = "LANNER_STRICT", value_parser = BoolishValueParser::new())]
     pub strict: bool,
 
-    /// Compile only these methods: pkg.Class.method or pkg.Class, with * for any text
-    #[arg(long, env = "LANNER_ONLY", value_name = "PATTERN", value_delimiter = ',')]
+    /// Compile only these methods: pkg.Class, pkg.Class.method or pkg.Class.method(int), with * for any text
+    #[arg(long, env = "LANNER_ONLY", value_name = "PATTERN")]
     pub only: Vec<Pattern>,
 
     /// Neither compile nor inline these methods
-    #[arg(long, env = "LANNER_EXCLUDE", value_name = "PATTERN", value_delimiter = ',')]
+    #[arg(long, env = "LANNER_EXCLUDE", value_name = "PATTERN")]
     pub exclude: Vec<Pattern>,
-
-    /// How much of LLVM to run: 1 is scalar clean-up, 2 adds loop passes, 3 runs both twice [default: 1 or 2, by method]
-    #[arg(long, env = "LANNER_OPT_LEVEL", value_name = "1|2|3", value_parser = clap::value_parser!(u8).range(1..=3))]
-    pub opt_level: Option<u8>,
 
     /// Decline a method that takes longer than this to compile
     #[arg(long, env = "LANNER_COMPILE_TIMEOUT", value_name = "SECONDS", default_value_t = 10,
@@ -100,21 +98,27 @@ pub struct Options {
         value_parser = clap::value_parser!(u32).range(1..))]
     pub compile_memory: u32,
 
+    /// How much of LLVM to run: 1 is scalar clean-up, 2 adds loop passes, 3 runs both twice [default: 1 or 2, by method]
+    #[arg(long, env = "LANNER_OPT_LEVEL", value_name = "1|2|3", value_parser = clap::value_parser!(u8).range(1..=3),
+        help_heading = FOR_DEVELOPERS)]
+    pub opt_level: Option<u8>,
+
     /// Make rare events frequent, to find miscompiles
-    #[arg(long, env = "LANNER_STRESS", value_enum, value_name = "KIND", value_delimiter = ',')]
+    #[arg(long, env = "LANNER_STRESS", value_enum, value_name = "KIND", value_delimiter = ',',
+        help_heading = FOR_DEVELOPERS)]
     pub stress: Vec<Stress>,
 
     /// The seed of --stress's choices
-    #[arg(long, env = "LANNER_STRESS_SEED", value_name = "N", default_value_t = 0)]
+    #[arg(long, env = "LANNER_STRESS_SEED", value_name = "N", default_value_t = 0, help_heading = FOR_DEVELOPERS)]
     pub stress_seed: u32,
 
     /// Skip these passes
     #[arg(long, env = "LANNER_DISABLE_PASS", value_name = "PASS", value_delimiter = ',',
-        value_parser = clap::builder::PossibleValuesParser::new(pass_names()))]
+        value_parser = clap::builder::PossibleValuesParser::new(pass_names()), help_heading = FOR_DEVELOPERS)]
     pub disable_pass: Vec<String>,
 
     /// Compile only the first N requests
-    #[arg(long, env = "LANNER_COMPILE_LIMIT", value_name = "N")]
+    #[arg(long, env = "LANNER_COMPILE_LIMIT", value_name = "N", help_heading = FOR_DEVELOPERS)]
     pub compile_limit: Option<u32>,
 
     /// Internal: tells the agent what to call installed code

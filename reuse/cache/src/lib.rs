@@ -9,6 +9,7 @@ mod live;
 mod miss;
 mod names;
 mod records;
+mod secret;
 mod store;
 mod validate;
 mod variants;
@@ -20,7 +21,8 @@ pub use live::{Live, Oracle};
 pub use miss::{Cause, Miss};
 pub use names::{File, Mark, Name, Namespace, TOP, method_key};
 pub use records::Records;
-pub use store::{Cache, Key, Store, Stored, Swept};
+pub use secret::{Key, read_credential};
+pub use store::{Cache, Store, Stored, Swept};
 pub use validate::{Valid, validate};
 pub use variants::Variant;
 

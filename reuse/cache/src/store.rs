@@ -1,23 +1,21 @@
 //! Entries in a store: sealed, indexed by method, and bounded in size.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
-use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use hashbrown::{HashMap, HashSet};
 
 use crate::names::is_unredacted;
-use crate::{Cause, File, Mark, Miss, Name, Namespace};
+use crate::{Cause, File, Key, Mark, Miss, Name, Namespace};
 
 pub(crate) const MAGIC: &[u8] = b"LANNER-CODE\n";
 /// Of one method in one context. The oldest go first.
 const MAX_VARIANTS: usize = 12;
 const MAX_SHELVES: usize = 1000;
-const MIN_SECRET: usize = 16;
 /// Others' entries are noticed after this long, or after so many times as long as listing takes.
 const MIN_INDEX_LIFE: Duration = Duration::from_secs(1);
 const INDEX_LIFE_FACTOR: u32 = 50;
@@ -53,20 +51,6 @@ impl Stored {
     /// None for a file that is neither an entry nor a mark.
     pub fn place(&self) -> Option<(Namespace, File)> {
         Namespace::split(&self.path)
-    }
-}
-
-/// A secret from a file, as its digest.
-#[derive(Clone, Copy)]
-pub struct Key(pub blake3::Hash);
-
-impl Key {
-    /// White space around it does not count.
-    pub fn read(path: &Path) -> Result<Key> {
-        let secret = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let secret = secret.trim_ascii();
-        ensure!(secret.len() >= MIN_SECRET, "{} must hold a secret of at least {MIN_SECRET} bytes", path.display());
-        Ok(Key(blake3::hash(secret)))
     }
 }
 
@@ -244,7 +228,9 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::os::unix::fs::PermissionsExt;
+    use std::path::Path;
 
     use super::*;
     use crate::Folder;

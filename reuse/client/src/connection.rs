@@ -6,11 +6,11 @@ use std::str::FromStr;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{fmt, fs, mem};
+use std::{fmt, mem};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use http::uri::{Authority, PathAndQuery};
-use lanner_cache::{Key, Namespace};
+use lanner_cache::{Key, Namespace, read_credential};
 use lanner_wire::plumbing::{lock, root_cause, runtime, say};
 use lanner_wire::{BUILD_HEADER, Call, Event, MAX_MESSAGE_BYTES, PATH, RawCodec, Request, Response};
 use tokio::sync::{Notify, watch};
@@ -75,8 +75,9 @@ impl Credentials {
             "{address} is not on loopback, so it needs TLS: name its certificate authority with --server-ca"
         );
         let read = |path: &Path| {
-            let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-            ensure!(text.contains("BEGIN CERTIFICATE"), "{} holds no certificate in PEM", path.display());
+            let text = read_credential(path)?;
+            let has_certificate = String::from_utf8_lossy(&text).contains("BEGIN CERTIFICATE");
+            ensure!(has_certificate, "{} holds no certificate in PEM", path.display());
             Ok(Certificate::from_pem(text))
         };
         let authority = authority.map(read).transpose()?;

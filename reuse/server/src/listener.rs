@@ -14,7 +14,7 @@ use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
-use lanner_cache::{Cache, Key};
+use lanner_cache::{Cache, Key, read_credential};
 use lanner_wire::plumbing::{cryptography, runtime, say};
 use lanner_wire::{MAX_MESSAGE_BYTES, PATH, RawCodec};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -81,9 +81,10 @@ pub fn serve(settings: Settings) -> Result<()> {
 }
 
 fn acceptor(chain: &Path, key: &Path) -> Result<TlsAcceptor> {
-    let certificates = CertificateDer::pem_file_iter(chain).and_then(Iterator::collect);
+    let certificates = CertificateDer::pem_slice_iter(&read_credential(chain)?).collect::<Result<_, _>>();
     let certificates = certificates.with_context(|| format!("cannot read the certificate {}", chain.display()))?;
-    let secret = PrivateKeyDer::from_pem_file(key).with_context(|| format!("cannot read the key {}", key.display()))?;
+    let secret = PrivateKeyDer::from_pem_slice(&read_credential(key)?);
+    let secret = secret.with_context(|| format!("cannot read the key {}", key.display()))?;
     let config = ServerConfig::builder_with_provider(cryptography().into()).with_safe_default_protocol_versions()?;
     let config = config.with_no_client_auth().with_single_cert(certificates, secret);
     let mut config = config.with_context(|| format!("{} and {} do not go together", chain.display(), key.display()))?;

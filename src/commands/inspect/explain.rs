@@ -31,7 +31,7 @@ pub struct Arguments {
     output: PathBuf,
 
     /// Show only these methods: pkg.Class.method or pkg.Class, with * for any text
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    #[arg(long, value_name = "PATTERN")]
     only: Vec<Pattern>,
 
     /// Also show the Java source, from these folders of packages

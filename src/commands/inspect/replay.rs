@@ -60,11 +60,12 @@ pub struct Arguments {
     check: bool,
 
     /// Multiply the inlining budget
-    #[arg(long, value_name = "FACTOR", value_parser = factor)]
+    #[arg(long, value_name = "FACTOR", value_parser = factor, help_heading = "Options for compiler developers")]
     inline_scale: Option<f32>,
 
     /// Skip these passes
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = PossibleValuesParser::new(pass_names()))]
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = PossibleValuesParser::new(pass_names()),
+        help_heading = "Options for compiler developers")]
     disable_pass: Vec<String>,
 
     #[command(flatten)]

@@ -45,7 +45,7 @@ pub enum Command {
 
 #[derive(Debug, clap::Args)]
 pub struct Source {
-    /// Class folders, jars and FOLDER/*, with colons between them
+    /// Class folders, jars and FOLDER/*, with colons between them; also -cp or -classpath, as for java
     #[arg(long, visible_aliases = ["classpath", "cp"], value_name = "PATH", env = "CLASSPATH", default_value = ".")]
     pub class_path: OsString,
 
