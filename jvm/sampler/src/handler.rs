@@ -23,7 +23,7 @@ use crate::walk::{Registers, ThreadStack, Walker};
 #[repr(usize)]
 pub enum Role {
     /// The values are arbitrary, and tell the sampler's timers from the application's.
-    Other = 0x4c61_6e6e_6572_0000,
+    Other = 0x4c61_6e00,
     Collector,
     Compiler,
     /// The thread that runs the VM's operations, of which some are collections.
@@ -104,7 +104,7 @@ unsafe fn interrupted_registers(mut context: *const libc::ucontext_t) -> Registe
             && register(libc::REG_RSI) == rdx.wrapping_add(CONTEXT_SIZE)
             && (1..=64).contains(&register(libc::REG_RDI))
             && rax == 0
-            && rdx % 16 == 0;
+            && rdx.is_multiple_of(16);
         if !is_entering_handler {
             let (pc, fp) = (register(libc::REG_RIP), register(libc::REG_RBP));
             return Registers { pc, sp, fp, rax, rbx: register(libc::REG_RBX), r13: register(libc::REG_R13) };

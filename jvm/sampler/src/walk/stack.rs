@@ -22,7 +22,7 @@ impl ThreadStack {
     }
 
     pub fn contains(&self, address: usize) -> bool {
-        address % 8 == 0 && address >= self.top && address < self.base.saturating_sub(7)
+        address.is_multiple_of(8) && address >= self.top && address < self.base.saturating_sub(7)
     }
 
     /// Reads the word that is a number of words from an address.
