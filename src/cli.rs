@@ -9,7 +9,7 @@ const EXAMPLES: &str = "\
 Examples:
   lanner run java -jar app.jar
   lanner run --stats stats.json java -cp classes com.example.Main
-  JAVA_TOOL_OPTIONS=\"$(lanner flags)\" mvn test";
+  lanner run mvn verify";
 
 const RUN_EXAMPLES: &str = "\
 Examples:
@@ -17,6 +17,7 @@ Examples:
   lanner run --stats stats-%p.json \"$JAVA_HOME/bin/java\" -p mods -m app/com.example.Main
   lanner run --strict --only 'com.example.*' java -cp classes com.example.Main
   lanner run javac -d classes Main.java
+  lanner run ./start.sh
 
 The exit status is the application's. Before launch it is 2 for a bad option, 126 or 127 when
 JAVA cannot be started, and 70 when --strict finds that Lanner cannot work.";
@@ -26,7 +27,7 @@ Examples:
   java $(lanner flags) -jar app.jar
   JAVA_TOOL_OPTIONS=\"$(lanner flags --stats stats-%p.json)\" mvn test
 
-The options are for JDK 25. Unlike `lanner run`, they cannot check the JVM before it starts.";
+A JVM in which Lanner cannot work says why in one line, and runs with C2.";
 
 const SERVE_EXAMPLES: &str = "\
 Examples:
@@ -61,7 +62,7 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
 
-        /// `java`, or a JDK tool such as `javac`, and its arguments
+        /// `java`, a JDK tool, or anything that starts JVMs, such as `mvn` or a script; and its arguments
         #[arg(value_name = "JAVA", required = true, trailing_var_arg = true)]
         command: Vec<OsString>,
     },
@@ -72,6 +73,8 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+
+    Attach(crate::commands::attach::Arguments),
 
     Status(crate::commands::status::Arguments),
 

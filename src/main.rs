@@ -14,7 +14,7 @@ use clap::Parser;
 use lanner_driver::worker::run_worker;
 
 use crate::cli::{Cli, Command};
-use crate::commands::{bench, bisect, cache, completions, flags, kernel, run, serve, status};
+use crate::commands::{attach, bench, bisect, cache, completions, flags, kernel, run, serve, status};
 use crate::failure::Failure;
 use crate::launch::agent_options;
 
@@ -24,6 +24,7 @@ fn main() -> ExitCode {
     let result = match Cli::parse_from(input::with_long_class_path(agent_options::process_arguments())).command {
         Command::Run { options, command } => run::run(options, &command).map(|never| match never {}),
         Command::Flags { options } => flags::print(options),
+        Command::Attach(arguments) => attach::run(arguments),
         Command::Status(arguments) => status::run(arguments),
         Command::Cache(arguments) => cache::run(arguments),
         Command::Serve(options) => serve::run(options),

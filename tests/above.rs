@@ -109,25 +109,8 @@ fn it_is_the_default_and_leaves_a_short_program_alone() {
 }
 
 #[test]
-fn a_runtime_without_flight_recorder_gets_one_warning() {
-    let folder = scratch();
-    let runtime = folder.path().join("runtime");
-    let modules = ["--add-modules", "java.instrument,jdk.internal.vm.ci", "--output"];
-    run(command(jdk_tool("jlink")).args(modules).arg(&runtime)).assert_success();
-    let (java, arguments) = (runtime.join("bin/java"), service().java_arguments());
-    let flags = run(lanner().args(["flags", "--tier=above-c2"])).stdout;
-    for output in [
-        run(lanner().args(["run", "--tier=above-c2"]).arg(&java).args(&arguments)),
-        run(command(&java).args(flags.split_whitespace()).args(&arguments)),
-    ] {
-        output.assert_success().assert_prints(PRINTED).assert_says("lacks the module jdk.jfr");
-        assert_eq!(output.stderr.lines().count(), 1, "{output}");
-    }
-}
-
-#[test]
 fn the_release_compiles_with_its_own_llvm_and_no_home_folder() {
-    // Not `scratch`: the shipped jar is refused below a checkout that the developer's group can write.
+    // Not `scratch`: the shipped agent is refused below a checkout that the developer's group can write.
     let folder = private_folder();
     let mut release = command(repository().join("scripts/release"));
     release.arg(folder.path()).env("RELEASE_LANNER", lanner().get_program()).env("RELEASE_COMPRESSION", "1");
@@ -139,7 +122,7 @@ fn the_release_compiles_with_its_own_llvm_and_no_home_folder() {
     java.env_clear().env("TMPDIR", "/proc").arg("run").args(OPTIONS).arg("--stats").arg(&stats).arg(jdk_tool("java"));
     let jvm = Running::start(java.args(service().java_arguments()));
     wait_for_states(&stats, "Service.dot", &["on_trial|kept|unverified"]);
-    let maps = std::fs::read_to_string(format!("/proc/{}/maps", children(jvm.pid())[0])).unwrap();
+    let maps = std::fs::read_to_string(format!("/proc/{}/maps", compilers_of(jvm.pid())[0])).unwrap();
     for library in ["libLLVM", "libstdc++"] {
         let line = maps.lines().find(|it| it.contains(library)).unwrap();
         assert!(line.contains(folder.path().to_str().unwrap()), "{line}");

@@ -3,8 +3,8 @@
 mod common;
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
@@ -45,12 +45,6 @@ fn take_stats(folder: &Path) -> Stats {
     let stats = Stats::read(&folder.join("stats.json"));
     fs::remove_file(folder.join("stats.json")).unwrap();
     stats
-}
-
-fn script(path: &Path, body: &str) {
-    // A file that this process holds open for writing is "busy" in the children that other tests fork.
-    run(command("sh").args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0""#]).arg(path).arg(body)).assert_success();
-    fs::set_permissions(path, Permissions::from_mode(0o755)).unwrap();
 }
 
 /// The arguments that start `app.Hot` with -cp, -jar and -m.
@@ -179,7 +173,9 @@ mod like_java {
     fn end_with(end: impl FnOnce(Running) -> Output) -> (Output, tempfile::TempDir) {
         let folder = scratch();
         let mut java = Running::start(&mut action("wait").lanner_command(&folder.path().join("stats.json")));
-        let processes: Vec<u32> = java.wait_for("ready\n").lines().filter_map(|line| line.parse().ok()).collect();
+        java.wait_for("ready\n");
+        let mut processes = compilers_of(java.pid());
+        processes.extend(processes.clone().into_iter().flat_map(descendants));
         assert!(!processes.is_empty(), "the JVM has no compiler process");
         let output = end(java);
         // An orphan stays a zombie where process 1 does not reap.
@@ -374,14 +370,6 @@ mod stepping_aside {
     }
 
     #[test]
-    fn for_a_program_that_is_not_java() {
-        let folder = scratch();
-        script(&folder.path().join("start"), r#"echo "$*" >>calls; echo started"#);
-        assert_steps_aside(folder.path(), run_in(folder.path()).args(["./start", "now"]), "not java", "started\n");
-        assert_eq!(fs::read_to_string(folder.path().join("calls")).unwrap(), "now\n");
-    }
-
-    #[test]
     fn when_the_agent_cannot_be_written() {
         // Not `scratch`: a checkout whose path has a space would make Lanner ignore this TMPDIR.
         let folder = private_folder();
@@ -389,18 +377,14 @@ mod stepping_aside {
         fs::write(&file, "").unwrap();
         let nowhere = [("XDG_CACHE_HOME", &file), ("TMPDIR", &file)];
         let mut command = hot().lanner_command(&folder.path().join("stats.json"));
-        assert_steps_aside(folder.path(), command.envs(nowhere), "the agent's jar", &HOT_OUTPUT);
+        assert_steps_aside(folder.path(), command.envs(nowhere), "the agent's files", &HOT_OUTPUT);
 
-        run(lanner().envs(nowhere).arg("flags")).assert_success().assert_says("the agent's jar").assert_prints("\n");
-        run(lanner().envs(nowhere).args(["flags", "--strict"])).assert_status(70).assert_prints("");
-    }
-
-    #[test]
-    fn under_flags_the_agent_says_why() {
-        let folder = scratch();
-        let flags = flags_in(folder.path());
-        let arguments = hot().jvm(["-XX:+UseZGC"]).java_arguments();
-        let output = run(command(jdk_tool("java")).args(flags.split(' ')).args(arguments));
-        output.assert_success().assert_says("").assert_prints(&HOT_OUTPUT);
+        // Root would have one more place.
+        let flags = |option: &str| {
+            let mut command = with_mounts("mount -t tmpfs -o ro none /var/cache", folder.path());
+            run(command.envs(nowhere).arg(lanner().get_program()).args(["flags", option]))
+        };
+        flags("--no-cache").assert_success().assert_says("the agent's files").assert_prints("\n");
+        flags("--strict").assert_status(70).assert_prints("");
     }
 }

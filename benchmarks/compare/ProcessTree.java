@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A JVM and the processes below it, which are Lanner's. */
+/** A JVM, and Lanner's processes that serve it. */
 final class ProcessTree {
     private final Children children;
     private final ProcessHandle jvm;
@@ -27,7 +27,7 @@ final class ProcessTree {
     }
 
     void resume() {
-        // From the leaves up, so that the agent's watchdog never finds its compiler stopped.
+        // From the leaves up, so that the agent never finds its compiler stopped.
         for (ProcessHandle process : List.copyOf(members).reversed()) Posix.signal(process, Posix.SIGCONT);
     }
 
@@ -41,9 +41,16 @@ final class ProcessTree {
     /** Returns whether there were any. */
     boolean findNewMembers() {
         members.removeIf(process -> !process.isAlive());
-        boolean hasGrown = jvm.isAlive() && members.addAll(jvm.descendants().toList());
+        boolean hasGrown = jvm.isAlive() && members.addAll(ProcessHandle.allProcesses().filter(this::isCompiler).toList());
+        for (ProcessHandle member : List.copyOf(members)) hasGrown |= members.addAll(member.descendants().toList());
         children.watch(members);
         return hasGrown;
+    }
+
+    /** The compiler is not the JVM's child, and names it in its last argument. */
+    private boolean isCompiler(ProcessHandle process) {
+        String[] arguments = process.info().arguments().orElse(new String[0]);
+        return arguments.length > 0 && arguments[arguments.length - 1].equals("--pid=" + jvm.pid());
     }
 
     /** Live processes count to the nanosecond. One that has ended counts through its parent, in the kernel's ticks. */
@@ -60,7 +67,7 @@ final class ProcessTree {
         return nanos;
     }
 
-    /** The CPU time of the processes below the JVM. */
+    /** The CPU time of Lanner's processes. */
     long lannerCpuNanos() {
         return cpuNanos() - Posix.cpuNanos(jvm);
     }
@@ -79,7 +86,7 @@ final class ProcessTree {
         return nanos;
     }
 
-    /** Notes the peak resident memory of the live processes below the JVM, together. */
+    /** Notes the peak resident memory of Lanner's live processes, together. */
     void sampleMemory() {
         long ownKilobytes = 0;
         long mappedKilobytes = 0;

@@ -36,6 +36,8 @@ pub enum Decline {
     TimedOut(u32),
     #[error("the compiler needed more than {0} MB")]
     OutOfMemory(u32),
+    #[error("the application needed the memory that the compiler had")]
+    ShortOfMemory,
 }
 
 impl Decline {

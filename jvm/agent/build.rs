@@ -1,4 +1,5 @@
-//! Generates the Java codec from the protocol's types, compiles the agent and packs its jar.
+//! Generates the Java codec from the protocol's types, compiles the agent and packs its jar, and builds
+//! the starter.
 
 #[path = "build/codec.rs"]
 mod codec;
@@ -6,6 +7,8 @@ mod codec;
 mod jdk;
 #[path = "build/schema.rs"]
 mod schema;
+#[path = "build/starter.rs"]
+mod starter;
 
 use std::hash::Hasher;
 use std::path::PathBuf;
@@ -14,7 +17,7 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() {
-    for path in ["java", "resources", jdk::FINDER] {
+    for path in ["java", "resources", jdk::FINDER].iter().chain(starter::SOURCES) {
         println!("cargo::rerun-if-changed={path}");
     }
     for variable in ["LANNER_JDK", "JAVA_HOME"] {
@@ -39,8 +42,11 @@ fn build() -> Result<()> {
     jdk.compile("java".as_ref(), &wire, &classes)?;
     jdk.pack(&["resources".as_ref(), &classes], &jar)?;
 
+    let library = starter::build(&out)?;
+
     let mut digest = fnv::FnvHasher::default();
     digest.write(&fs::read(&jar)?);
+    digest.write(&fs::read(&library)?);
     println!("cargo::rustc-env=LANNER_AGENT_DIGEST={:016x}", digest.finish());
     println!("cargo::rustc-env=LANNER_AGENT_JDK={}", jdk.home.display());
     Ok(())

@@ -1,5 +1,6 @@
 //! One module for each of `lanner`'s subcommands, or for a family of them.
 
+pub mod attach;
 pub mod bench;
 pub mod bisect;
 pub mod cache;

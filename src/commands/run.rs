@@ -1,6 +1,7 @@
 //! `lanner run`: becomes the Java command, so that its pid, stdin, signals and exit status are the JVM's own.
 
 use std::convert::Infallible;
+use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
@@ -9,10 +10,13 @@ use anyhow::{Context, Result, anyhow};
 use lanner_session::Options;
 
 use crate::failure::{Failure, say};
+use crate::launch::agent_files::Audience;
 use crate::launch::jdk::Jdk;
-use crate::launch::jvm_options::JvmOptions;
-use crate::launch::launcher::Launcher;
-use crate::launch::{agent_options, obstacle, outputs};
+use crate::launch::launcher::{Kind, Launcher};
+use crate::launch::{agent_options, jvm_options, obstacle, outputs};
+
+/// Every JVM reads this variable, however it is started.
+const FOR_EVERY_JVM: &str = "JAVA_TOOL_OPTIONS";
 
 pub fn run(mut options: Options, command: &[OsString]) -> Result<Infallible, Failure> {
     let (program, arguments) = command.split_first().context("JAVA is missing").map_err(Failure::bad_option)?;
@@ -28,17 +32,30 @@ pub fn run(mut options: Options, command: &[OsString]) -> Result<Infallible, Fai
             Vec::new()
         }
     };
-    let error = Command::new(program).args(ours).args(arguments).exec();
-    Err(Failure::cannot_start(program.as_ref(), error))
+    let mut command = Command::new(program);
+    if let Ok(kind) = launcher.kind() {
+        command.args(ours.iter().map(|option| kind.pass(option)));
+    } else if !ours.is_empty() {
+        let mut variable = OsString::from(ours.join(" "));
+        if let Some(theirs) = env::var_os(FOR_EVERY_JVM) {
+            variable.extend([" ".into(), theirs]);
+        }
+        command.env(FOR_EVERY_JVM, variable);
+    }
+    Err(Failure::cannot_start(program.as_ref(), command.args(arguments).exec()))
 }
 
-/// The arguments that go ahead of the user's, or why Lanner cannot work.
+/// The JVM options that go ahead of the user's, or why Lanner cannot work.
 fn options_to_add(options: &Options, launcher: &Launcher, arguments: &[OsString]) -> Result<Vec<String>> {
-    let kind = launcher.kind()?;
-    let theirs = JvmOptions::collect(kind, arguments, |name| std::env::var_os(name));
+    // Of a script's JVMs, only the variables are known. The starter checks the rest in each.
+    let kind = launcher.kind().ok();
+    let arguments = if kind.is_some() { arguments } else { &[] };
+    let theirs = jvm_options::collect(kind.unwrap_or(Kind::Tool), arguments, |name| env::var_os(name));
     let check = || {
         obstacle::check_platform()?;
-        obstacle::check_jdk(&Jdk::of(launcher, kind)?, options.tier)?;
+        if let Some(kind) = kind {
+            obstacle::check_jdk(&Jdk::of(launcher, kind)?)?;
+        }
         obstacle::check_options(&theirs, options.tier)
     };
 
@@ -56,7 +73,7 @@ fn options_to_add(options: &Options, launcher: &Launcher, arguments: &[OsString]
     }
 
     check()?;
-    Ok(agent_options::build(options)?.iter().map(|option| kind.pass(option)).collect())
+    agent_options::build(options, if kind.is_some() { Audience::ThisUser } else { Audience::widest() })
 }
 
 fn step_aside(options: &Options, why: anyhow::Error) -> Result<(), Failure> {

@@ -5,52 +5,45 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use lanner_conditions::{COMPILER_NAME, JvmOptions};
 use lanner_session::{Options, Tier, compiler_threads};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encode};
 
-use crate::launch::agent_jar;
-use crate::launch::jvm_options::JvmOptions;
-
-/// Lanner's name among JVMCI compilers.
-pub const COMPILER_NAME: &str = "lanner";
+use crate::launch::agent_files::{self, Audience};
 
 const COMPILER_SUBCOMMAND: &str = "compile-for";
 
 /// What is left means nothing to a shell, to `JAVA_TOOL_OPTIONS` or to an argument file.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'/').remove(b'=').remove(b'-');
 
-/// Writes the agent's jar where it is missing. No returned option needs quoting.
-pub fn build(options: &Options) -> Result<Vec<String>> {
-    let jar = agent_jar::install()?;
-    let executable = env::current_exe().context("cannot find the path of the lanner executable")?;
-    let mut words = vec!["-XX:+UnlockExperimentalVMOptions".into(), "-XX:+EnableJVMCI".into()];
-    match options.tier {
-        // Wider would slow the warm-up down for little.
-        Tier::AboveC2 => words.push("-XX:TypeProfileWidth=4".into()),
-        Tier::ReplaceC2 => words.extend(in_place_of_c2()),
-    }
-    words.push(format!("-Xbootclasspath/a:{}", jar.display()));
-    words.push(format!("-javaagent:{}={}", jar.display(), compiler_command(&executable, options)));
+/// Writes the agent's files where they are missing. No returned option needs quoting.
+pub fn build(options: &Options, audience: Audience) -> Result<Vec<String>> {
+    let files = agent_files::install(audience)?;
+    // Above C2 the starter turns JVMCI on by itself, so that any JVM accepts the options.
+    let mut words = if options.tier == Tier::ReplaceC2 { in_place_of_c2(&files.jar) } else { Vec::new() };
+    words.push(format!("-agentpath:{}={}", files.starter.display(), compiler_command(&files.executable, options)));
     Ok(words)
 }
 
-fn in_place_of_c2() -> [String; 7] {
+fn in_place_of_c2(jar: &Path) -> Vec<String> {
     // Each of these threads waits for one compilation.
     let threads = compiler_threads();
-    [
+    vec![
+        "-XX:+UnlockExperimentalVMOptions".into(),
+        "-XX:+EnableJVMCI".into(),
         "-XX:+UseJVMCICompiler".into(),
         "-XX:-UseJVMCINativeLibrary".into(),
         format!("-XX:JVMCIThreads={threads}"),
         "-XX:TypeProfileWidth=8".into(),
         format!("-Djvmci.Compiler={COMPILER_NAME}"),
-        // Where the JVM turns JVMCI off, as under -Xint, it would drop the module and the agent could not load.
-        "--add-modules=jdk.internal.vm.ci".into(),
+        // JVMCI looks for its compiler in the JVM's own class loaders, and may do so before the starter has run.
         "--add-exports=jdk.internal.vm.ci/jdk.vm.ci.services=ALL-UNNAMED".into(),
+        format!("-Xbootclasspath/a:{}", jar.display()),
     ]
 }
 
-fn compiler_command(executable: &Path, options: &Options) -> String {
+pub fn compiler_command(executable: &Path, options: &Options) -> String {
     let words = [executable.into(), COMPILER_SUBCOMMAND.into()].into_iter().chain(options.to_arguments());
     words.map(|word: OsString| percent_encode(word.as_bytes(), ESCAPED).to_string()).collect::<Vec<_>>().join(",")
 }
@@ -59,7 +52,7 @@ fn decode(word: &[u8]) -> OsString {
     OsString::from_vec(percent_decode(word).collect())
 }
 
-/// This process's arguments. The agent passes on the compiler's as it got them, encoded.
+/// This process's arguments. The starter passes on the compiler's as it got them, encoded.
 pub fn process_arguments() -> Vec<OsString> {
     let words: Vec<_> = env::args_os().collect();
     if words.get(1).is_none_or(|word| word != COMPILER_SUBCOMMAND) {
@@ -70,7 +63,7 @@ pub fn process_arguments() -> Vec<OsString> {
 
 /// The compiler's arguments, if these JVM options already load Lanner's agent.
 pub fn loaded_arguments(jvm: &JvmOptions) -> Option<Vec<OsString>> {
-    jvm.after("-javaagent:").find_map(|agent| {
+    jvm.after("-agentpath:").find_map(|agent| {
         let mut words = agent.split_once('=')?.1.split(',').skip(1);
         (words.next()? == COMPILER_SUBCOMMAND).then(|| words.map(|word| decode(word.as_bytes())).collect())
     })
@@ -104,9 +97,9 @@ mod tests {
     #[test]
     fn recognizes_its_own_agent_and_no_other() {
         let options = options(&["--stats=/a b"]);
-        let ours = format!("-javaagent:/a.jar={}", compiler_command("/lanner".as_ref(), &options));
-        assert_eq!(loaded_arguments(&parse(&["-javaagent:other.jar=a,b", &ours])), Some(options.to_arguments()));
-        assert_eq!(loaded_arguments(&parse(&["-javaagent:other.jar=a,b", "-javaagent:lanner.jar"])), None);
+        let ours = format!("-agentpath:/a.so={}", compiler_command("/lanner".as_ref(), &options));
+        assert_eq!(loaded_arguments(&parse(&["-agentpath:other.so=a,b", &ours])), Some(options.to_arguments()));
+        assert_eq!(loaded_arguments(&parse(&["-agentpath:other.so=a,b", "-agentpath:lanner.so"])), None);
     }
 
     #[test]

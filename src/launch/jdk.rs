@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use lanner_conditions::release_file::{self, value};
 use wait_timeout::ChildExt;
 
 use crate::launch::jvm_options::VARIABLES;
@@ -39,7 +40,7 @@ impl Jdk {
         Some(Jdk {
             version: feature_release(value(text, "JAVA_VERSION")?)?,
             is_hotspot: value(text, "JVM_VARIANT").is_none_or(|variant| !variant.eq_ignore_ascii_case("openj9")),
-            modules: value(text, "MODULES")?.split_whitespace().map(String::from).collect(),
+            modules: release_file::modules(text)?,
         })
     }
 
@@ -83,12 +84,6 @@ fn ask(launcher: &Launcher, kind: Kind, last_option: &str) -> Result<String> {
     let mut answer = Vec::new();
     reader.read_to_end(&mut answer)?;
     Ok(String::from_utf8_lossy(&answer).into())
-}
-
-/// The value of a `KEY="value"` or `key = value` line.
-fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
-    let (_, value) = text.lines().filter_map(|line| line.split_once('=')).find(|(name, _)| name.trim() == key)?;
-    Some(value.trim().trim_matches('"'))
 }
 
 fn feature_release(version: &str) -> Option<u32> {

@@ -52,12 +52,16 @@ impl Launcher {
             (_, "java") => Ok(Kind::Java),
             (Some(_), _) => Ok(Kind::Tool),
             (None, name) if TOOLS.contains(&name) => Ok(Kind::Tool),
-            (None, name) if name.contains("java") => Ok(Kind::Java),
-            (None, name) => {
-                bail!("{name} is not java or a JDK tool (for a script, put `lanner flags` in JAVA_TOOL_OPTIONS)")
-            }
+            (None, name) if is_java_with_version(name) => Ok(Kind::Java),
+            (None, name) => bail!("{name} is not java or a JDK tool"),
         }
     }
+}
+
+/// As in `java25` or `java-25.0`. A name such as `run-java.sh` is a start script's.
+fn is_java_with_version(name: &str) -> bool {
+    name.strip_prefix("java")
+        .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit() || b"-_.".contains(&byte)))
 }
 
 fn why_not_found(program: &Path) -> io::Error {
@@ -91,6 +95,7 @@ mod tests {
             ("shims/java25", "#!/bin/sh"),
             ("shims/javac", "#!/bin/sh"),
             ("shims/mvn", "#!/bin/sh"),
+            ("run-java.sh", "#!/bin/sh"),
         ] {
             let path = root.path().join(file);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -106,6 +111,7 @@ mod tests {
             ("shims/java25", Some(Kind::Java), false),
             ("shims/javac", Some(Kind::Tool), false),
             ("shims/mvn", None, false),
+            ("run-java.sh", None, false),
         ] {
             let launcher = Launcher::find(&root.path().join(program)).unwrap();
             assert_eq!((launcher.kind().ok(), launcher.home.is_some()), (kind, is_in_jdk), "{program}");

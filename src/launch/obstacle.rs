@@ -1,238 +1,40 @@
-//! Where Lanner cannot work. It must know before launch: in place of C2, it cannot bring C2 back.
+//! Where Lanner cannot work, as far as that can be known before launch. The starter checks again inside the JVM.
 
 use std::env::consts::{ARCH, OS};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
+use lanner_conditions::JvmOptions;
 use lanner_session::Tier;
 
-use crate::launch::agent_options::COMPILER_NAME;
 use crate::launch::jdk::Jdk;
-use crate::launch::jvm_options::JvmOptions;
-
-const JDK_VERSION: u32 = 25;
 
 pub fn check_platform() -> Result<()> {
     ensure!((OS, ARCH) == ("linux", "x86_64"), "this is {OS} on {ARCH}, and Lanner needs Linux on x86-64");
     Ok(())
 }
 
-pub fn check_jdk(jdk: &Jdk, tier: Tier) -> Result<()> {
-    ensure!(jdk.version == JDK_VERSION, "this is JDK {}, and Lanner needs JDK {JDK_VERSION}", jdk.version);
+pub fn check_jdk(jdk: &Jdk) -> Result<()> {
+    lanner_conditions::check_version(jdk.version)?;
     ensure!(jdk.is_hotspot, "this JVM is not HotSpot's server VM");
-    for module in
-        ["jdk.internal.vm.ci", "java.instrument"].into_iter().chain((tier == Tier::AboveC2).then_some("jdk.jfr"))
-    {
-        ensure!(jdk.modules.iter().any(|present| present == module), "this Java runtime lacks the module {module}");
-    }
-    Ok(())
+    lanner_conditions::check_modules(&jdk.modules)
 }
 
 pub fn check_options(jvm: &JvmOptions, tier: Tier) -> Result<()> {
-    check_runtime(jvm)?;
-    check_code(jvm)?;
-    check_compilers(jvm, tier)?;
-    check_archives(jvm)
-}
-
-/// What Lanner's code and its agent rely on.
-fn check_runtime(jvm: &JvmOptions) -> Result<()> {
-    for (flag, name) in [("UseZGC", "ZGC"), ("UseShenandoahGC", "Shenandoah"), ("UseEpsilonGC", "Epsilon")] {
-        ensure!(jvm.switch(flag) != Some(true), "the collector is {name}, and Lanner needs G1, Serial or Parallel");
-    }
-    let is_debugger = |library: &str| {
-        let library = library.split(['=', ':']).next().unwrap_or_default();
-        matches!(library.rsplit('/').next(), Some("jdwp" | "libjdwp.so"))
-    };
-    let mut agents = ["-agentlib:", "-agentpath:", "-Xrun"].into_iter().flat_map(|prefix| jvm.after(prefix));
-    ensure!(!agents.any(is_debugger), "a debugger agent (jdwp) is on");
-
-    if let Some(mode) = jvm.number("LockingMode").filter(|&mode| mode != 2) {
-        bail!("-XX:LockingMode={mode} is set, and Lanner needs the default locking");
-    }
-    ensure!(
-        jvm.switch("UseCompressedClassPointers") != Some(false),
-        "-XX:-UseCompressedClassPointers is set, and Lanner needs compressed class pointers"
-    );
-    ensure!(
-        jvm.property("java.system.class.loader").is_none(),
-        "-Djava.system.class.loader is set, and Lanner's agent needs the standard class loader"
-    );
-    Ok(())
-}
-
-/// What the JVM can ask of compiled code, and Lanner's does not do.
-fn check_code(jvm: &JvmOptions) -> Result<()> {
-    for (flag, what) in [
-        ("DTraceMethodProbes", "probes"),
-        ("DTraceAllocProbes", "probes"),
-        ("DTraceMonitorProbes", "probes"),
-        ("AlwaysSafeConstructors", "a stronger memory model"),
-        ("AlwaysAtomicAccesses", "a stronger memory model"),
-    ] {
-        ensure!(jvm.switch(flag) != Some(true), "-XX:+{flag} asks for {what}, which Lanner's code lacks");
-    }
-    if let Some(mode @ 1..) = jvm.number("DiagnoseSyncOnValueBasedClasses") {
-        bail!("-XX:DiagnoseSyncOnValueBasedClasses={mode} asks for checks, which Lanner's code lacks");
-    }
-    for (flag, least) in [
-        ("CodeEntryAlignment", 32),
-        // It sizes the reserve behind an allocation buffer, which clearing an object runs into.
-        ("AllocatePrefetchStepSize", 16),
-    ] {
-        if let Some(value) = jvm.number(flag).filter(|&value| value < least) {
-            bail!("-XX:{flag}={value} is set, and Lanner needs at least {least}");
-        }
-    }
-    Ok(())
-}
-
-/// Whether HotSpot would send Lanner any work.
-fn check_compilers(jvm: &JvmOptions, tier: Tier) -> Result<()> {
-    let replaces = (tier == Tier::ReplaceC2).then_some("UseJVMCICompiler");
-    for flag in ["EnableJVMCI"].into_iter().chain(replaces) {
-        ensure!(jvm.switch(flag) != Some(false), "-XX:-{flag} turns off JVMCI, which Lanner needs");
-    }
-    for flag in
-        ["UseGraalJIT", "UseJVMCINativeLibrary", "UseJVMCICompiler"].into_iter().filter(|&flag| Some(flag) != replaces)
-    {
-        ensure!(jvm.switch(flag) != Some(true), "-XX:+{flag} chooses another JVMCI compiler");
-    }
-    if let Some(name) = jvm.property("jvmci.Compiler").filter(|&name| name != COMPILER_NAME) {
-        bail!("-Djvmci.Compiler={name} chooses another JVMCI compiler");
-    }
-
-    ensure!(
-        jvm.last_of(&["-server", "-zero", "-minimal"]).is_none_or(|option| option == "-server"),
-        "this JVM is not HotSpot's server VM"
-    );
-    ensure!(jvm.last_of(&["-Xint", "-Xmixed", "-Xcomp"]) != Some("-Xint"), "-Xint turns off compilation");
-    ensure!(jvm.switch("UseCompiler") != Some(false), "-XX:-UseCompiler turns off compilation");
-    ensure!(jvm.number("CompileThreshold") != Some(0), "-XX:CompileThreshold=0 turns off compilation");
-    ensure!(
-        jvm.value("CompileThresholdScaling").and_then(|scale| scale.parse().ok()) != Some(0.0),
-        "-XX:CompileThresholdScaling=0 turns off compilation"
-    );
-    if let Some(level @ 0..=3) = jvm.number("TieredStopAtLevel") {
-        bail!("-XX:TieredStopAtLevel={level} turns off the optimizing tier");
-    }
-    ensure!(
-        jvm.value("CompilationMode") != Some("quick-only"),
-        "-XX:CompilationMode=quick-only turns off the optimizing tier"
-    );
-    Ok(())
-}
-
-/// The JVM writes no archive with an agent loaded, and rejects one made without Lanner's options on stdout.
-fn check_archives(jvm: &JvmOptions) -> Result<()> {
-    let is_set = |flag| jvm.value(flag).is_some_and(|value| !value.is_empty());
-    let sharing = jvm.after("-Xshare:").last();
-    ensure!(sharing != Some("dump"), "-Xshare:dump cannot write a class archive with an agent loaded");
-    ensure!(
-        !is_set("ArchiveClassesAtExit"),
-        "-XX:ArchiveClassesAtExit cannot write a class archive with an agent loaded"
-    );
-    for flag in ["AutoCreateSharedArchive", "RecordDynamicDumpInfo"] {
-        ensure!(jvm.switch(flag) != Some(true), "-XX:+{flag} cannot write a class archive with an agent loaded");
-    }
-    ensure!(
-        sharing == Some("off") || !is_set("SharedArchiveFile"),
-        "-XX:SharedArchiveFile names a class archive, which the JVM would reject with Lanner loaded"
-    );
-    if jvm.value("AOTMode") != Some("off") {
-        for flag in ["AOTCache", "AOTCacheOutput", "AOTConfiguration", "AOTMode"] {
-            ensure!(!is_set(flag), "-XX:{flag} asks for an AOT cache, which does not work with Lanner loaded");
-        }
-    }
-    Ok(())
+    lanner_conditions::check_options(jvm, tier == Tier::ReplaceC2)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::launch::jvm_options::tests::parse;
-
-    fn obstacle(options: &str) -> Option<String> {
-        check_options(&parse(&options.split(' ').collect::<Vec<_>>()), Tier::ReplaceC2)
-            .err()
-            .map(|error| error.to_string())
-    }
 
     #[test]
-    fn each_obstacle_is_named() {
-        for (option, name) in [
-            ("-XX:+UseZGC", "ZGC"),
-            ("-XX:+UseShenandoahGC", "Shenandoah"),
-            ("-XX:+UseEpsilonGC", "Epsilon"),
-            ("-agentlib:jdwp=transport=dt_socket", "jdwp"),
-            ("-agentpath:/jdk/lib/libjdwp.so=server=y", "jdwp"),
-            ("-Xrunjdwp:transport=dt_socket", "jdwp"),
-            ("-Djava.system.class.loader=Mine", "java.system.class.loader"),
-            ("-XX:AOTCache=app.aot", "AOT cache"),
-            ("-XX:AOTCacheOutput=app.aot", "AOT cache"),
-            ("-XX:AOTMode=record", "AOT cache"),
-            ("-XX:ArchiveClassesAtExit=app.jsa", "ArchiveClassesAtExit"),
-            ("-XX:SharedArchiveFile=app.jsa", "SharedArchiveFile"),
-            ("-zero", "HotSpot"),
-        ] {
-            assert!(obstacle(option).is_some_and(|why| why.contains(name)), "{option}");
-        }
-        for option in [
-            "-XX:-EnableJVMCI",
-            "-XX:-UseJVMCICompiler",
-            "-XX:+UseGraalJIT",
-            "-XX:+UseJVMCINativeLibrary",
-            "-Djvmci.Compiler=graal",
-            "-XX:LockingMode=1",
-            "-XX:-UseCompressedClassPointers",
-            "-XX:+DTraceMethodProbes",
-            "-XX:+DTraceAllocProbes",
-            "-XX:+DTraceMonitorProbes",
-            "-XX:+AlwaysSafeConstructors",
-            "-XX:+AlwaysAtomicAccesses",
-            "-XX:DiagnoseSyncOnValueBasedClasses=1",
-            "-XX:CodeEntryAlignment=16",
-            "-XX:AllocatePrefetchStepSize=8",
-            "-XX:CompileThreshold=0",
-            "-XX:CompileThresholdScaling=0",
-            "-Xint",
-            "-XX:-UseCompiler",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:CompilationMode=quick-only",
-            "-Xshare:dump",
-            "-XX:+AutoCreateSharedArchive",
-            "-XX:+RecordDynamicDumpInfo",
-        ] {
-            assert!(obstacle(option).is_some_and(|why| why.contains(option)), "{option}");
-        }
-    }
-
-    #[test]
-    fn harmless_and_overridden_options_pass() {
-        for options in [
-            "-XX:+UseSerialGC -XX:LockingMode=2 -XX:-UseCompressedOops -Djvmci.Compiler=lanner",
-            "-XX:+UseZGC -XX:-UseZGC",
-            "-Xint -Xmixed",
-            "-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:CodeEntryAlignment=0x40 -XX:CompileThresholdScaling=0.1",
-            "-XX:TieredStopAtLevel=1 -XX:TieredStopAtLevel=4",
-            "-XX:AOTCache=app.aot -XX:AOTMode=off",
-            "-XX:SharedArchiveFile=app.jsa -Xshare:off",
-            "-agentpath:/jdwp/libprofiler.so=file=/jdwp",
-        ] {
-            assert_eq!(obstacle(options), None, "{options}");
-        }
-    }
-
-    #[test]
-    fn the_jdk_must_be_a_whole_hotspot_25() {
-        let check = |version, is_hotspot, modules: &str| {
-            let jdk = Jdk { version, is_hotspot, modules: modules.split(' ').map(String::from).collect() };
-            check_jdk(&jdk, Tier::ReplaceC2).map_err(|error| error.to_string())
+    fn the_jdk_must_be_a_hotspot_25_with_jvmci() {
+        let check = |version, is_hotspot, module: &str| {
+            check_jdk(&Jdk { version, is_hotspot, modules: vec![module.into()] }).map_err(|error| error.to_string())
         };
-        let both = "java.instrument jdk.internal.vm.ci";
-        assert_eq!(check(25, true, both), Ok(()));
-        assert!(check(26, true, both).unwrap_err().contains("JDK 26"));
-        assert!(check(25, false, both).unwrap_err().contains("HotSpot"));
-        assert!(check(25, true, "java.instrument").unwrap_err().contains("jdk.internal.vm.ci"));
-        assert!(check(25, true, "jdk.internal.vm.ci").unwrap_err().contains("java.instrument"));
+        assert_eq!(check(25, true, "jdk.internal.vm.ci"), Ok(()));
+        assert!(check(26, true, "jdk.internal.vm.ci").unwrap_err().contains("JDK 26"));
+        assert!(check(25, false, "jdk.internal.vm.ci").unwrap_err().contains("HotSpot"));
+        assert!(check(25, true, "java.base").unwrap_err().contains("jdk.internal.vm.ci"));
     }
 }

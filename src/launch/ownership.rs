@@ -1,11 +1,11 @@
-//! Checks that only one user and root can replace a file. Whoever can replace the agent's jar runs code in the JVM.
+//! Checks that only one user and root can replace a file. Whoever can replace the agent's files runs code in the JVM.
 
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-const ROOT: u32 = 0;
+pub const ROOT: u32 = 0;
 const WRITABLE_BY_OTHERS: u32 = libc::S_IWGRP | libc::S_IWOTH;
 
 pub fn user() -> u32 {

@@ -12,8 +12,9 @@ fn an_open_cache_or_parent_is_passed_over_and_lanner_still_compiles() {
         let home = root.path().join("home");
         let variables = [("XDG_CACHE_HOME", home.as_path()), ("TMPDIR", root.path())];
         let is_in_cache = || {
-            let flags = run(lanner().envs(variables).arg("flags"));
-            flags.assert_success().assert_silent().stdout.contains(home.to_str().unwrap())
+            let mut command = lanner();
+            command.envs(variables).arg("run").arg(jdk_tool("java")).args(["-Xlog:class+load", "--version"]);
+            run(&mut command).assert_success().assert_silent().stdout.contains(home.to_str().unwrap())
         };
         assert!(is_in_cache());
         fs::set_permissions(root.path().join(open_folder), Permissions::from_mode(0o777)).unwrap();

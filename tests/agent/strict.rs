@@ -72,6 +72,11 @@ fn make_pipe(path: &Path) {
     run(command("mkfifo").arg(path)).assert_success();
 }
 
+fn await_compiler(jvm: &Jvm) -> u32 {
+    wait_until("the compiler has started", || !compilers_of(jvm.process.pid()).is_empty());
+    compilers_of(jvm.process.pid())[0]
+}
+
 fn await_child(parent: u32) -> u32 {
     wait_until("a child has started", || !children(parent).is_empty());
     children(parent)[0]
@@ -123,7 +128,7 @@ fn the_compiler_has_not_noticed_that_its_worker_died() {
     for ending in ENDINGS {
         let mut jvm = Jvm::start(program(ending).options(["--fault=worker-hang=Ending.hot"]));
         jvm.heat();
-        let compiler = await_child(jvm.process.pid());
+        let compiler = await_compiler(&jvm);
         let worker = await_child(compiler);
         // Until the worker runs its own program, the compiler is still inside the call that starts it.
         let arguments = format!("/proc/{worker}/cmdline");
@@ -142,7 +147,7 @@ fn nobody_has_noticed_that_the_compiler_died() {
     for ending in ENDINGS {
         let mut jvm = Jvm::start(program(ending));
         jvm.heat_until(Outcome::Compiled);
-        let compiler = await_child(jvm.process.pid());
+        let compiler = await_compiler(&jvm);
         signal(compiler, libc::SIGKILL);
         wait_until("the compiler is dead", || !is_running(compiler));
         jvm.end();
@@ -154,10 +159,10 @@ fn nobody_has_noticed_that_the_compiler_died() {
 fn a_compiler_that_is_terminated_with_the_application_has_not_crashed() {
     let mut jvm = Jvm::start(program("return"));
     jvm.heat_until(Outcome::Compiled);
-    let compiler = await_child(jvm.process.pid());
+    let compiler = await_compiler(&jvm);
     signal(compiler, libc::SIGTERM);
-    wait_until("the compiler is dead", || !is_running(compiler));
     jvm.process.stop_with(libc::SIGTERM).assert_status(128 + libc::SIGTERM).assert_silent();
+    wait_until("the compiler has ended", || !is_running(compiler));
 }
 
 #[test]
@@ -168,7 +173,7 @@ fn the_compiler_is_still_refusing_the_cache() {
         let mut jvm = Jvm::start(program(ending).cached(cache.path()));
         jvm.turn_stats_into_a_pipe();
         jvm.heat();
-        await_child(jvm.process.pid());
+        await_compiler(&jvm);
         jvm.end();
         assert!(Stats::read(&jvm.stats_path()).methods.is_empty());
         jvm.assert_stopped("others can write it");

@@ -212,10 +212,6 @@ fn a_service_is_measured_under_wrk() {
     }
 }
 
-fn descendants(process: u32) -> Vec<u32> {
-    children(process).into_iter().flat_map(|child| [vec![child], descendants(child)].concat()).collect()
-}
-
 fn is_stopped(process: u32) -> bool {
     fs::read_to_string(format!("/proc/{process}/status")).is_ok_and(|status| status.contains("State:\tT"))
 }
@@ -228,7 +224,10 @@ fn a_waiting_side_is_stopped_and_ends_with_a_killed_run() {
     let mut processes = Vec::new();
     wait_until("a JVM and its compiler are stopped", || {
         processes = descendants(running.pid());
-        processes.iter().any(|&jvm| is_stopped(jvm) && children(jvm).into_iter().any(is_stopped))
+        let compilers: Vec<_> =
+            processes.iter().filter(|&&jvm| is_stopped(jvm)).flat_map(|&jvm| compilers_of(jvm)).collect();
+        processes.extend(&compilers);
+        compilers.into_iter().any(is_stopped)
     });
     running.stop_with(libc::SIGKILL);
     wait_until("every process has ended", || !processes.iter().copied().any(is_running));

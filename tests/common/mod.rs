@@ -19,7 +19,8 @@ mod tiers;
 pub use credentials::{check_bucket_is_local, use_s3_at};
 pub use jdk::{classes, files_below, jdk, jdk_17, jdk_tool, repository};
 pub use process::{
-    Output, Running, children, command, is_running, lanner, private_folder, run, scratch, signal, wait_until,
+    Output, Running, children, command, compilers_of, descendants, is_running, lanner, private_folder, run, scratch,
+    script, signal, wait_until, with_mounts,
 };
 pub use program::{COLLECTORS, Program, is_thorough};
 pub use stats::{Compilation, Outcome, Stats, assert_compiled};

@@ -48,6 +48,23 @@ pub fn lanner() -> Command {
     command(env!("CARGO_BIN_EXE_lanner"))
 }
 
+/// Runs the arguments that follow, after a shell has made these mounts for them alone. `$0` in them is the folder.
+pub fn with_mounts(mounts: &str, folder: &Path) -> Command {
+    let mut command = command("unshare");
+    // SAFETY: `geteuid` takes no arguments and cannot fail.
+    if unsafe { libc::geteuid() } != 0 {
+        command.arg("--map-root-user");
+    }
+    command.args(["--mount", "sh", "-c", &format!(r#"{mounts} && exec "$@""#)]).arg(folder);
+    command
+}
+
+pub fn script(path: &Path, body: &str) {
+    // A file that this process holds open for writing is "busy" in the children that other tests fork.
+    run(command("sh").args(["-c", r#"printf '#!/bin/sh\n%s\n' "$1" >"$0""#]).arg(path).arg(body)).assert_success();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
 /// Runs to the end, with no input.
 pub fn run(command: &mut Command) -> Output {
     Running::start(command).finish()
@@ -78,9 +95,26 @@ pub fn is_running(process: u32) -> bool {
     parent_of(process).is_some()
 }
 
+fn all_processes() -> impl Iterator<Item = u32> {
+    fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+}
+
 pub fn children(parent: u32) -> Vec<u32> {
-    let all = fs::read_dir("/proc").unwrap().filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
-    all.filter(|&it| parent_of(it) == Some(parent)).collect()
+    all_processes().filter(|&process| parent_of(process) == Some(parent)).collect()
+}
+
+pub fn descendants(process: u32) -> Vec<u32> {
+    children(process).into_iter().flat_map(|child| [vec![child], descendants(child)].concat()).collect()
+}
+
+/// A JVM has at most one at a time, which is not its child.
+pub fn compilers_of(jvm: u32) -> Vec<u32> {
+    let last_argument = format!("\0--pid={jvm}\0");
+    let names_jvm = |process: u32| {
+        fs::read(format!("/proc/{process}/cmdline")).is_ok_and(|words| words.ends_with(last_argument.as_bytes()))
+    };
+    // A worker has the compiler's arguments until it runs its own program.
+    all_processes().filter(|&process| names_jvm(process) && !parent_of(process).is_some_and(names_jvm)).collect()
 }
 
 /// Killed when dropped. The output goes to files, so that neither side can block on a full pipe.

@@ -12,17 +12,16 @@ use super::stats::Stats;
 pub const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC"];
 
 /// What the JVM's and the agent's own threads run.
-const BYSTANDERS: [&str; 5] = [
+const BYSTANDERS: [&str; 4] = [
     "java.lang.ref.Reference::*Pending*",
     "java.lang.ref.ReferenceQueue::*",
     "jdk.internal.ref.*::*",
     "lanner.agent.*::*",
-    "java.lang.Process*::*",
 ];
 
 /// For the runs that CI has no time for.
 pub fn is_thorough() -> bool {
-    std::env::var_os("LANNER_TEST_ALL").is_some()
+    std::env::var_os("LANNER_TEST_ALL").is_some_and(|value| !value.is_empty())
 }
 
 #[derive(Clone)]

@@ -57,7 +57,10 @@ fn a_compiler_that_is_killed_in_a_write_leaves_no_entry() {
     for (resource, limit) in [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_FSIZE, 100)] {
         let limit = libc::rlimit { rlim_cur: limit, rlim_max: limit };
         // SAFETY: `limit` is valid for the read, and nothing is written back.
-        assert_eq!(unsafe { libc::prlimit(children(jvm.pid())[0] as i32, resource, &limit, std::ptr::null_mut()) }, 0);
+        assert_eq!(
+            unsafe { libc::prlimit(compilers_of(jvm.pid())[0] as i32, resource, &limit, std::ptr::null_mut()) },
+            0
+        );
     }
     jvm.finish().assert_success().assert_prints(&interpreted(&program));
 

@@ -81,7 +81,7 @@ fn eight_jvms_cost_one_compilation_of_each_method_and_load_no_llvm() {
         jvm.wait_for("waiting end");
         let stats = folder.path().join(format!("{}.json", jvm.pid()));
         wait_until("all is compiled", || Stats::read(&stats).compiled == METHODS.len());
-        let compiler = children(jvm.pid())[0];
+        let compiler = compilers_of(jvm.pid())[0];
         let status = fs::read_to_string(format!("/proc/{compiler}/status")).unwrap();
         let peak =
             status.lines().find_map(|it| it.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u32>().ok());

@@ -47,7 +47,7 @@ fn code_that_crashed_a_jvm_is_not_used_again() {
         let mut jvm = Running::start(&mut program.lanner_command(&stats));
         let mut compilers = Vec::new();
         wait_until("the compiler runs", || {
-            compilers = children(jvm.pid());
+            compilers = compilers_of(jvm.pid());
             compilers.iter().any(|&it| fs::read_dir(format!("/proc/{it}/task")).is_ok_and(|it| it.count() > 1))
         });
         jvm.wait_for("A fatal error");

@@ -14,6 +14,7 @@ static FIRST_CRASH: OnceLock<Decline> = OnceLock::new();
 struct Running {
     child: Child,
     has_task: bool,
+    is_ended_for_memory: bool,
 }
 
 pub struct Pipes {
@@ -38,18 +39,31 @@ pub fn start() -> io::Result<Pipes> {
         input: child.stdin.take().expect("it is piped"),
         output: child.stdout.take().expect("it is piped"),
     };
-    children.push(Running { child, has_task: true });
+    children.push(Running { child, has_task: true, is_ended_for_memory: false });
     Ok(pipes)
 }
 
 pub fn set_has_task(pid: u32, has_task: bool) {
     if let Some(worker) = children().iter_mut().find(|worker| worker.child.id() == pid) {
-        worker.has_task = has_task;
+        worker.has_task = has_task && !worker.is_ended_for_memory;
     }
 }
 
 pub fn has_died(pid: u32) -> bool {
     children().iter_mut().any(|worker| worker.child.id() == pid && !matches!(worker.child.try_wait(), Ok(None)))
+}
+
+/// Ends every worker, for the sake of its memory. That is no crash.
+pub fn end_for_memory() {
+    for worker in children().iter_mut() {
+        worker.has_task = false;
+        worker.is_ended_for_memory = true;
+        drop(worker.child.kill());
+    }
+}
+
+pub fn is_ended_for_memory(pid: u32) -> bool {
+    children().iter().any(|worker| worker.child.id() == pid && worker.is_ended_for_memory)
 }
 
 /// Returns its exit status, in words.
@@ -70,7 +84,7 @@ pub fn end_all() -> Option<Decline> {
     FIRST_CRASH.get().cloned()
 }
 
-fn kill(Running { mut child, has_task }: Running) -> String {
+fn kill(Running { mut child, has_task, .. }: Running) -> String {
     if has_task && let Ok(Some(status)) = child.try_wait() {
         FIRST_CRASH.get_or_init(|| crash(&status.to_string()));
     }

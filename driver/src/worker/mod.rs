@@ -14,7 +14,7 @@ use lanner_protocol::{Code, receive, send};
 pub use self::bounds::Bounds;
 use self::bounds::{BoundedPipe, private_megabytes};
 use self::children::Pipes;
-pub use self::children::end_all;
+pub use self::children::{end_all, end_for_memory};
 pub use self::main_loop::{Compile, JobHandler, run_worker};
 use self::messages::{Finished, FromWorker, Greeting, Product, Task};
 use crate::{Decline, Target};
@@ -109,8 +109,11 @@ impl Worker {
     }
 
     fn stop_after(&mut self, error: &io::Error, bounds: Bounds) -> Decline {
+        let is_for_memory =
+            self.process.as_ref().is_some_and(|process| children::is_ended_for_memory(process.pipes.pid));
         let exit_status = self.stop();
         match (error.kind(), exit_status) {
+            _ if is_for_memory => Decline::ShortOfMemory,
             (io::ErrorKind::TimedOut, _) => Decline::TimedOut(bounds.seconds),
             (io::ErrorKind::OutOfMemory, _) => Decline::OutOfMemory(bounds.megabytes),
             (_, Some(status)) => children::crash(&status),

@@ -5,6 +5,7 @@ use std::io;
 use std::time::Duration;
 
 use hashbrown::HashMap;
+use lanner_conditions::memory::MEGABYTES_TO_WORK;
 
 use crate::heat::{Heat, Root};
 use crate::judge::Window;
@@ -21,8 +22,6 @@ const MAX_REST: Duration = Duration::from_secs(24);
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A JVM that is idler than this has nothing to gain.
 const MIN_BUSY_CPUS: f64 = 0.05;
-/// Flight Recorder and a worker need this much memory.
-const MIN_FREE_MEGABYTES: u32 = 128;
 
 /// The user's choices.
 #[derive(Clone, Copy)]
@@ -119,7 +118,7 @@ impl Controller<'_> {
             let busy_cpus = self.jvm.cpu_time().saturating_sub(cpu_time_before).div_duration_f64(span);
             if busy_cpus < MIN_BUSY_CPUS {
                 self.jvm.report_activity(Activity::Resting);
-            } else if self.jvm.free_megabytes() < MIN_FREE_MEGABYTES {
+            } else if self.jvm.free_megabytes() < MEGABYTES_TO_WORK {
                 self.jvm.report_activity(Activity::ShortOfMemory);
             } else {
                 return Ok(());
@@ -145,7 +144,7 @@ impl Controller<'_> {
         self.measure(&counters, &mut baseline)?;
         loop {
             let heat = self.heat(&baseline.samples)?;
-            if !heat.is_worth_a_trial() || self.jvm.free_megabytes() < MIN_FREE_MEGABYTES {
+            if !heat.is_worth_a_trial() || self.jvm.free_megabytes() < MEGABYTES_TO_WORK {
                 return Ok(());
             }
             let batch = self.take_batch(heat.roots)?;

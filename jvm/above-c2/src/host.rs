@@ -32,7 +32,7 @@ impl Clock for SystemClock {
 /// A JVM, with the compiler and the cache that serve it. An error means that the JVM is gone.
 pub trait Jvm {
     fn start_sampling(&mut self, period_ms: u32) -> io::Result<()>;
-    /// Returns the samples since the last call. They arrive up to a second late.
+    /// Returns the samples since the last call.
     fn collect_samples(&mut self) -> io::Result<Samples>;
     /// Stops sampling, and frees what the compiler holds.
     fn rest(&mut self) -> io::Result<()>;

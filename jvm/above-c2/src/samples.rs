@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use lanner_protocol::SampledStack;
+use lanner_sampler::{Place, Profile};
 
 #[derive(Clone)]
 struct Frame {
@@ -45,11 +45,11 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// The stacks' frames are indices into `methods`.
-    pub fn new(methods: Vec<String>, sampled: Vec<SampledStack>) -> Samples {
-        let methods: Vec<Rc<str>> = methods.into_iter().map(Into::into).collect();
+    /// Keeps the samples in Java code, which alone a compiler can speed up.
+    pub fn new(profile: Profile) -> Samples {
+        let methods: Vec<Rc<str>> = profile.methods.into_iter().map(Into::into).collect();
         let mut stacks = Vec::new();
-        for stack in sampled {
+        for stack in profile.stacks.into_iter().filter(|stack| matches!(stack.place, Place::Java)) {
             let frames = stack.frames.iter().filter_map(|frame| {
                 Some(Frame { method: methods.get(frame.method as usize)?.clone(), is_inlined: frame.is_inlined })
             });

@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use lanner_cache::Mark;
+use lanner_conditions::memory::MEGABYTES_TO_SPARE;
 use lanner_driver::Decline;
 use lanner_protocol::LoopCode;
 
@@ -19,8 +20,6 @@ const MAX_BATCH_TIME: Duration = Duration::from_secs(12);
 /// A callee that has this share of its samples under roots that inline it needs no code of its own.
 const MIN_COVERED_SHARE: f64 = 0.7;
 const MAX_OSR_ENTRIES: usize = 3;
-/// LLVM must leave this much memory free.
-const SPARE_MEGABYTES: u32 = 48;
 
 /// A method that now runs in Lanner's code.
 pub struct Taken {
@@ -99,7 +98,7 @@ impl Controller<'_> {
             let Some(offered) = self.jvm.offer(&offer)? else { break };
             cpu_time += offered.cpu_time;
             if let Some(decline) = offered.decline {
-                may_retry = matches!(decline, Decline::Outdated(_));
+                may_retry = matches!(decline, Decline::Outdated(_) | Decline::ShortOfMemory);
                 if takeover.state == State::PassedOver {
                     takeover.reasons.push(decline.to_string());
                 }
@@ -133,7 +132,7 @@ impl Controller<'_> {
             osr_bci: entry.map(|code| code.bci),
             called_by_c2: if self.policy.takes_everything { None } else { Some(callees.collect()) },
             inlined_by_c2: &root.inlined,
-            max_megabytes: self.jvm.free_megabytes().saturating_sub(SPARE_MEGABYTES),
+            max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
             wasted_share,
         }
     }

@@ -16,7 +16,7 @@ const WINDOW: Duration = Duration::from_secs(3);
 /// A window is extended this often at most, while its counters move too seldom to be timed.
 const MAX_EXTENSIONS: usize = 3;
 const COUNTER_PERIOD: Duration = Duration::from_millis(15);
-/// Samples arrive up to a second late, so after this long none is left from before a change.
+/// After this long, threads have moved to new code, and most of its wrong speculations have failed.
 const SETTLING_TIME: Duration = Duration::from_millis(1300);
 /// How long C2 may take to compile a method again.
 const MAX_RECOMPILATION_TIME: Duration = Duration::from_secs(4);

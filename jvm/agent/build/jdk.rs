@@ -21,20 +21,17 @@ impl Jdk {
 
     pub fn compile(&self, sources: &Path, generated: &Path, classes: &Path) -> Result<()> {
         let mut javac = Command::new(self.home.join("bin/javac"));
-        // An older JVM must be able to load the agent, which then says why it cannot work there.
-        javac.args(["-source", "17", "-target", "17", "--system"]).arg(&self.home);
         javac.args(["-Xlint:all", "-Werror", "-XDstringConcat=inline", "-proc:none", "-encoding", "UTF-8"]);
-        javac.args(["--add-modules=jdk.internal.vm.ci", "--add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED"]);
+        javac.arg("--add-modules=jdk.internal.vm.ci");
         javac.args(
-            ["access", "loader", "misc", "module"]
-                .map(|name| format!("--add-exports=java.base/jdk.internal.{name}=ALL-UNNAMED")),
+            ["access", "misc", "module"].map(|name| format!("--add-exports=java.base/jdk.internal.{name}=ALL-UNNAMED")),
         );
         javac.args(JVMCI_PACKAGES.map(|name| format!("--add-exports=jdk.internal.vm.ci/jdk.vm.ci.{name}=ALL-UNNAMED")));
         javac.arg("--class-path").arg(sources).arg("-d").arg(classes);
         run(javac.arg(generated).args(files_under(sources)?)).map(drop)
     }
 
-    /// The same files give the same bytes. Nothing is compressed, so loading a class inflates nothing.
+    /// The same files give the same bytes. On the boot class path, a manifest would hide the application's.
     pub fn pack(&self, roots: &[&Path], jar: &Path) -> Result<()> {
         let mut command = Command::new(self.home.join("bin/jar"));
         command.args(["--create", "--no-compress", "--no-manifest", "--date=2000-01-01T00:00:00Z", "--file"]).arg(jar);
@@ -47,7 +44,7 @@ impl Jdk {
     }
 }
 
-fn run(command: &mut Command) -> Result<String> {
+pub fn run(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().map_err(|error| format!("cannot run {program}: {error}"))?;
     match String::from_utf8_lossy(&output.stderr).trim() {

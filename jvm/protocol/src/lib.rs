@@ -13,7 +13,7 @@ pub use code::{
 };
 pub use frame::{receive, send};
 use lanner_metadata::{Question, Reply, Request, Symbols};
-pub use oversight::{LoopCode, MethodState, Order, Report, SampledFrame, SampledStack};
+pub use oversight::{LoopCode, MethodState, Order, Report};
 use serde::{Deserialize, Serialize};
 
 /// The process's standard input and output carry `Greeting`, `Welcome`, `Ready`, any number of `Caught`, and at

@@ -13,7 +13,7 @@ pub enum Order {
     },
     /// Stop sampling, and let go of the methods that were named.
     Rest,
-    /// The samples since the last such order. They arrive up to a second late.
+    /// The samples since the last such order. The starter sends them as a frame of their own, ahead of the report.
     Collect,
     /// The methods outside the JDK that have optimized code.
     Survey,
@@ -37,7 +37,7 @@ pub enum Order {
         osr_bci: Option<u32>,
         reuse: Box<Reuse>,
     },
-    /// Empties the table of symbols, which keeps classes from unloading.
+    /// Empties the table of symbols.
     Forget,
     /// No order follows. The code stays.
     Dismiss,
@@ -46,27 +46,12 @@ pub enum Order {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Report {
     Done,
-    Samples { methods: Vec<String>, stacks: Vec<SampledStack> },
     Methods(Vec<String>),
     States(Vec<MethodState>),
     Counts(Vec<u64>),
     Lost(Vec<u32>),
     Preloaded { id: u32 },
     NotPreloaded { why: String, is_transient: bool },
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct SampledStack {
-    pub count: u32,
-    /// Innermost first.
-    pub frames: Vec<SampledFrame>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct SampledFrame {
-    /// An index into the report's methods.
-    pub method: u32,
-    pub is_inlined: bool,
 }
 
 /// All zero for a method that is gone.

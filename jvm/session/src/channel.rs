@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use lanner_above_c2::Offer;
+use lanner_conditions::memory::{MEGABYTES_TO_SPARE, free_megabytes};
 use lanner_driver::worker::Worker;
 use lanner_driver::{BUILD, Decline, Ending, Recording, thread_cpu_time};
 use lanner_metadata::{Request, Symbols};
@@ -67,6 +68,8 @@ impl Channel<'_> {
             Some(Decline::Excluded)
         } else if obstacle.is_some() {
             obstacle
+        } else if offer.is_none() && free_megabytes() < MEGABYTES_TO_SPARE {
+            Some(Decline::PutOff)
         } else {
             let _span = tracing::info_span!("compile", id, name = attempt.report.name).entered();
             attempt.provide_code(request, symbols).err()
@@ -99,7 +102,7 @@ impl Channel<'_> {
             }
         }
         self.link.send(&FromCompiler::Done {
-            may_retry: matches!(decline, Some(Decline::Outdated(_) | Decline::PutOff)),
+            may_retry: matches!(decline, Some(Decline::Outdated(_) | Decline::PutOff | Decline::ShortOfMemory)),
             is_fault: decline.as_ref().is_some_and(Decline::is_fault),
             failure: decline.as_ref().map(Decline::to_string),
             outcome,

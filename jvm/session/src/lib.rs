@@ -12,6 +12,7 @@ mod history;
 mod ledger;
 mod link;
 mod live_vm;
+mod memory_guard;
 mod options;
 mod preload;
 mod process;

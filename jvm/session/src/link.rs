@@ -8,6 +8,7 @@ use lanner_cache::Oracle;
 use lanner_client::Reused;
 use lanner_metadata::{MethodId, Question, Reply};
 use lanner_protocol::{FromAgent, FromCompiler, LoopCode, MethodState, Order, Report, Reuse, receive, send};
+use lanner_sampler::Profile;
 
 use crate::Tier;
 
@@ -58,6 +59,15 @@ impl Link {
     pub fn command(&mut self, order: Order) -> io::Result<()> {
         match self.order(order)? {
             Report::Done => Ok(()),
+            other => out_of_turn(other),
+        }
+    }
+
+    pub fn collect_samples(&mut self) -> io::Result<Profile> {
+        self.send(&FromCompiler::Order(Order::Collect))?;
+        let profile = receive(&mut self.input)?;
+        match self.receive()? {
+            FromAgent::Report(Report::Done) => Ok(profile),
             other => out_of_turn(other),
         }
     }

@@ -17,7 +17,10 @@ use lanner_protocol::{Channel, FromAgent, FromCompiler, receive, send};
 use crate::ledger::Ledger;
 use crate::link::Link;
 use crate::session::Session;
-use crate::{Options, Stats, Tier, above_c2, allocator, caught, channel, compiler_threads, crash, expand_pid, status};
+use crate::{
+    Options, Stats, Tier, above_c2, allocator, caught, channel, compiler_threads, crash, expand_pid, memory_guard,
+    status,
+};
 
 /// The agent waits this much longer than the deadline, so that a worker's deadline comes first.
 const GRACE_MS: u32 = 5000;
@@ -28,8 +31,12 @@ static WRITING_STATS: Mutex<()> = Mutex::new(());
 
 /// Talks to the agent on standard input and output until it says farewell, or its JVM is gone.
 pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
-    // SAFETY: it touches no memory. Signals from the terminal are the JVM's to handle, which then ends this process.
-    unsafe { libc::setsid() };
+    // A service manager sends SIGTERM to all of an application's processes, and this one ends with the JVM anyway.
+    // SIGXFSZ would make a crash of a file that cannot be written.
+    for signal in [libc::SIGTERM, libc::SIGXFSZ] {
+        // SAFETY: ignoring a signal runs no code.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
     allocator::limit_spare_memory();
     for path in options.paths_mut() {
         *path = expand_pid(path, jvm_pid);
@@ -74,6 +81,8 @@ fn start_threads(session: &Arc<Session>, config: &Config, output: &mut impl Writ
     if let Err(error) = status::listen(session.clone()) {
         tracing::warn!("`lanner status` will not work: {error}");
     }
+    let tier = session.options.tier;
+    thread::Builder::new().spawn(move || memory_guard::watch(tier))?;
     if let Some(path) = session.options.stats.clone() {
         let session = session.clone();
         thread::Builder::new().spawn(move || keep_stats_current(&session, &path))?;

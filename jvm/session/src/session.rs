@@ -16,7 +16,7 @@ use lanner_protocol::JvmIdentity;
 use crate::history::History;
 use crate::ledger::Ledger;
 use crate::stats::{Compilation, Source};
-use crate::{Options, Stats, Tier, allocator};
+use crate::{Options, Stats, Tier, allocator, status};
 
 /// `lanner status` lists this many, unless a file needs them all.
 const LISTED_COMPILATIONS: usize = 300;
@@ -140,7 +140,11 @@ impl Session {
     }
 
     pub fn stats(&self) -> Stats {
-        let ledger = self.ledger().clone();
+        let mut ledger = self.ledger().clone();
+        let may_wait = self.options.tier == Tier::AboveC2 && ledger.activity != Activity::Stopped;
+        if may_wait && status::agent_activity(self.jvm_pid) == Some(Activity::ShortOfMemory) {
+            ledger.activity = Activity::ShortOfMemory;
+        }
         ledger.into_stats()
     }
 

@@ -12,6 +12,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use lanner_above_c2::Activity;
+use lanner_conditions::{TIER_THREAD, TIER_THREAD_SHORT_OF_MEMORY};
 
 use crate::Stats;
 use crate::session::Session;
@@ -84,9 +85,10 @@ fn ask_once(jvm_pid: u32, request: u8) -> Result<Stats> {
     let owner =
         fs::metadata(format!("/proc/{jvm_pid}")).ok().with_context(|| format!("there is no process {jvm_pid}"))?;
     let Ok(mut stream) = UnixStream::connect_addr(&address(jvm_pid)?) else {
-        ensure!(is_waiting(jvm_pid), "Lanner is not at work in process {jvm_pid}");
+        let activity =
+            agent_activity(jvm_pid).with_context(|| format!("Lanner is not at work in process {jvm_pid}"))?;
         ensure!(request == SHOW, "Lanner has not started in process {jvm_pid}, so there is nothing to give back yet");
-        return Ok(Stats::default());
+        return Ok(Stats { activity, ..Stats::default() });
     };
     ensure!(peer_uid(&stream)? == owner.uid(), "another user answers for process {jvm_pid}");
     let mut json = String::new();
@@ -96,8 +98,14 @@ fn ask_once(jvm_pid: u32, request: u8) -> Result<Stats> {
     serde_json::from_str(&json).with_context(|| format!("process {jvm_pid} runs another version of Lanner"))
 }
 
-/// The agent's thread is there from the start, and the compiler only later.
-fn is_waiting(jvm_pid: u32) -> bool {
-    let mut threads = fs::read_dir(format!("/proc/{jvm_pid}/task")).into_iter().flatten().flatten();
-    threads.any(|thread| fs::read_to_string(thread.path().join("comm")).is_ok_and(|name| name == "Lanner tier\n"))
+/// The agent's thread is there from the start, and the compiler only later. Its name needs no heap to change.
+pub(crate) fn agent_activity(jvm_pid: u32) -> Option<Activity> {
+    for thread in fs::read_dir(format!("/proc/{jvm_pid}/task")).ok()?.flatten() {
+        match fs::read_to_string(thread.path().join("comm")).unwrap_or_default().trim_end() {
+            TIER_THREAD => return Some(Activity::Waiting),
+            TIER_THREAD_SHORT_OF_MEMORY => return Some(Activity::ShortOfMemory),
+            _ => {}
+        }
+    }
+    None
 }

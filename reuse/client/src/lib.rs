@@ -13,6 +13,6 @@ pub use client::{Client, EncodedEntry, Setup};
 pub use feedback::Feedback;
 pub use jvm::{Jvm, Reused};
 pub use lookup::{Found, Lookup};
-pub use options::{CacheOptions, ReuseOptions, argument, cache_home};
+pub use options::{CacheOptions, ReuseOptions, argument};
 pub use preload::{Preloaded, Preloader};
 pub use redact::Redactor;

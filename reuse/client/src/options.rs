@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use lanner_cache::{Cache, Folder, Key};
+use lanner_conditions::cache_home;
 use lanner_hotspot::Cpu;
 use strum::VariantNames;
 
@@ -17,13 +18,6 @@ pub fn argument(name: &str, value: impl AsRef<OsStr>) -> OsString {
     let mut word = OsString::from(format!("--{name}="));
     word.push(value);
     word
-}
-
-/// Returns `lanner` in the user's folder for caches.
-pub fn cache_home(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
-    // The XDG specification says to ignore a relative path.
-    let absolute = |name| variable(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("lanner"))
 }
 
 #[derive(Clone, Debug, clap::Args)]

@@ -19,9 +19,8 @@ use self::report::{Pair, Report};
 use crate::commands::captured::{run_captured, scratch};
 use crate::failure::{Failure, say};
 use crate::launch::jdk::Jdk;
-use crate::launch::jvm_options::JvmOptions;
 use crate::launch::launcher::Launcher;
-use crate::launch::{agent_options, obstacle, outputs};
+use crate::launch::{agent_options, jvm_options, obstacle, outputs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -89,11 +88,11 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 
 fn check_sides_differ(launcher: &Launcher, words: &[OsString], tier: Tier) -> Result<()> {
     let kind = launcher.kind()?;
-    let jvm = JvmOptions::collect(kind, words, |name| env::var_os(name));
+    let jvm = jvm_options::collect(kind, words, |name| env::var_os(name));
     let is_loaded = agent_options::loaded_arguments(&jvm).is_some();
     ensure!(!is_loaded, "the JVM options already load Lanner, so neither side would run C2");
     obstacle::check_platform()?;
-    obstacle::check_jdk(&Jdk::of(launcher, kind)?, tier)?;
+    obstacle::check_jdk(&Jdk::of(launcher, kind)?)?;
     obstacle::check_options(&jvm, tier)
 }
 

@@ -8,6 +8,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
 
+use lanner_conditions::JvmOptions;
+
 use crate::launch::launcher::Kind;
 
 /// The environment variables that hold JVM options.
@@ -33,68 +35,26 @@ const TAKE_A_VALUE: &[&str] = &[
     "--source",
 ];
 
-/// In the order in which the JVM applies them, so the last one wins.
-#[derive(Debug)]
-pub struct JvmOptions(Vec<String>);
+pub fn collect(kind: Kind, arguments: &[OsString], variable: impl Fn(&str) -> Option<OsString>) -> JvmOptions {
+    let [first, for_java, last] =
+        VARIABLES.map(|name| syntax::split_options(&variable(name).unwrap_or_default().to_string_lossy()));
+    let arguments = arguments.iter().map(|argument| argument.to_string_lossy().into_owned());
+    let command_line = match kind {
+        Kind::Java => before_main(for_java.into_iter().chain(arguments)),
+        Kind::Tool => arguments.filter_map(|argument| argument.strip_prefix("-J").map(String::from)).collect(),
+    };
 
-impl JvmOptions {
-    pub fn collect(kind: Kind, arguments: &[OsString], variable: impl Fn(&str) -> Option<OsString>) -> Self {
-        let [first, for_java, last] =
-            VARIABLES.map(|name| syntax::split_options(&variable(name).unwrap_or_default().to_string_lossy()));
-        let arguments = arguments.iter().map(|argument| argument.to_string_lossy().into_owned());
-        let command_line = match kind {
-            Kind::Java => before_main(for_java.into_iter().chain(arguments)),
-            Kind::Tool => arguments.filter_map(|argument| argument.strip_prefix("-J").map(String::from)).collect(),
-        };
-
-        let mut options = JvmOptions(Vec::new());
-        for option in [first, command_line, last].concat() {
-            match option.strip_prefix("-XX:VMOptionsFile=") {
-                Some(path) => options.0.extend(syntax::split_options(&read(path))),
-                None => options.0.push(option),
-            }
+    let mut options = JvmOptions(Vec::new());
+    for option in [first, command_line, last].concat() {
+        match option.strip_prefix("-XX:VMOptionsFile=") {
+            Some(path) => options.0.extend(syntax::split_options(&read(path))),
+            None => options.0.push(option),
         }
-        // Wherever it is named, the flags file is applied first.
-        let flags = options.value("Flags").map(|path| syntax::split_flags_file(&read(path))).unwrap_or_default();
-        options.0.splice(..0, flags.iter().map(|flag| format!("-XX:{flag}")));
-        options
     }
-
-    /// The rest of each option that starts with `prefix`.
-    pub fn after(&self, prefix: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(move |option| option.strip_prefix(prefix))
-    }
-
-    pub fn last_of(&self, choices: &[&str]) -> Option<&str> {
-        self.0.iter().map(String::as_str).rfind(|option| choices.contains(option))
-    }
-
-    /// `-XX:+name` or `-XX:-name`.
-    pub fn switch(&self, name: &str) -> Option<bool> {
-        let on = format!("-XX:+{name}");
-        self.last_of(&[&on, &format!("-XX:-{name}")]).map(|option| option == on)
-    }
-
-    /// `-XX:name=value`.
-    pub fn value(&self, name: &str) -> Option<&str> {
-        self.after("-XX:").filter_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')).last()
-    }
-
-    /// `-XX:name=integer`, which may be hexadecimal and end in a unit.
-    pub fn number(&self, name: &str) -> Option<i64> {
-        let text = self.value(name)?.to_ascii_lowercase();
-        let units = [('k', 10), ('m', 20), ('g', 30), ('t', 40)];
-        let scaled = units.into_iter().find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
-        let (digits, shift) = scaled.unwrap_or((&text, 0));
-        let (digits, radix) = digits.strip_prefix("0x").map_or((digits, 10), |digits| (digits, 16));
-        i64::from_str_radix(digits, radix).ok()?.checked_mul(1 << shift)
-    }
-
-    /// `-Dname=value`.
-    pub fn property(&self, name: &str) -> Option<&str> {
-        let properties = self.after("-D").map(|property| property.split_once('=').unwrap_or((property, "")));
-        properties.filter(|&(key, _)| key == name).last().map(|(_, value)| value)
-    }
+    // Wherever it is named, the flags file is applied first.
+    let flags = options.value("Flags").map(|path| syntax::split_flags_file(&read(path))).unwrap_or_default();
+    options.0.splice(..0, flags.iter().map(|flag| format!("-XX:{flag}")));
+    options
 }
 
 /// The options ahead of the main class, jar, module or source file, with `@argfiles` expanded.
@@ -140,7 +100,7 @@ pub mod tests {
 
     fn collect(kind: Kind, arguments: &[&str], variables: &[(&str, &str)]) -> JvmOptions {
         let arguments: Vec<OsString> = arguments.iter().map(OsString::from).collect();
-        JvmOptions::collect(kind, &arguments, |name| {
+        super::collect(kind, &arguments, |name| {
             variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into())
         })
     }
@@ -188,13 +148,6 @@ pub mod tests {
         assert_eq!(parse(&["--disable-@files", &main]).property("a"), None);
         assert_eq!(parse(&[&format!("@{main}")]).property("a"), None);
         assert_eq!(parse(&["@/no/such/file", "@/dev/zero", "-Da=jvm"]).property("a"), Some("jvm"));
-    }
-
-    #[test]
-    fn numbers_are_read_as_the_jvm_reads_them() {
-        let number = |text| parse(&[&format!("-XX:N={text}")]).number("N");
-        assert_eq!(["02", "-1", "0X1f", "2K", "0x1m"].map(number), [2, -1, 31, 2048, 1 << 20].map(Some));
-        assert_eq!(["", "k", "two", "9999999999t"].map(number), [None; 4]);
     }
 
     #[test]

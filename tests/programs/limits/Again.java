@@ -2,6 +2,8 @@ import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Has {@code Small.mix} compiled many times, and prints the kilobytes that Lanner's processes hold early and late. */
 public final class Again {
@@ -17,10 +19,18 @@ public final class Again {
         }
     }
 
+    /** The compiler is not the JVM's child, and names it in its last argument. */
+    private static boolean isCompiler(ProcessHandle process) {
+        String[] arguments = process.info().arguments().orElse(new String[0]);
+        return arguments.length > 0 && arguments[arguments.length - 1].equals("--pid=" + ProcessHandle.current().pid());
+    }
+
     /** Of the largest process, since a second worker may start at any time. */
     private static long kilobytes() throws IOException {
+        List<ProcessHandle> processes = new ArrayList<>(ProcessHandle.allProcesses().filter(Again::isCompiler).toList());
+        processes.addAll(processes.getFirst().descendants().toList());
         long most = 0;
-        for (ProcessHandle process : ProcessHandle.current().descendants().toList()) {
+        for (ProcessHandle process : processes) {
             for (String line : Files.readAllLines(Path.of("/proc/" + process.pid() + "/status"))) {
                 if (line.startsWith("RssAnon:")) most = Math.max(most, Long.parseLong(line.replaceAll("[^0-9]", "")));
             }

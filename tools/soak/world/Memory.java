@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Follows the resident memory of the compiler, which is this JVM's only child, and of its workers.
+ * Follows the resident memory of this JVM's compiler, and of its workers.
  *
  * <p>The compiler lives as long as the JVM, and must not grow. A worker keeps what its largest method took until it is
  * replaced, so it has a ceiling instead.
@@ -29,15 +29,21 @@ final class Memory {
 
     synchronized void afterCompilation() {
         if (++compilations % SAMPLE_EVERY != 0) return;
-        List<ProcessHandle> children = ProcessHandle.current().children().toList();
-        compiler = Math.min(compiler, largestMb(children.stream()));
-        worker = Math.min(worker, largestMb(children.stream().flatMap(ProcessHandle::children)));
+        List<ProcessHandle> compilers = ProcessHandle.allProcesses().filter(Memory::isCompiler).toList();
+        compiler = Math.min(compiler, largestMb(compilers.stream()));
+        worker = Math.min(worker, largestMb(compilers.stream().flatMap(ProcessHandle::children)));
         if (compilations % WINDOW != 0) return;
         System.out.printf("%7d methods: compiler %.1f MB, largest worker %.1f MB%n", compilations, compiler, worker);
         compilerFloors.add(compiler);
         workerFloors.add(worker);
         compiler = Double.MAX_VALUE;
         worker = Double.MAX_VALUE;
+    }
+
+    /** The compiler is not the JVM's child, and names it in its last argument. */
+    private static boolean isCompiler(ProcessHandle process) {
+        String[] arguments = process.info().arguments().orElse(new String[0]);
+        return arguments.length > 0 && arguments[arguments.length - 1].equals("--pid=" + ProcessHandle.current().pid());
     }
 
     private static double largestMb(Stream<ProcessHandle> processes) {

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use lanner_above_c2::{Activity, Clock, CounterReading, Jvm, Offer, Offered, Policy, Preloaded, Samples, Takeover};
 use lanner_cache::Mark;
-use lanner_protocol::{LoopCode, MethodState, SampledFrame, SampledStack};
+use lanner_protocol::{LoopCode, MethodState};
+use lanner_sampler::{Frame, Place, Profile, Stack};
 
 /// In C2's code, `hot` and `other` each take this long in a unit of work.
 const C2_SECONDS: f64 = 0.001;
@@ -160,11 +161,14 @@ impl Jvm for SimulatedJvm<'_> {
     fn collect_samples(&mut self) -> io::Result<Samples> {
         self.exchange()?;
         let methods = ["hot", "other", "main"].map(String::from);
-        let frame = |method| SampledFrame { method, is_inlined: false };
-        let stack =
-            |(method, count): (u32, f64)| SampledStack { count: count as u32, frames: vec![frame(method), frame(2)] };
+        let frame = |method| Frame { method, is_inlined: false };
+        let stack = |(method, count): (u32, f64)| Stack {
+            count: count as u32,
+            place: Place::Java,
+            frames: vec![frame(method), frame(2)],
+        };
         let stacks = (0..).zip(std::mem::take(&mut self.work.samples)).map(stack).collect();
-        Ok(Samples::new(methods.into(), stacks))
+        Ok(Samples::new(Profile { methods: methods.into(), stacks, lost: 0 }))
     }
 
     fn rest(&mut self) -> io::Result<()> {

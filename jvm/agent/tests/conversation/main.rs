@@ -18,6 +18,7 @@ fn main() {
     }
     fs::create_dir_all(FOLDER).unwrap();
     fs::write(Path::new(FOLDER).join("agent.jar"), lanner_agent::JAR).unwrap();
+    fs::write(Path::new(FOLDER).join("agent.so"), lanner_agent::STARTER).unwrap();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/conversation/Sample.java");
     let javac = Command::new(format!("{JDK}/bin/javac")).args(["--release", "17", "-d", FOLDER, source]).status();
     assert!(javac.unwrap().success());
@@ -31,7 +32,8 @@ fn main() {
     check("unfit,--strict", &[], LONG_MS, (70, "", &format!("lanner: unfit{strict}")));
     let unstartable = format!("lanner: the compiler cannot be started: it ended unexpectedly{strict}");
     check("exit,--strict", &[], LONG_MS, (70, "", &unstartable));
-    check("install", &["-XX:+UseZGC"], 100, (0, "unchanged\n", &format!("lanner: ZGC is not supported{without}")));
+    let zgc = format!("lanner: the collector is ZGC, and Lanner needs G1, Serial or Parallel{without}");
+    check("install", &["-XX:+UseZGC"], 100, (0, "unchanged\n", &zgc));
 }
 
 fn check(words: &str, options: &[&str], run_ms: u32, expected: (i32, &str, &str)) {
@@ -43,7 +45,7 @@ fn check(words: &str, options: &[&str], run_ms: u32, expected: (i32, &str, &str)
         .args(["-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI", "-XX:+UseJVMCICompiler"])
         .args(["-XX:-UseJVMCINativeLibrary", "-XX:JVMCIThreads=2", "-Djvmci.Compiler=lanner"])
         .args(["--add-exports=jdk.internal.vm.ci/jdk.vm.ci.services=ALL-UNNAMED", "-Xbootclasspath/a:agent.jar"])
-        .arg(format!("-javaagent:agent.jar={executable},{words}"))
+        .arg(format!("-agentpath:{FOLDER}/agent.so={executable},{words}"))
         .args(["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Sample::hot"])
         .args(options)
         .args(["-cp", ".", "Sample", &run_ms.to_string()])

@@ -49,10 +49,7 @@ impl Jvm for LiveJvm<'_> {
     }
 
     fn collect_samples(&mut self) -> io::Result<Samples> {
-        match self.channel.link.order(Order::Collect)? {
-            Report::Samples { methods, stacks } => Ok(Samples::new(methods, stacks)),
-            other => out_of_turn(other),
-        }
+        Ok(Samples::new(self.channel.link.collect_samples()?))
     }
 
     fn rest(&mut self) -> io::Result<()> {
@@ -89,7 +86,7 @@ impl Jvm for LiveJvm<'_> {
     }
 
     fn free_megabytes(&mut self) -> u32 {
-        limits::free_megabytes()
+        lanner_conditions::memory::free_megabytes()
     }
 
     fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>> {

@@ -13,15 +13,13 @@ final class Actions {
             case "halt" -> Runtime.getRuntime().halt(4);
             case "throw" -> throw new IllegalStateException("on purpose");
             case "pid" -> System.out.println(ProcessHandle.current().pid());
-            case "wait" -> listProcessesAndWait();
+            case "wait" -> awaitEndOfInput();
             default -> throw new IllegalArgumentException(args[0]);
         }
     }
 
-    /** Returns at the end of the input. */
-    private static void listProcessesAndWait() throws IOException {
+    private static void awaitEndOfInput() throws IOException {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
-        ProcessHandle.current().descendants().forEach(process -> System.out.println(process.pid()));
         System.out.println("ready");
         System.in.readAllBytes();
     }

@@ -9,7 +9,7 @@ import lanner.agent.vm.Vm;
 /**
  * Lets Lanner's tests compile and install a method at once, on the calling thread, as if HotSpot had asked.
  *
- * <p>Programs find this class by name, since the agent's jar is on the boot class path.
+ * <p>Programs find this class by name, since in place of C2 the agent's jar is on the boot class path.
  */
 public final class OnDemand {
     static {

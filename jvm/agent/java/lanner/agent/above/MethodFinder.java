@@ -2,18 +2,18 @@ package lanner.agent.above;
 
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
-import lanner.agent.state.AgentState;
+import lanner.agent.state.Starter;
+import lanner.agent.vm.LoadedClasses;
 import lanner.agent.vm.Vm;
 import lanner.agent.vm.VmNames;
+import lanner.agent.vm.WeakMethod;
 import lanner.agent.wire.Wire;
 
-/** Finds loaded methods by name, and reads their state. Their classes cannot unload until {@link #forget}. */
+/** Finds loaded methods by name, and reads their state. It keeps no class from unloading. */
 final class MethodFinder {
     private static final long COUNTERS = VmNames.get("Method::_method_counters");
     private static final long PROFILE = VmNames.get("Method::_method_data");
@@ -23,22 +23,23 @@ final class MethodFinder {
     private static final Wire.MethodState GONE = new Wire.MethodState(0, false, new Wire.LoopCode[0], false, 0);
 
     /** A name maps to null if no such method was found. */
-    private final Map<String, HotSpotResolvedJavaMethod> known = new HashMap<>();
+    private final Map<String, WeakMethod> known = new HashMap<>();
 
     void forget() {
         known.clear();
     }
 
-    /** Returns null unless {@link #inspect} has found it. */
+    /** Returns null unless {@link #inspect} has found it, and its class is still loaded. */
     HotSpotResolvedJavaMethod get(String name) {
-        return known.get(name);
+        WeakMethod method = known.get(name);
+        return method == null ? null : method.get();
     }
 
     Wire.MethodState[] inspect(String[] names) {
         find(names);
         Wire.MethodState[] states = new Wire.MethodState[names.length];
         for (int i = 0; i < names.length; i++) {
-            HotSpotResolvedJavaMethod method = known.get(names[i]);
+            HotSpotResolvedJavaMethod method = get(names[i]);
             states[i] = method == null ? GONE : new Wire.MethodState(Math.max(0, method.getCodeSize()),
                     method.hasCompiledCodeAtLevel(Vm.TOP_TIER), OsrCode.of(method),
                     method.isForceInline() || method.intrinsicId() != 0, count(method, CALLS));
@@ -50,7 +51,7 @@ final class MethodFinder {
     long[] count(String[] names) {
         long[] counts = new long[names.length];
         for (int i = 0; i < names.length; i++) {
-            HotSpotResolvedJavaMethod method = known.get(names[i]);
+            HotSpotResolvedJavaMethod method = get(names[i]);
             counts[i] = method == null ? 0 : count(method, CALLS) + count(method, LOOPS);
         }
         return counts;
@@ -59,35 +60,40 @@ final class MethodFinder {
     /** Returns the methods outside the JDK that have optimized code. */
     String[] survey() {
         List<String> names = new ArrayList<>();
-        for (Class<?> holder : AgentState.loadedClasses()) {
+        for (Class<?> holder : Starter.loadedClasses()) {
             ClassLoader loader = holder.getClassLoader();
             if (loader == null || loader == ClassLoader.getPlatformClassLoader() || holder.isArray()) continue;
+            if (holder.getName().startsWith("lanner.agent.")) continue;
             for (HotSpotResolvedJavaMethod method : Vm.declaredMethods(holder)) {
                 if (!hasTopTierCode(method)) continue;
                 names.add(name(holder, method));
-                known.put(names.get(names.size() - 1), method);
+                known.put(names.get(names.size() - 1), new WeakMethod(method));
             }
         }
         return names.toArray(new String[0]);
     }
 
-    /** If several classes have the name, this prefers the method with optimized code, and then the most called. */
     private void find(String[] names) {
-        Set<String> wanted = new HashSet<>(), holders = new HashSet<>();
+        LoadedClasses loaded = new LoadedClasses();
         for (String name : names) {
-            if (known.containsKey(name)) continue;
-            known.put(name, null);
-            wanted.add(name);
-            holders.add(name.substring(0, Math.max(0, name.lastIndexOf('.'))));
+            boolean wasNotFound = known.containsKey(name) && known.get(name) == null;
+            if (wasNotFound || get(name) != null) continue;
+            HotSpotResolvedJavaMethod method = search(name, loaded);
+            known.put(name, method == null ? null : new WeakMethod(method));
         }
-        if (wanted.isEmpty()) return;
-        for (Class<?> holder : AgentState.loadedClasses()) {
-            if (holder.isArray() || !holders.contains(holder.getName())) continue;
+    }
+
+    /** If several classes have the name, this prefers the method with optimized code, and then the most called. */
+    private static HotSpotResolvedJavaMethod search(String name, LoadedClasses loaded) {
+        String holderName = name.substring(0, Math.max(0, name.lastIndexOf('.')));
+        HotSpotResolvedJavaMethod best = null;
+        for (Class<?> holder : loaded.withStem(LoadedClasses.stem(holderName))) {
+            if (holder.isArray() || !holder.getName().equals(holderName)) continue;
             for (HotSpotResolvedJavaMethod method : Vm.declaredMethods(holder)) {
-                String name = name(holder, method);
-                if (wanted.contains(name) && rank(method) > rank(known.get(name))) known.put(name, method);
+                if (name(holder, method).equals(name) && rank(method) > rank(best)) best = method;
             }
         }
+        return best;
     }
 
     private static long rank(HotSpotResolvedJavaMethod method) {

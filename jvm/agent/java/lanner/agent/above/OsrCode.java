@@ -5,18 +5,18 @@ import java.util.List;
 import jdk.vm.ci.code.InstalledCode;
 import jdk.vm.ci.hotspot.HotSpotNmethod;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
+import lanner.agent.state.Starter;
 import lanner.agent.vm.Vm;
 import lanner.agent.vm.VmNames;
-import lanner.agent.vm.VmStructs;
 import lanner.agent.wire.Wire;
 
 /** Finds and invalidates the top tier's code for on-stack replacement. JVMCI offers no handle on C2's code. */
 final class OsrCode {
-    private static final long HEAD = VmStructs.get("InstanceKlass::_osr_nmethods_head");
-    private static final long NEXT = VmStructs.get("nmethod::_osr_link");
-    private static final long METHOD = VmStructs.get("nmethod::_method");
-    private static final long BCI = VmStructs.get("nmethod::_entry_bci");
-    private static final long ID = VmStructs.get("nmethod::_compile_id");
+    private static final long HEAD = Starter.vmOffset("InstanceKlass::_osr_nmethods_head");
+    private static final long NEXT = Starter.vmOffset("nmethod::_osr_link");
+    private static final long METHOD = Starter.vmOffset("nmethod::_method");
+    private static final long BCI = Starter.vmOffset("nmethod::_entry_bci");
+    private static final long ID = Starter.vmOffset("nmethod::_compile_id");
     private static final long LEVEL = VmNames.get("nmethod::_comp_level");
     private static final long LOW = VmNames.get("CodeCache::_low_bound");
     private static final long HIGH = VmNames.get("CodeCache::_high_bound");

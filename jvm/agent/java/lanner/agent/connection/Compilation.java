@@ -20,7 +20,6 @@ import lanner.agent.state.AgentState;
 import lanner.agent.vm.InliningBans;
 import lanner.agent.vm.Vm;
 import lanner.agent.vm.VmNames;
-import lanner.agent.vm.VmStructs;
 import lanner.agent.wire.Channel;
 import lanner.agent.wire.Wire;
 
@@ -32,22 +31,29 @@ public final class Compilation {
         VmNames.get("JVMCICompileState::_jvmti_can_post_on_exceptions"),
     };
 
-    private final HotSpotCompilationRequest request;
-    private final HotSpotResolvedJavaMethod root;
     private final SymbolTable symbols;
-    private final Speculations speculations;
+    /** Only the table holds the method, so that its class can unload while LLVM works. */
+    private final int rootId;
+    private final String name;
+    private final int id;
+    private final int entryBci;
+    /** The VM's record of a request that it has made, or 0. */
+    private final long compileState;
     private boolean isInstalled;
     private int inlinedBytecodes;
 
-    Compilation(HotSpotCompilationRequest request) {
+    public Compilation(HotSpotCompilationRequest request) {
         this(request, new SymbolTable());
     }
 
     Compilation(HotSpotCompilationRequest request, SymbolTable symbols) {
-        this.request = request;
         this.symbols = symbols;
-        root = request.getMethod();
-        speculations = new Speculations(root);
+        HotSpotResolvedJavaMethod root = request.getMethod();
+        rootId = symbols.methodId(root);
+        name = Vm.mirror(root.getDeclaringClass()).getName() + "." + root.getName();
+        id = request.getId();
+        entryBci = request.getEntryBCI();
+        compileState = request.getJvmciEnv();
     }
 
     /** Makes up a request that HotSpot has not made. With a null {@code osrBci} it is for the normal entry. */
@@ -67,7 +73,7 @@ public final class Compilation {
     }
 
     /** Runs the compilation on a channel that the caller already holds. */
-    void runOn(Channel channel) throws IOException {
+    public void runOn(Channel channel) throws IOException {
         channel.send(describe());
         finish(converse(channel));
     }
@@ -76,7 +82,7 @@ public final class Compilation {
         Supervisor.keepOutcome(done.outcome());
         Supervisor.reportCaught();
         if (done.isFault() && AgentState.options().isStrict) {
-            AgentState.giveUp("the compiler failed on " + name() + ": " + done.failure());
+            AgentState.giveUp("the compiler failed on " + name + ": " + done.failure());
         }
     }
 
@@ -98,15 +104,15 @@ public final class Compilation {
                 isSent = true;
                 return converse(channel);
             } catch (IOException error) {
-                CompilerProcess.End end = compiler.kill(CompilerProcess.End.DIED);
-                if (end == CompilerProcess.End.ABANDONED) return null;
+                CompilerProcess.End end = compiler.killAfter(error);
+                if (end == CompilerProcess.End.ABANDONED || end == CompilerProcess.End.CUT_OFF) return null;
                 if (isSent && opening == compile) {
                     boolean timedOut = end == CompilerProcess.End.HUNG;
                     opening = new Wire.FromAgent.Lost(compile.id(), compile.request(), compile.symbols(), timedOut);
                 }
             } catch (RuntimeException | Error error) {
                 // The channel is in the middle of a conversation that nobody will finish.
-                compiler.kill(CompilerProcess.End.ABANDONED);
+                compiler.abandon();
                 throw error;
             } finally {
                 compiler.release(channel);
@@ -117,24 +123,26 @@ public final class Compilation {
     }
 
     private Wire.FromAgent.Compile describe() {
-        Integer osrBci = request.getEntryBCI() < 0 ? null : Integer.valueOf(request.getEntryBCI());
+        HotSpotResolvedJavaMethod root = symbols.method(rootId);
+        Integer osrBci = entryBci < 0 ? null : Integer.valueOf(entryBci);
         int missedHandlers =
                 root.getProfilingInfo().getDeoptimizationCount(DeoptimizationReason.NotCompiledExceptionHandler);
-        Wire.Request wanted = new Wire.Request(symbols.methodId(root), osrBci, speculations.failed(), missedHandlers);
-        return new Wire.FromAgent.Compile(request.getId(), wanted, symbols.defineNew(), isObserved());
+        Wire.Request wanted = new Wire.Request(rootId, osrBci, new Speculations(root).failed(), missedHandlers);
+        return new Wire.FromAgent.Compile(id, wanted, symbols.defineNew(), isObserved());
     }
 
     private boolean isObserved() {
-        if (AgentState.options().isAboveC2) return VmStructs.isObserved();
-        long state = request.getJvmciEnv();
+        if (AgentState.options().isAboveC2) return Vm.isObserved();
         for (long offset : OBSERVER_FLAGS) {
-            if (state != 0 && Vm.UNSAFE.getByte(state + offset) != 0) return true;
+            if (compileState != 0 && Vm.UNSAFE.getByte(compileState + offset) != 0) return true;
         }
         return false;
     }
 
     private Wire.FromCompiler.Done converse(Channel channel) throws IOException {
         while (true) {
+            // HotSpot holds the method of a request of its own, whatever the agent does.
+            if (AgentState.options().isAboveC2) symbols.loosen();
             Wire.FromCompiler message = channel.receive();
             if (message instanceof Wire.FromCompiler.Ask ask) {
                 channel.send(new Wire.FromAgent.Reply(Questions.reply(ask.value(), symbols)));
@@ -153,31 +161,35 @@ public final class Compilation {
     }
 
     Wire.FromAgent install(Wire.Reuse reuse) {
-        return install(reuse.code(), symbols.renumberedFor(reuse));
+        try {
+            return install(reuse.code(), symbols.renumberedFor(reuse));
+        } catch (SymbolTable.Gone gone) {
+            return new Wire.FromAgent.Rejected(gone.getMessage(), true);
+        }
     }
 
     private Wire.FromAgent install(Wire.Code code, SymbolTable codeSymbols) {
+        HotSpotResolvedJavaMethod root;
         InstalledCode installed;
         try {
-            installed = new Installer(code, codeSymbols).install(AgentState.options().codeName, request, speculations,
-                    Dependencies.fromWire(code.assumptions(), symbols));
+            root = symbols.method(rootId);
+            HotSpotCompilationRequest request = new HotSpotCompilationRequest(root, entryBci, compileState, id);
+            installed = new Installer(code, codeSymbols).install(AgentState.options().codeName, request,
+                    new Speculations(root), Dependencies.fromWire(code.assumptions(), symbols));
         } catch (BailoutException bailout) {
             return new Wire.FromAgent.Rejected(AgentState.describe(bailout), !bailout.isPermanent());
         } catch (Throwable error) {
-            return new Wire.FromAgent.Rejected(AgentState.describe(error), error instanceof OutOfMemoryError);
+            boolean isTransient = error instanceof OutOfMemoryError || error instanceof SymbolTable.Gone;
+            return new Wire.FromAgent.Rejected(AgentState.describe(error), isTransient);
         }
         isInstalled = true;
-        for (int id : code.methods()) {
-            HotSpotResolvedJavaMethod method = codeSymbols.method(id);
+        for (int methodId : code.methods()) {
+            HotSpotResolvedJavaMethod method = codeSymbols.method(methodId);
             if (!method.equals(root)) inlinedBytecodes += Math.max(0, method.getCodeSize());
         }
         if (AgentState.options().isAboveC2) InliningBans.impose(root);
-        if (AgentState.options().wantsDeoptimizations) Installations.track(request.getId(), root, installed);
+        if (AgentState.options().wantsDeoptimizations) Installations.track(id, root, installed);
         if (AgentState.options().stressesInvalidation) RandomInvalidator.offer(root, installed);
         return new Wire.FromAgent.Installed();
-    }
-
-    private String name() {
-        return Vm.mirror(root.getDeclaringClass()).getName() + "." + root.getName();
     }
 }

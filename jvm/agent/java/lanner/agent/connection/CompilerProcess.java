@@ -1,15 +1,15 @@
 package lanner.agent.connection;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import jdk.internal.misc.VM;
 import lanner.agent.install.Installer;
 import lanner.agent.state.AgentState;
 import lanner.agent.state.CaughtExceptions;
+import lanner.agent.state.Starter;
 import lanner.agent.state.StrictMode;
 import lanner.agent.vm.VmNames;
 import lanner.agent.wire.Channel;
@@ -17,11 +17,13 @@ import lanner.agent.wire.Wire;
 
 /** One run of the compiler, and its pool of channels. */
 public final class CompilerProcess {
-    enum End {
+    public enum End {
         DIED,
         HUNG,
         /** The agent broke off a conversation, through no fault of the compiler's. */
-        ABANDONED
+        ABANDONED,
+        /** The application closed one of the pipes. */
+        CUT_OFF
     }
 
     /** Lanner cannot work in this JVM, so another start is pointless. */
@@ -34,36 +36,38 @@ public final class CompilerProcess {
     }
 
     /** How long the process may keep the agent waiting before it has named a limit of its own. */
-    public static final long STARTUP_TIMEOUT_MS = 30_000;
+    private static final long STARTUP_PATIENCE_MS = 30_000;
+    /** How long it may hold up the JVM's exit, without and with files or a status that depend on it. */
+    private static final long EXIT_PATIENCE_MS = 2_000;
+    private static final long ORDERLY_EXIT_PATIENCE_MS = 15_000;
 
-    /** The status of a process that SIGTERM ended. */
-    private static final int TERMINATED = 128 + 15;
-
-    private final Process process;
+    private final long pid;
+    /** The process's standard output, which is open for as long as it lives. */
+    private final long output;
     private final Channel control;
-    private volatile Channel[] channels = {};
+    private final List<Channel> channels = new ArrayList<>();
     private final List<Channel> idle = new ArrayList<>();
-    private volatile long timeoutMs = STARTUP_TIMEOUT_MS;
+    private volatile long patienceMs = STARTUP_PATIENCE_MS;
     private volatile End end;
     private volatile boolean hasSaidGoodbye;
     /** How many caught throwables this process has been told of. */
     private volatile long reportedCaught;
 
-    private CompilerProcess(Process process) {
-        this.process = process;
-        control = new Channel(process.getInputStream(), process.getOutputStream());
+    private CompilerProcess(long pid, long output, long input) {
+        this.pid = pid;
+        this.output = output;
+        control = new Channel(output, input, patienceMs);
     }
 
     static CompilerProcess start(byte[][] outcomes) throws IOException, Unfit {
-        CompilerProcess compiler = new CompilerProcess(ProcessLauncher.start(AgentState.options().command()));
+        long[] started = Starter.startCompiler();
+        CompilerProcess compiler = new CompilerProcess(started[0], started[1], started[2]);
         try {
-            new Watchdog(compiler, compiler.process).start();
             compiler.shakeHands(outcomes);
             return compiler;
         } catch (Throwable error) {
-            boolean isHung = compiler.end == End.HUNG;
             compiler.kill(End.DIED);
-            if (isHung) throw new IOException("it does not answer", error);
+            compiler.close();
             throw error;
         }
     }
@@ -76,8 +80,8 @@ public final class CompilerProcess {
 
         if (!(receiveUnlessUnfit() instanceof Wire.FromCompiler.Ready ready)) throw unexpectedMessage();
         if (ready.channels().length == 0) throw new IOException("it offered no channel");
-        for (Wire.Channel paths : ready.channels()) add(Channel.open(paths));
-        timeoutMs = Integer.toUnsignedLong(ready.patienceMs());
+        patienceMs = Integer.toUnsignedLong(ready.patienceMs());
+        for (Wire.Channel paths : ready.channels()) add(Channel.open(paths, patienceMs));
         for (Wire.Stub stub : ready.stubs()) {
             try {
                 Installer.installOnce(stub);
@@ -97,16 +101,15 @@ public final class CompilerProcess {
         }
         Map<String, String> properties = VM.getSavedProperties();
         String jdk = String.join(" ", properties.get("java.vm.vendor"), properties.get("java.vm.version"));
-        int age = (int) Math.min(AgentState.options().ageMs(), Integer.MAX_VALUE);
-        return new Wire.JvmIdentity(AgentState.options().application(), jdk, options.toArray(new String[0]), age);
+        int age = (int) Math.min(Starter.ageMs(), Integer.MAX_VALUE);
+        return new Wire.JvmIdentity(AgentState.options().application, jdk, options.toArray(new String[0]), age);
     }
 
     private Wire.FromCompiler receiveUnlessUnfit() throws IOException, Unfit {
         Wire.FromCompiler message = control.receive();
         if (!(message instanceof Wire.FromCompiler.Unfit unfit)) return message;
         // The process may have stats to write before it exits.
-        control.close();
-        awaitExit();
+        Starter.awaitHangUp(output, patienceMs);
         throw new Unfit(unfit.why());
     }
 
@@ -115,9 +118,7 @@ public final class CompilerProcess {
     }
 
     private synchronized void add(Channel channel) {
-        Channel[] more = Arrays.copyOf(channels, channels.length + 1);
-        more[channels.length] = channel;
-        channels = more;
+        channels.add(channel);
         release(channel);
     }
 
@@ -133,7 +134,7 @@ public final class CompilerProcess {
         return end == null ? idle.remove(idle.size() - 1) : null;
     }
 
-    synchronized void release(Channel channel) {
+    public synchronized void release(Channel channel) {
         if (end != null) {
             channel.close();
             return;
@@ -142,28 +143,48 @@ public final class CompilerProcess {
         notifyAll();
     }
 
-    /** This takes no lock, because under -Xbatch the watchdog may itself wait here for a compilation. */
-    boolean isOverdue(long elapsedMs) {
-        long longest = control.tick(elapsedMs);
-        for (Channel channel : channels) longest = Math.max(longest, channel.tick(elapsedMs));
-        return longest >= Math.max(timeoutMs, 1);
+    boolean isAlive() {
+        return end == null && !Starter.awaitHangUp(output, 0);
     }
 
-    boolean isAlive() {
-        return end == null && process.isAlive();
+    public boolean wasCutOff() {
+        return end == End.CUT_OFF;
+    }
+
+    public boolean wasAbandoned() {
+        return end == End.ABANDONED;
+    }
+
+    /** Ends the process after a conversation with it has failed. */
+    public End killAfter(IOException error) {
+        return kill(error instanceof InterruptedIOException ? End.HUNG : End.DIED);
+    }
+
+    public void abandon() {
+        kill(End.ABANDONED);
     }
 
     /** Returns how the process ended. If there are several callers, the first decides that. */
     End kill(End why) {
         synchronized (this) {
             if (end != null) return end;
-            end = why;
+            end = isCutOff() ? End.CUT_OFF : why;
             while (!idle.isEmpty()) idle.remove(idle.size() - 1).close();
             notifyAll();
         }
-        // Process.destroyForcibly would also close the output, where a goodbye may still be unread.
-        process.toHandle().destroyForcibly();
-        return why;
+        Starter.kill(pid, output);
+        return end;
+    }
+
+    private boolean isCutOff() {
+        boolean isCutOff = control.isCutOff();
+        for (int i = 0; i < channels.size(); i++) isCutOff |= channels.get(i).isCutOff();
+        return isCutOff;
+    }
+
+    /** This is not part of {@link #kill}, since a goodbye may then still be unread. */
+    void close() {
+        control.close();
     }
 
     /** Sends the totals of caught throwables, if they have changed. */
@@ -182,6 +203,8 @@ public final class CompilerProcess {
 
     /** Tells the process to end. Returns whether it ended in order, and so had the chance to write its stats. */
     boolean farewell(int[] invalidated) {
+        boolean isAwaited = AgentState.options().wantsOrderlyEnd;
+        control.setPatience(isAwaited ? ORDERLY_EXIT_PATIENCE_MS : EXIT_PATIENCE_MS);
         try {
             reportCaught();
             synchronized (control) {
@@ -190,27 +213,16 @@ public final class CompilerProcess {
             if (!(control.receive() instanceof Wire.FromCompiler.Goodbye goodbye)) throw unexpectedMessage();
             if (goodbye.fault() != null) StrictMode.noteFailure(goodbye.fault());
             hasSaidGoodbye = true;
-            return awaitExit() && process.exitValue() == 0;
+            return Starter.awaitHangUp(output, isAwaited ? patienceMs : EXIT_PATIENCE_MS);
         } catch (IOException error) {
+            killAfter(error);
             return false;
         } finally {
             kill(End.DIED);
         }
     }
 
-    /** A service manager stops an application by sending SIGTERM to all of its processes, which is no crash. */
     boolean hasCrashed() {
-        if (end != End.DIED || hasSaidGoodbye) return false;
-        return !awaitExit() || process.exitValue() != TERMINATED;
-    }
-
-    private boolean awaitExit() {
-        while (true) {
-            try {
-                return process.waitFor(timeoutMs, TimeUnit.MILLISECONDS);
-            } catch (InterruptedException error) {
-                // The thread that exits the JVM may have an interrupt pending.
-            }
-        }
+        return end == End.DIED && !hasSaidGoodbye;
     }
 }

@@ -10,7 +10,9 @@ import jdk.vm.ci.runtime.JVMCICompilerFactory;
 import jdk.vm.ci.runtime.JVMCIRuntime;
 import lanner.agent.state.AgentState;
 import lanner.agent.state.CaughtExceptions;
+import lanner.agent.state.Starter;
 import lanner.agent.state.StrictMode;
+import lanner.agent.vm.VmNames;
 
 /** Lanner as HotSpot sees it: the top tier's compiler. Nothing may be thrown from here into the VM. */
 public final class JvmciCompiler implements JVMCICompilerFactory, JVMCICompiler, HotSpotVMEventListener {
@@ -43,6 +45,7 @@ public final class JvmciCompiler implements JVMCICompilerFactory, JVMCICompiler,
         try {
             if (AgentState.isStarting()) return LATER;
             if (AgentState.hasGivenUp() || isOurs(request)) return NEVER;
+            if (isShortOfMemory()) return LATER;
             hasCompiled = true;
             return new Compilation((HotSpotCompilationRequest) request).run();
         } catch (OutOfMemoryError error) {
@@ -56,6 +59,11 @@ public final class JvmciCompiler implements JVMCICompilerFactory, JVMCICompiler,
     public CompilerProcess startCompiler() {
         hasCompiled = true;
         return Supervisor.running();
+    }
+
+    /** Under -Xbatch the application stands still, so no collection would come to make room. */
+    private static boolean isShortOfMemory() {
+        return !Starter.hasRoom() && VmNames.get("BackgroundCompilation") != 0;
     }
 
     private static boolean isOurs(CompilationRequest request) {

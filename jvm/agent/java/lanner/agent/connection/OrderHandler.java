@@ -7,7 +7,6 @@ import lanner.agent.questions.Questions;
 import lanner.agent.questions.SymbolTable;
 import lanner.agent.state.AgentState;
 import lanner.agent.vm.Vm;
-import lanner.agent.vm.VmStructs;
 import lanner.agent.wire.Channel;
 import lanner.agent.wire.Wire;
 
@@ -34,6 +33,7 @@ public class OrderHandler {
             } else {
                 channel.send(new Wire.FromAgent.Report(execute(order.value(), channel)));
             }
+            symbols.loosen();
             Supervisor.reportCaught();
         }
     }
@@ -45,15 +45,14 @@ public class OrderHandler {
         return new Wire.Report.Done();
     }
 
-    /** Asks the compiler for the method's code on the same channel, and installs what comes back. */
-    protected static void compile(HotSpotResolvedJavaMethod method, Integer osrBci, Channel channel)
-            throws IOException {
-        new Compilation(Compilation.request(method, osrBci)).runOn(channel);
-    }
-
     private Wire.Report preload(Wire.Order.Preload order) {
-        HotSpotResolvedJavaMethod method = symbols.method(order.method());
-        if (VmStructs.isObserved()) return new Wire.Report.NotPreloaded("a debugger or profiler is watching", false);
+        HotSpotResolvedJavaMethod method;
+        try {
+            method = symbols.method(order.method());
+        } catch (SymbolTable.Gone gone) {
+            return new Wire.Report.NotPreloaded(gone.getMessage(), false);
+        }
+        if (Vm.isObserved()) return new Wire.Report.NotPreloaded("a debugger or profiler is watching", false);
         // A compiler process before this one may have compiled it.
         if (!AgentState.options().isAboveC2 && order.osrBci() == null && method.hasCompiledCodeAtLevel(Vm.TOP_TIER)) {
             return new Wire.Report.NotPreloaded("it has code already", false);

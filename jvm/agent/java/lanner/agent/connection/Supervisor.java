@@ -71,6 +71,7 @@ public final class Supervisor {
     /** Cleans up after a process that has ended, and notes for {@code --strict} if that was a failure. */
     private static void cleanUpAfter(CompilerProcess compiler) {
         CompilerProcess.End end = compiler.kill(CompilerProcess.End.DIED);
+        compiler.close();
         if (!AgentState.options().isStrict) return;
         if (compiler.hasCrashed()) StrictMode.noteFailure("the compiler crashed: its process died");
         // In place of C2, a hang is only a method that missed its deadline.

@@ -9,6 +9,7 @@ import java.util.Random;
 import jdk.vm.ci.code.InstalledCode;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import lanner.agent.state.AgentState;
+import lanner.agent.state.AgentThread;
 import lanner.agent.vm.Vm;
 
 /**
@@ -16,7 +17,7 @@ import lanner.agent.vm.Vm;
  *
  * <p>Each invalidation halves a method's chance of the next, so that programs finish and HotSpot keeps recompiling it.
  */
-public final class RandomInvalidator extends Thread {
+public final class RandomInvalidator extends AgentThread {
     private static final int MIN_PAUSE_MS = 10;
     private static final int MAX_PAUSE_MS = 50;
     private static final int MAX_INVALIDATIONS = 12;
@@ -42,9 +43,7 @@ public final class RandomInvalidator extends Thread {
     private static boolean isStarted;
 
     private RandomInvalidator() {
-        super(null, null, "Lanner invalidator", 0, false);
-        setDaemon(true);
-        setContextClassLoader(null);
+        super("Lanner invalidator");
     }
 
     public static synchronized void offer(ResolvedJavaMethod method, InstalledCode code) {

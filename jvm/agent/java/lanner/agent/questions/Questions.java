@@ -38,7 +38,8 @@ public final class Questions {
             defined = symbols.defineNew();
         } catch (Throwable error) {
             symbols.forgetNew();
-            CaughtExceptions.note("answering a question", error);
+            if (error instanceof SymbolTable.Gone) CaughtExceptions.noteExpected("answering a question", error);
+            else CaughtExceptions.note("answering a question", error);
             return NO_REPLY;
         }
         return new Wire.Reply(answer, assumptions, defined);

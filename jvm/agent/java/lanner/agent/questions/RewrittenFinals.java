@@ -18,7 +18,6 @@ import lanner.agent.vm.Vm;
 final class RewrittenFinals extends ClassValue<RewrittenFinals.Scan> {
     private static final int FIRST_STRICT_VERSION = 53;
     private static final int MAJOR_VERSION_MASK = 0xffff;
-    private static final long REDEFINITIONS = Vm.UNSAFE.objectFieldOffset(Class.class, "classRedefinedCount");
     private static final RewrittenFinals SCANS = new RewrittenFinals();
 
     static {
@@ -47,7 +46,7 @@ final class RewrittenFinals extends ClassValue<RewrittenFinals.Scan> {
         if (!needsScan(field)) return false;
         if (!field.getDeclaringClass().isLinked()) return true;
         Class<?> holder = Vm.mirror(field.getDeclaringClass());
-        if (SCANS.get(holder).redefinitions != redefinitions(holder)) SCANS.remove(holder);
+        if (SCANS.get(holder).redefinitions != Vm.redefinitions(holder)) SCANS.remove(holder);
         return SCANS.get(holder).names.contains(field.getName());
     }
 
@@ -64,13 +63,9 @@ final class RewrittenFinals extends ClassValue<RewrittenFinals.Scan> {
         return holder.isHidden() || holder.getSuperclass() == Record.class;
     }
 
-    private static int redefinitions(Class<?> holder) {
-        return Vm.UNSAFE.getIntVolatile(holder, REDEFINITIONS);
-    }
-
     @Override
     protected Scan computeValue(Class<?> holder) {
-        Scan scan = new Scan(redefinitions(holder));
+        Scan scan = new Scan(Vm.redefinitions(holder));
         List<HotSpotResolvedJavaMethod> methods = Vm.declaredMethods(holder);
         for (HotSpotResolvedJavaMethod method : methods) addWrites(method, Bytecode.PUTSTATIC, scan.names);
         if (hasFixedInstanceFinals(holder)) {

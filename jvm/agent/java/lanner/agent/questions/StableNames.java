@@ -3,6 +3,7 @@ package lanner.agent.questions;
 import java.util.Arrays;
 import jdk.vm.ci.hotspot.HotSpotConstantPool;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
+import lanner.agent.vm.LoadedClasses;
 import lanner.agent.vm.Vm;
 import lanner.agent.vm.VmNames;
 
@@ -20,13 +21,7 @@ final class StableNames extends ClassValue<String> {
     /** Names a loader by its class, since asking for its own name could run the application's code. */
     static String loader(Class<?> type) {
         ClassLoader loader = type.getClassLoader();
-        return loader == null ? "" : stem(loader.getClass().getName());
-    }
-
-    /** Drops the slash in a hidden class's name, and what follows it. */
-    static String stem(String name) {
-        int slash = name.indexOf('/');
-        return slash < 0 ? name : name.substring(0, slash);
+        return loader == null ? "" : LoadedClasses.stem(loader.getClass().getName());
     }
 
     @Override
@@ -43,7 +38,7 @@ final class StableNames extends ClassValue<String> {
             byte[] code = method.getCode();
             if (code != null) digest += mix(Arrays.hashCode(Bytecode.withoutPoolIndices(code)));
         }
-        return new StringBuilder(stem(type.getName())).append('/').append(Long.toHexString(digest)).toString();
+        return LoadedClasses.stem(type.getName()) + "/" + Long.toHexString(digest);
     }
 
     private static long mix(long value) {

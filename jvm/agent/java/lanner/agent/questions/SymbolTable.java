@@ -4,22 +4,34 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
 import jdk.vm.ci.meta.JavaType;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaType;
+import lanner.agent.vm.LoadedClasses;
+import lanner.agent.vm.Vm;
 import lanner.agent.wire.Wire;
 
 /** One compilation's classes, methods and objects, numbered in the order in which it met them. */
 public final class SymbolTable {
+    /** The application has dropped or redefined something since the compiler was told of it. */
+    public static final class Gone extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Gone() {
+            super("a class was unloaded or redefined meanwhile");
+        }
+    }
+
     final LoadedClasses loaded = new LoadedClasses();
-    private final List<HotSpotResolvedObjectType> classes = new ArrayList<>();
-    private final List<HotSpotResolvedJavaMethod> methods = new ArrayList<>();
-    private final List<Object> objects = new ArrayList<>();
-    /** The ids of classes and methods. Objects are searched for, since hashing one would change its header. */
-    private final Map<Object, Integer> ids = new HashMap<>();
+    private final List<Symbol> classes = new ArrayList<>();
+    private final List<Symbol> methods = new ArrayList<>();
+    private final List<Symbol> objects = new ArrayList<>();
+    /** Classes and methods go by their addresses. Objects are searched for, since hashing one would change its header. */
+    private final Map<Long, Integer> classIds = new HashMap<>();
+    private final Map<Long, Integer> methodIds = new HashMap<>();
+    private final List<Symbol> held = new ArrayList<>();
     // These count the symbols that the compiler has been told about.
     private int knownClasses;
     private int knownMethods;
@@ -28,28 +40,46 @@ public final class SymbolTable {
     public SymbolTable() {}
 
     public HotSpotResolvedObjectType type(int id) {
-        return Objects.requireNonNull(classes.get(id));
+        return (HotSpotResolvedObjectType) value(classes.get(id));
     }
 
     public HotSpotResolvedJavaMethod method(int id) {
-        return Objects.requireNonNull(methods.get(id));
+        return (HotSpotResolvedJavaMethod) value(methods.get(id));
     }
 
     public Object object(int id) {
-        return Objects.requireNonNull(objects.get(id));
+        return value(objects.get(id));
+    }
+
+    private Object value(Symbol symbol) {
+        Object value = hold(symbol);
+        if (value == null) throw new Gone();
+        return value;
+    }
+
+    private Object hold(Symbol symbol) {
+        boolean wasHeld = symbol.isHeld();
+        Object value = symbol.hold();
+        if (value != null && !wasHeld) held.add(symbol);
+        return value;
+    }
+
+    /** Lets go of everything, so that classes can unload while the compiler works. Ids stay valid until they do. */
+    public void loosen() {
+        while (!held.isEmpty()) held.remove(held.size() - 1).loosen();
     }
 
     /** Returns a table in which the ids of the cached code are valid. */
     public SymbolTable renumberedFor(Wire.Reuse reuse) {
         SymbolTable table = new SymbolTable();
-        for (Integer id : reuse.classes()) table.classes.add(id == null ? null : type(id));
-        for (Integer id : reuse.methods()) table.methods.add(id == null ? null : method(id));
-        for (Integer id : reuse.objects()) table.objects.add(id == null ? null : object(id));
+        for (Integer id : reuse.classes()) table.classes.add(id == null ? null : new Symbol(Symbol.CLASS, type(id)));
+        for (Integer id : reuse.methods()) table.methods.add(id == null ? null : new Symbol(Symbol.METHOD, method(id)));
+        for (Integer id : reuse.objects()) table.objects.add(id == null ? null : new Symbol(Symbol.OBJECT, object(id)));
         return table;
     }
 
     int classId(ResolvedJavaType type) {
-        return intern(classes, (HotSpotResolvedObjectType) type);
+        return intern(classes, classIds, Vm.address(Vm.mirror(type)), new Symbol(Symbol.CLASS, type));
     }
 
     /** Returns null for a primitive, an unresolved type or null. */
@@ -58,22 +88,28 @@ public final class SymbolTable {
     }
 
     public int methodId(ResolvedJavaMethod method) {
-        return intern(methods, (HotSpotResolvedJavaMethod) method);
+        return intern(methods, methodIds, Vm.address(method), new Symbol(Symbol.METHOD, method));
     }
 
     int objectId(Object object) {
         for (int id = 0; id < objects.size(); id++) {
-            if (objects.get(id) == object) return id;
+            if (objects.get(id).isObject(object) && hold(objects.get(id)) != null) return id;
         }
-        objects.add(object);
-        return objects.size() - 1;
+        return add(objects, new Symbol(Symbol.OBJECT, object));
     }
 
-    private <T> int intern(List<T> list, T symbol) {
-        Integer known = ids.get(symbol);
-        if (known != null) return known;
+    private int intern(List<Symbol> list, Map<Long, Integer> ids, long address, Symbol symbol) {
+        Integer known = ids.get(address);
+        // The address of something that is gone may have been used again.
+        if (known != null && hold(list.get(known)) != null) return known;
+        int id = add(list, symbol);
+        ids.put(address, id);
+        return id;
+    }
+
+    private int add(List<Symbol> list, Symbol symbol) {
+        held.add(symbol);
         list.add(symbol);
-        ids.put(symbol, list.size() - 1);
         return list.size() - 1;
     }
 
@@ -96,8 +132,14 @@ public final class SymbolTable {
 
     /** Takes back the ids that the compiler has not been told about. */
     void forgetNew() {
-        while (classes.size() > knownClasses) ids.remove(classes.remove(classes.size() - 1));
-        while (methods.size() > knownMethods) ids.remove(methods.remove(methods.size() - 1));
+        while (classes.size() > knownClasses) {
+            classIds.remove(Vm.address(Vm.mirror(type(classes.size() - 1))));
+            classes.remove(classes.size() - 1);
+        }
+        while (methods.size() > knownMethods) {
+            methodIds.remove(Vm.address(method(methods.size() - 1)));
+            methods.remove(methods.size() - 1);
+        }
         while (objects.size() > knownObjects) objects.remove(objects.size() - 1);
     }
 }

@@ -4,6 +4,7 @@ import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.meta.JavaType;
 import jdk.vm.ci.meta.JavaTypeProfile;
 import jdk.vm.ci.meta.ResolvedJavaType;
+import lanner.agent.vm.LoadedClasses;
 import lanner.agent.vm.Vm;
 import lanner.agent.wire.Wire;
 
@@ -48,13 +49,30 @@ final class Validation {
         if (profile != null) {
             for (JavaTypeProfile.ProfiledType seen : profile.getTypes()) {
                 ResolvedJavaType type = seen.getType();
-                if (LoadedClasses.matches(Vm.mirror(type), question.name(), question.loader())) return type;
+                if (matches(Vm.mirror(type), question.name(), question.loader())) return type;
             }
         }
-        Class<?> only = symbols.loaded.only(question.name(), question.loader());
+        Class<?> only = only(symbols.loaded, question.name(), question.loader());
         // With the class of another loader, the compiler can name that loader as the reason for the miss.
-        if (only == null) only = symbols.loaded.only(question.name(), null);
+        if (only == null) only = only(symbols.loaded, question.name(), null);
         return only == null ? null : Vm.type(only);
+    }
+
+    /** Returns null if no class matches, or if several do. A null loader matches any loader. */
+    private static Class<?> only(LoadedClasses loaded, String stableName, String loader) {
+        Class<?> found = null;
+        for (Class<?> type : loaded.withStem(LoadedClasses.stem(stableName))) {
+            if (!matches(type, stableName, loader)) continue;
+            if (found != null) return null;
+            found = type;
+        }
+        return found;
+    }
+
+    /** A hidden class is not named before it is linked, since its name depends on its methods. */
+    private static boolean matches(Class<?> type, String stableName, String loader) {
+        if (type.isHidden() && !Vm.type(type).isLinked()) return false;
+        return StableNames.of(type).equals(stableName) && (loader == null || StableNames.loader(type).equals(loader));
     }
 
     private static Wire.Answer type(JavaType type, SymbolTable symbols) {

@@ -1,17 +1,6 @@
 package lanner.agent.state;
 
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
-import java.io.IOException;
-import java.lang.instrument.Instrumentation;
-import java.nio.charset.StandardCharsets;
-import java.util.Map;
-import java.util.Set;
-
-/**
- * Whether Lanner is at work in this JVM, and what it was started with. The rest of the agent reaches
- * {@link Instrumentation} only through this class.
- */
+/** Whether Lanner is at work in this JVM, and what it was started with. */
 public final class AgentState {
     // An enum would be one more class for every application to load.
     private static final int STARTING = 0;
@@ -20,13 +9,12 @@ public final class AgentState {
 
     private static volatile int phase = STARTING;
     private static volatile Options options;
-    private static volatile Instrumentation instrumentation;
 
     private AgentState() {}
 
-    public static void initialize(Options options, Instrumentation instrumentation) {
-        AgentState.instrumentation = instrumentation;
+    public static void initialize(Options options) {
         AgentState.options = options;
+        export(Object.class.getModule(), "jdk.internal.misc");
     }
 
     public static void finishStarting() {
@@ -47,12 +35,17 @@ public final class AgentState {
 
     /** Lets the agent use one of the module's internal packages. */
     public static void export(Module module, String name) {
-        Map<String, Set<Module>> exports = Map.of(name, Set.of(AgentState.class.getModule()));
-        instrumentation.redefineModule(module, Set.of(), exports, Map.of(), Set.of(), Map.of());
+        Starter.export(module, name, AgentState.class.getModule());
     }
 
-    public static Class<?>[] loadedClasses() {
-        return instrumentation.getAllLoadedClasses();
+    /** Much fails once the JVM has begun to exit, and none of that is Lanner's failure. */
+    public static boolean isShuttingDown() {
+        try {
+            Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+            return false;
+        } catch (IllegalStateException inProgress) {
+            return true;
+        }
     }
 
     /** Declines every request from now on. The caller must hold no lock, since this may halt the JVM. */
@@ -65,21 +58,11 @@ public final class AgentState {
             phase = GIVEN_UP;
         }
         if (isStrict) StrictMode.stop(why, before == WORKING);
-        else say(why + "; the application runs without Lanner");
+        else Starter.say(why + "; the application runs without Lanner");
     }
 
     public static String describe(Throwable error) {
         String message = error.getMessage();
         return message != null ? message.strip() : error.getClass().getName();
-    }
-
-    /** Writes to the file descriptor, because the application may have replaced or locked {@code System.err}. */
-    static void say(String message) {
-        byte[] line = ("lanner: " + message.replace('\n', ' ') + "\n").getBytes(StandardCharsets.UTF_8);
-        try {
-            new FileOutputStream(FileDescriptor.err).write(line);
-        } catch (IOException closed) {
-            // There is nowhere else to say it.
-        }
     }
 }

@@ -53,9 +53,9 @@ public final class StrictMode implements Runnable {
     }
 
     /** Runs inside the VM's own exit, which is all that follows an application's {@code Runtime.halt}. */
-    public static void onVmExit() throws Throwable {
+    public static void onVmExit() {
         // From here, a second halt would wait for the first for ever.
-        if (settleAsFailed() && IS_HALTING.get() == null) NativeExit.exit(EX_SOFTWARE);
+        if (settleAsFailed() && IS_HALTING.get() == null) Starter.exit(EX_SOFTWARE);
     }
 
     private static void halt() {
@@ -70,7 +70,7 @@ public final class StrictMode implements Runnable {
     private static synchronized boolean announce(String why) {
         if (isAnnounced || isStatusSettled) return false;
         isAnnounced = true;
-        AgentState.say(why + "; stopping because of --strict");
+        Starter.say(why + "; stopping because of --strict");
         return true;
     }
 

@@ -1,5 +1,2 @@
-/**
- * What all of the agent shares: its options, whether it is at work, and what has gone wrong. None of this needs JVMCI,
- * so it also works where the agent only declines.
- */
+/** What all of the agent shares: its options, the starter's services, whether it is at work, and what has gone wrong. */
 package lanner.agent.state;

@@ -16,6 +16,7 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaType;
 import jdk.vm.ci.meta.Value;
 import jdk.vm.ci.meta.ValueKind;
+import lanner.agent.state.Starter;
 
 /** JVMCI's services, and conversions between its view of things and Java's. */
 public final class Vm {
@@ -29,6 +30,14 @@ public final class Vm {
             (HotSpotConstantReflectionProvider) RUNTIME.getHostJVMCIBackend().getConstantReflection();
 
     private static final MetaAccessProvider META = RUNTIME.getHostJVMCIBackend().getMetaAccess();
+    private static final long KLASS = UNSAFE.getInt(Starter.vmAddress("java_lang_Class::_klass_offset"));
+    private static final long REDEFINITIONS = UNSAFE.objectFieldOffset(Class.class, "classRedefinedCount");
+    private static final long METHOD_HANDLE =
+            UNSAFE.objectFieldOffset(type(Object.class).getDeclaredConstructors(false)[0].getClass(), "methodHandle");
+    private static final long[] OBSERVER_FLAGS = {
+        Starter.vmAddress("JvmtiExport::_can_access_local_variables"),
+        Starter.vmAddress("JvmtiExport::_can_post_on_exceptions"),
+    };
 
     static {
         // Each of these initializes a subtype of its own, so two threads that begin at opposite ends wait for each
@@ -66,11 +75,28 @@ public final class Vm {
 
     /** Returns the address of the VM's own record, which is valid as long as {@code method} is reachable. */
     public static long address(ResolvedJavaMethod method) {
-        return UNSAFE.getAddress(UNSAFE.getLong(method, UNSAFE.objectFieldOffset(method.getClass(), "methodHandle")));
+        return UNSAFE.getAddress(UNSAFE.getLong(method, METHOD_HANDLE));
     }
 
     public static long address(Class<?> mirror) {
-        return UNSAFE.getLong(mirror, VmNames.get("java_lang_Class::_klass_offset"));
+        return UNSAFE.getLong(mirror, KLASS);
+    }
+
+    public static long address(Thread thread) {
+        return UNSAFE.getLong(thread, UNSAFE.objectFieldOffset(Thread.class, "eetop"));
+    }
+
+    /** Returns how often the class, or one above it, has been redefined. */
+    public static int redefinitions(Class<?> mirror) {
+        return UNSAFE.getIntVolatile(mirror, REDEFINITIONS);
+    }
+
+    /** Whether a debugger or profiler has asked for what compiled code would have to help with. */
+    public static boolean isObserved() {
+        for (long flag : OBSERVER_FLAGS) {
+            if (UNSAFE.getByte(flag) != 0) return true;
+        }
+        return false;
     }
 
     public static HotSpotObjectConstant wrap(Object object) {

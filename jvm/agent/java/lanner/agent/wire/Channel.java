@@ -1,77 +1,87 @@
 package lanner.agent.wire;
 
-import java.io.Closeable;
-import java.io.FileInputStream;
-import java.io.FileOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
+import java.io.InterruptedIOException;
+import lanner.agent.state.Starter;
 
 /** A pair of pipes to and from the compiler process. One thread uses it at a time. */
 public final class Channel {
-    private final InputStream in;
-    private final OutputStream out;
-    /** Counts the beginnings and ends of waits, so it is odd during one. */
-    private volatile int progress;
-    // Only the watchdog's thread uses these two.
-    private int seenProgress;
-    private long waitedMs;
+    private static final int MAX_MESSAGE = 256 << 20;
 
-    public Channel(InputStream in, OutputStream out) {
-        this.in = in;
-        this.out = out;
+    private final long fromCompiler;
+    private final long toCompiler;
+    private final byte[] header = new byte[Encoder.HEADER];
+    private volatile long patienceMs;
+    private volatile boolean isClosed;
+    private boolean awaitsRoom;
+
+    /** A wait that outlasts the patience throws {@link InterruptedIOException}. */
+    public Channel(long fromCompiler, long toCompiler, long patienceMs) {
+        this.fromCompiler = fromCompiler;
+        this.toCompiler = toCompiler;
+        this.patienceMs = patienceMs;
     }
 
-    public static Channel open(Wire.Channel paths) throws IOException {
-        InputStream in = new FileInputStream(paths.fromCompiler());
+    public static Channel open(Wire.Channel paths, long patienceMs) throws IOException {
+        long fromCompiler = Starter.openPipe(paths.fromCompiler(), false);
         try {
-            return new Channel(in, new FileOutputStream(paths.toCompiler()));
-        } catch (IOException error) {
-            close(in);
+            return new Channel(fromCompiler, Starter.openPipe(paths.toCompiler(), true), patienceMs);
+        } catch (IOException | OutOfMemoryError error) {
+            Starter.close(fromCompiler);
             throw error;
         }
     }
 
+    public void setPatience(long patienceMs) {
+        this.patienceMs = patienceMs;
+    }
+
+    /** From now on a message stays in its pipe while the heap or the metaspace is short. */
+    public void awaitRoomForEachMessage() {
+        awaitsRoom = true;
+    }
+
     public void send(Wire.FromAgent message) throws IOException {
-        Encoder frame = new Encoder();
-        message.write(frame);
-        progress++;
-        try {
-            frame.sendTo(out);
-        } finally {
-            progress++;
-        }
+        Encoder encoder = new Encoder();
+        message.write(encoder);
+        Starter.write(toCompiler, encoder.finish(), encoder.size(), patienceMs);
+    }
+
+    public void sendSamples() throws IOException {
+        Starter.sendSamples(toCompiler, patienceMs);
     }
 
     public Wire.FromCompiler receive() throws IOException {
-        progress++;
+        fill(header);
+        if (awaitsRoom) Starter.awaitRoom();
+        long length = LittleEndian.get(header);
+        if (length > MAX_MESSAGE) throw new IOException("a message of " + length + " bytes is too long");
+        byte[] frame = new byte[(int) length];
+        fill(frame);
         try {
-            return Wire.FromCompiler.read(Decoder.receiveFrom(in));
+            return Wire.FromCompiler.read(new Decoder(frame));
         } catch (RuntimeException error) {
             throw new IOException("it sent a malformed message", error);
-        } finally {
-            progress++;
         }
     }
 
-    /** Tells the channel that time has passed, and returns how long its present wait has lasted. */
-    public long tick(long elapsedMs) {
-        int now = progress;
-        waitedMs = now == seenProgress && (now & 1) != 0 ? waitedMs + elapsedMs : 0;
-        seenProgress = now;
-        return waitedMs;
+    private void fill(byte[] bytes) throws IOException {
+        for (int done = 0; done < bytes.length; ) {
+            int count = Starter.read(fromCompiler, bytes, done, patienceMs);
+            if (count == 0) throw new EOFException("it ended unexpectedly");
+            done += count;
+        }
+    }
+
+    /** Returns whether the application has closed one of the pipes. */
+    public boolean isCutOff() {
+        return !(Starter.isOpen(fromCompiler) && Starter.isOpen(toCompiler)) && !isClosed;
     }
 
     public void close() {
-        close(in);
-        close(out);
-    }
-
-    private static void close(Closeable stream) {
-        try {
-            stream.close();
-        } catch (IOException error) {
-            // Its other end is gone already.
-        }
+        isClosed = true;
+        Starter.close(fromCompiler);
+        Starter.close(toCompiler);
     }
 }

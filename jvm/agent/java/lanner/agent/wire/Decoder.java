@@ -1,36 +1,15 @@
 package lanner.agent.wire;
 
-import java.io.EOFException;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** Reads the values of one frame. Malformed ones give a {@link RuntimeException}. */
 final class Decoder {
-    private static final int MAX_MESSAGE = 256 << 20;
-
     private final byte[] buffer;
     private int position;
 
-    private Decoder(byte[] buffer) {
+    Decoder(byte[] buffer) {
         this.buffer = buffer;
-    }
-
-    static Decoder receiveFrom(InputStream in) throws IOException {
-        long length = LittleEndian.get(readFully(in, Encoder.HEADER));
-        if (length > MAX_MESSAGE) throw new IOException("a message of " + length + " bytes is too long");
-        return new Decoder(readFully(in, (int) length));
-    }
-
-    private static byte[] readFully(InputStream in, int length) throws IOException {
-        byte[] bytes = new byte[length];
-        for (int done = 0; done < length; ) {
-            int count = in.read(bytes, done, length - done);
-            if (count < 0) throw new EOFException("it ended unexpectedly");
-            done += count;
-        }
-        return bytes;
     }
 
     boolean bool() {

@@ -1,7 +1,5 @@
 package lanner.agent.wire;
 
-import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
@@ -49,10 +47,14 @@ final class Encoder {
         size += value.length;
     }
 
-    void sendTo(OutputStream out) throws IOException {
+    int size() {
+        return size;
+    }
+
+    /** Returns an array that starts with the frame. */
+    byte[] finish() {
         LittleEndian.put(buffer, 0, HEADER, size - HEADER);
-        out.write(buffer, 0, size);
-        out.flush();
+        return buffer;
     }
 
     private void reserve(int more) {

@@ -1,0 +1,99 @@
+package lanner.agent.above;
+
+import java.io.IOException;
+import lanner.agent.connection.CompilerProcess;
+import lanner.agent.connection.JvmciCompiler;
+import lanner.agent.connection.Supervisor;
+import lanner.agent.install.Installations;
+import lanner.agent.state.AgentState;
+import lanner.agent.state.CaughtExceptions;
+import lanner.agent.state.Starter;
+import lanner.agent.state.StrictMode;
+import lanner.agent.wire.Channel;
+
+/** The life of the tier above C2: it starts JVMCI and the compiler, and follows the compiler's orders. */
+public final class Tier {
+    /** An application that keeps closing the agent's pipes is left alone after this many new compilers. */
+    private static final int MAX_CUT_OFFS = 5;
+
+    private static int cutOffs;
+
+    private Tier() {}
+
+    public static void prepare() {
+        // A forced takeover starts ahead of the application, and on its thread.
+        if (!AgentState.options().forcesTakeover) JdkClasses.initialize();
+        JvmciLoader.load();
+    }
+
+    public static void run() {
+        Thread.currentThread().setContextClassLoader(null);
+        while (true) {
+            try {
+                if (!serveOneCompiler()) return;
+            } catch (OutOfMemoryError error) {
+                CaughtExceptions.noteExpected("following orders", error);
+            }
+            // C2 needs memory to compile the methods again, so they stay Lanner's until there is some.
+            startAfresh();
+        }
+    }
+
+    /** Returns whether its end was the application's doing, so that another compiler should follow. */
+    private static boolean serveOneCompiler() {
+        CompilerProcess compiler = JvmciCompiler.INSTANCE.startCompiler();
+        Channel channel = compiler == null ? null : compiler.take();
+        if (channel == null) return false;
+        String failure;
+        try {
+            follow(compiler, channel);
+            return false;
+        } catch (IOException error) {
+            if (compiler.wasCutOff() ? ++cutOffs <= MAX_CUT_OFFS : compiler.wasAbandoned()) return !Supervisor.isExiting();
+            failure = "the compiler is lost: " + AgentState.describe(error);
+        } catch (OutOfMemoryError error) {
+            throw error;
+        } catch (RuntimeException | Error error) {
+            failure = "the agent failed: " + (error.getCause() == null ? error : error.getCause());
+        }
+        if (Supervisor.isExiting()) return false;
+        // The JVM could end while the methods are being given back.
+        StrictMode.noteFailure(failure);
+        Installations.release(null);
+        Supervisor.giveUp(failure);
+        return false;
+    }
+
+    /** The compiler never dismisses this tier, so this ends only by throwing. */
+    private static void follow(CompilerProcess compiler, Channel channel) throws IOException {
+        try {
+            channel.awaitRoomForEachMessage();
+            new TierOrderHandler().follow(channel);
+        } catch (IOException error) {
+            // At the farewell the compiler ends by itself, once it has written its files.
+            if (Supervisor.isExiting()) throw error;
+            // It also leaves when the application needs its memory.
+            if (Starter.isContainerShort()) compiler.abandon();
+            else compiler.killAfter(error);
+            throw error;
+        } catch (OutOfMemoryError error) {
+            if (!Supervisor.isExiting()) compiler.abandon();
+            throw error;
+        } finally {
+            Starter.stopSampling();
+            compiler.release(channel);
+        }
+    }
+
+    private static void startAfresh() {
+        while (true) {
+            try {
+                Starter.awaitRoomToStart();
+                Installations.release(null);
+                return;
+            } catch (OutOfMemoryError error) {
+                // The application has filled the heap again.
+            }
+        }
+    }
+}

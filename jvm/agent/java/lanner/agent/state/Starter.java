@@ -1,0 +1,70 @@
+package lanner.agent.state;
+
+import java.io.IOException;
+
+/**
+ * What the native starter does for the agent. A pipe is a number that only the starter understands. A wait that
+ * outlasts its patience throws {@link java.io.InterruptedIOException}.
+ */
+public final class Starter {
+    private Starter() {}
+
+    /** Returns the time since the JVM loaded the starter. */
+    public static native long ageMs();
+
+    /** Writes one of Lanner's lines to the process's standard error. */
+    static native void say(String message);
+
+    /** Ends the process at once. Nothing in Java can change the status of a halt that has begun. */
+    static native void exit(int status);
+
+    /** Returns whether the heap and the metaspace have room for a step of the agent's work. */
+    public static native boolean hasRoom();
+
+    /** Waits until they have, and allocates nothing meanwhile. Only the tier's thread may call this. */
+    public static native void awaitRoom();
+
+    /** Returns whether the machine or the container lacks the memory that a compiler needs. */
+    public static native boolean isContainerShort();
+
+    /** Like {@link #awaitRoom}, but waits for all that a start needs, in the container too. */
+    public static native void awaitRoomToStart();
+
+    static native void export(Module from, String packageName, Module to);
+
+    public static native Class<?>[] loadedClasses();
+
+    /** These two look up a field that JVMCI does not export, in HotSpot's table for its serviceability agent. */
+    public static native long vmOffset(String field);
+
+    public static native long vmAddress(String staticField);
+
+    /** Returns the process's id, the pipe from it, and the pipe to it. */
+    public static native long[] startCompiler() throws IOException;
+
+    /** Does nothing unless the pipe from the process shows that it still lives. */
+    public static native void kill(long pid, long pipe);
+
+    public static native long openPipe(String path, boolean isForWriting) throws IOException;
+
+    /** Returns false once the pipe is closed, which the application may have done. */
+    public static native boolean isOpen(long pipe);
+
+    /** Reads into the array from {@code start} on. Returns the count, which is 0 once the other end is closed. */
+    public static native int read(long pipe, byte[] into, int start, long patienceMs) throws IOException;
+
+    public static native void write(long pipe, byte[] from, int length, long patienceMs) throws IOException;
+
+    /** Returns whether either end of the pipe was closed in time. */
+    public static native boolean awaitHangUp(long pipe, long patienceMs);
+
+    public static native void close(long pipe);
+
+    /** The address is that of the VM's record of the calling thread. */
+    public static native void startSampling(long javaThread, int periodMs);
+
+    public static native void stopSampling();
+
+    /** Writes the samples since the last call as one frame, so that they never enter the heap. */
+    public static native void sendSamples(long pipe, long patienceMs) throws IOException;
+}

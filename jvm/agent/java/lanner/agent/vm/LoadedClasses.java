@@ -1,0 +1,90 @@
+package lanner.agent.vm;
+
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.List;
+import lanner.agent.state.Starter;
+
+/**
+ * Finds classes by name in a snapshot of all loaded classes. Any collection may take the snapshot, so it keeps no class
+ * alive. It reads the VM's own names, since {@code Class.getName} would leave a string in the heap for every class.
+ */
+public final class LoadedClasses {
+    private static final long NAME = Starter.vmOffset("Klass::_name");
+    private static final long LENGTH = Starter.vmOffset("Symbol::_length");
+    private static final long BYTES = Starter.vmOffset("Symbol::_body[0]");
+    /** A key is made of this many of a name's last letters and digits. */
+    private static final int KEY_LETTERS = 12;
+
+    private record Snapshot(Class<?>[] classes, int[] keys) {}
+
+    private WeakReference<Snapshot> latest = new WeakReference<>(null);
+    private boolean isCurrent;
+
+    public LoadedClasses() {}
+
+    /** Drops the slash in a hidden class's name, and what follows it. */
+    public static String stem(String name) {
+        int slash = name.indexOf('/');
+        return slash < 0 ? name : name.substring(0, slash);
+    }
+
+    /** Makes the next search take a new snapshot. */
+    public void markStale() {
+        isCurrent = false;
+    }
+
+    /** Returns the classes whose names have this stem. */
+    public List<Class<?>> withStem(String stem) {
+        Snapshot snapshot = snapshot();
+        int key = key(stem);
+        List<Class<?>> found = new ArrayList<>();
+        for (int i = 0; i < snapshot.keys.length; i++) {
+            if (snapshot.keys[i] == key && stem(snapshot.classes[i].getName()).equals(stem)) found.add(snapshot.classes[i]);
+        }
+        return found;
+    }
+
+    private Snapshot snapshot() {
+        Snapshot earlier = latest.get();
+        if (earlier != null && isCurrent) return earlier;
+        Class<?>[] classes = Starter.loadedClasses();
+        isCurrent = true;
+        // No class in the snapshot can have been unloaded, so an equal count means that none is new.
+        if (earlier != null && earlier.classes.length == classes.length) return earlier;
+        Snapshot snapshot = new Snapshot(classes, new int[classes.length]);
+        for (int i = 0; i < classes.length; i++) snapshot.keys[i] = key(classes[i]);
+        latest = new WeakReference<>(snapshot);
+        return snapshot;
+    }
+
+    private static int key(String stem) {
+        int key = 0;
+        for (int at = stem.length() - 1, letters = 0; at >= 0 && letters < KEY_LETTERS; at--) {
+            if (!isInKey(stem.charAt(at))) continue;
+            key = 31 * key + stem.charAt(at);
+            letters++;
+        }
+        return key;
+    }
+
+    private static int key(Class<?> type) {
+        long name = Vm.UNSAFE.getAddress(Vm.address(type) + NAME);
+        int at = Vm.UNSAFE.getChar(name + LENGTH) - 1;
+        // The VM ends a hidden class's name with a plus and an address.
+        while (type.isHidden() && at > 0 && Vm.UNSAFE.getByte(name + BYTES + at) != '+') at--;
+        int key = 0;
+        for (int letters = 0; at >= 0 && letters < KEY_LETTERS; at--) {
+            byte letter = Vm.UNSAFE.getByte(name + BYTES + at);
+            if (!isInKey(letter)) continue;
+            key = 31 * key + letter;
+            letters++;
+        }
+        return key;
+    }
+
+    /** The VM spells separators, and all beyond ASCII, otherwise than Java does. */
+    private static boolean isInKey(int letter) {
+        return letter >= '0' && letter <= 'z';
+    }
+}
