@@ -2,8 +2,10 @@
 
 #![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
+use std::alloc::Layout;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
 use crate::Place;
@@ -21,6 +23,7 @@ pub enum PhysicalFrame {
 
 /// Why a walk ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum End {
     Complete,
     TooDeep,
@@ -62,6 +65,9 @@ impl Frames {
     }
 }
 
+/// A few slots are filled just after a drain has passed them.
+const MAX_SLOTS_TRIED: usize = 16;
+
 const FREE: u8 = 0;
 const IN_USE: u8 = 1;
 const FULL: u8 = 2;
@@ -79,22 +85,25 @@ unsafe impl Sync for Buffer {}
 
 impl Buffer {
     pub fn new(slots: usize) -> Option<Buffer> {
-        let mut samples = Vec::new();
-        samples.try_reserve_exact(slots).ok()?;
-        samples.resize_with(slots, || {
-            let frames = Frames { length: 0, items: [MaybeUninit::uninit(); MAX_FRAMES] };
-            UnsafeCell::new(Sample { place: Place::Java, end: End::Complete, collections: 0, frames })
-        });
+        let layout = Layout::array::<Sample>(slots).ok().filter(|layout| layout.size() > 0)?;
+        // SAFETY: the size is not zero, and zeros are a valid `Sample`, with the first variant of each enum. Unlike
+        // initializing the slots, this takes no memory for those that are never used.
+        let samples = unsafe {
+            let first = NonNull::new(std::alloc::alloc_zeroed(layout))?;
+            Box::from_raw(std::ptr::slice_from_raw_parts_mut(first.as_ptr().cast(), slots))
+        };
         let states = (0..slots).map(|_| AtomicU8::new(FREE)).collect();
-        Some(Buffer { states, samples: samples.into(), next: AtomicUsize::new(0), overflowed: AtomicU32::new(0) })
+        Some(Buffer { states, samples, next: AtomicUsize::new(0), overflowed: AtomicU32::new(0) })
     }
 
     /// Lets `fill` write a sample in place, since the thread's stack may have no room for one.
-    pub fn add(&self, fill: impl FnOnce(&mut Sample)) {
-        let index = self.next.fetch_add(1, Ordering::Relaxed).checked_rem(self.states.len()).unwrap_or(0);
-        if !self.with_slot(index, FREE, FULL, fill) {
-            self.overflowed.fetch_add(1, Ordering::Relaxed);
+    pub fn add(&self, mut fill: impl FnMut(&mut Sample)) {
+        for _ in 0..MAX_SLOTS_TRIED {
+            if self.with_slot(self.next.fetch_add(1, Ordering::Relaxed), FREE, FULL, &mut fill) {
+                return;
+            }
         }
+        self.overflowed.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Empties the buffer into `visit`, and returns the number of samples that found no slot.
@@ -104,6 +113,8 @@ impl Buffer {
                 self.with_slot(index, FULL, FREE, |sample| visit(sample));
             }
         }
+        // Starting again at the front keeps few pages in use.
+        self.next.store(0, Ordering::Relaxed);
         self.overflowed.swap(0, Ordering::Relaxed)
     }
 
@@ -116,5 +127,23 @@ impl Buffer {
         work(unsafe { &mut *sample.get() });
         state.store(after, Ordering::Release);
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Buffer;
+
+    #[test]
+    fn a_full_buffer_counts_what_it_drops() {
+        let buffer = Buffer::new(3).unwrap();
+        for _ in 0..2 {
+            for number in 0..5 {
+                buffer.add(|sample| sample.collections = number);
+            }
+            let mut kept = Vec::new();
+            assert_eq!(buffer.drain(|sample| kept.push(sample.collections)), 2);
+            assert_eq!(kept, [0, 1, 2]);
+        }
     }
 }

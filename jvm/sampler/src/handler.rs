@@ -79,38 +79,10 @@ pub extern "C" fn handle(_signal: c_int, info: *mut libc::siginfo_t, context: *m
     // SAFETY: `Enabled` keeps the target alive until every handler that may have seen it has ended.
     if let Some(target) = unsafe { TARGET.load(Ordering::SeqCst).as_ref() } {
         // SAFETY: the kernel passes a `ucontext_t` to a handler that has `SA_SIGINFO`.
-        let registers = unsafe { interrupted_registers(context.cast()) };
+        let registers = unsafe { Registers::interrupted(context.cast()) };
         target.buffer.add(|sample| record(&target.layout, role, &registers, sample));
     }
     RUNNING_HANDLERS.fetch_sub(1, Ordering::SeqCst);
-}
-
-/// Another profiler's timer often expires on the same tick. The kernel then stacks both signals, and this one seems
-/// to interrupt the first instruction of the other's handler. That handler's third argument is the real context.
-///
-/// # Safety
-///
-/// `context` must be a signal's context.
-unsafe fn interrupted_registers(mut context: *const libc::ucontext_t) -> Registers {
-    /// The size of the kernel's `ucontext`, which lies between a handler's return address and its `siginfo`.
-    const CONTEXT_SIZE: usize = 304;
-    loop {
-        // SAFETY: the caller has promised that of the first context. Only the kernel's entry into a handler leaves
-        // five registers as they are tested below, and it has then written a context at rdx.
-        let all = unsafe { &(*context).uc_mcontext.gregs };
-        let register = |name: c_int| all.get(name as usize).map_or(0, |&value| value as usize);
-        let (sp, rax, rdx) = (register(libc::REG_RSP), register(libc::REG_RAX), register(libc::REG_RDX));
-        let is_entering_handler = rdx == sp.wrapping_add(8)
-            && register(libc::REG_RSI) == rdx.wrapping_add(CONTEXT_SIZE)
-            && (1..=64).contains(&register(libc::REG_RDI))
-            && rax == 0
-            && rdx.is_multiple_of(16);
-        if !is_entering_handler {
-            let (pc, fp) = (register(libc::REG_RIP), register(libc::REG_RBP));
-            return Registers { pc, sp, fp, rax, rbx: register(libc::REG_RBX), r13: register(libc::REG_R13) };
-        }
-        context = rdx as *const libc::ucontext_t;
-    }
 }
 
 fn record(layout: &Layout, role: Role, registers: &Registers, sample: &mut Sample) {

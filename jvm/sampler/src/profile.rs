@@ -30,6 +30,7 @@ pub struct Frame {
 
 /// The kind of code that a thread was running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Place {
     /// The interpreter, compiled code, or a stub that they call.
     Java,

@@ -8,6 +8,7 @@
 mod code_cache;
 mod instructions;
 mod interpreter;
+mod registers;
 mod stack;
 mod top_frame;
 
@@ -18,6 +19,7 @@ use crate::layout::Layout;
 pub use code_cache::CodeCache;
 use code_cache::{Blob, Kind};
 pub use interpreter::Interpreter;
+pub use registers::Registers;
 pub use stack::ThreadStack;
 use stack::slot;
 
@@ -25,16 +27,6 @@ use stack::slot;
 const MAX_STEPS: usize = MAX_FRAMES * 4;
 /// A continuation's oldest frame is separated from the continuation's entry only by its arguments.
 const MAX_ARGUMENT_BYTES: usize = 4096;
-
-/// The registers of the interrupted code.
-pub struct Registers {
-    pub pc: usize,
-    pub sp: usize,
-    pub fp: usize,
-    pub rax: usize,
-    pub rbx: usize,
-    pub r13: usize,
-}
 
 /// A whole frame. A compiled one is found by its sp, and an interpreted one by its fp.
 #[derive(Clone, Copy)]

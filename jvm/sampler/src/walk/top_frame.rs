@@ -11,6 +11,8 @@ use crate::buffer::{End, PhysicalFrame};
 
 /// This bounds the handler's time, since each guess may cost a walk.
 pub const MAX_GUESSES: u32 = 8;
+/// This bounds the recursion through nested signal frames, and so the stack that the handler needs.
+const GUESSES_PER_SIGNAL_FRAME: u32 = 5;
 /// A stub that saves all the vector registers has a frame of nearly this size.
 const MAX_SCANNED_WORDS: isize = 512;
 const MAX_NATIVE_FRAMES: usize = 32;
@@ -148,6 +150,13 @@ impl Walker<'_> {
             let (Some(next), Some(pc)) = (stack.word(link, 0), stack.word(link, 1)) else { break };
             if link < scan_from || interpreter::is_frame(stack, link) {
                 break;
+            }
+            // The VM's handler for a null check or a poll has interrupted Java code, or another profiler's has.
+            if let Some(interrupted) = Registers::in_signal_frame(stack, slot(link, 2))
+                && self.guesses >= GUESSES_PER_SIGNAL_FRAME
+            {
+                self.guesses = self.guesses.saturating_sub(GUESSES_PER_SIGNAL_FRAME);
+                return Some(self.walk_interrupted(&interrupted, None));
             }
             if !self.follows_java_call(pc)
                 && let Some(end) = self.guess_return(pc, slot(link, 2), next)

@@ -42,8 +42,10 @@ fn assert_tops(jvm: &Jvm, sampler: &mut Sampler, program: &CStr, tops: &[&str]) 
 fn assert_loop(jvm: &Jvm, sampler: &mut Sampler, inlined: &str) {
     let outer = format!("{inlined} < Frames.realOuter < Frames.lambda$loop$");
     let inner = format!("Frames.realInner < {outer}");
+    // The instructions after a loop's last safepoint have no debug information, and so no inlined frame.
+    let unknown_scope = "Frames.realOuter < Frames.lambda$loop$";
     for program in [c"loop", c"loopOnVirtualThread"] {
-        let profile = assert_tops(jvm, sampler, program, &[&inner, &outer]);
+        let profile = assert_tops(jvm, sampler, program, &[&inner, &outer, unknown_scope]);
         assert!(count(&profile, |stack, text| stack.place == Place::Java && text.starts_with(&inner)) > 0);
         assert_eq!(count(&profile, |_, text| text.contains("Frames.real") && text.contains("ForkJoin")), 0);
     }
@@ -101,6 +103,15 @@ fn in_deep_stacks() {
         let profile = sampler.collect();
         assert!(count(&profile, |stack, text| stack.frames.len() >= 256 && text.contains("realOuter")) > 20);
         assert!(sampler.statistics().too_deep > 20);
+    });
+}
+
+#[test]
+fn beyond_native_frames() {
+    warmed_up(&["--enable-native-access=ALL-UNNAMED"], |jvm, sampler| {
+        jvm.call(c"Frames", c"upcall");
+        let profile = sampler.collect();
+        assert!(count(&profile, |_, text| text.contains("calledBack") && text.ends_with("Frames.upcall")) > 20);
     });
 }
 

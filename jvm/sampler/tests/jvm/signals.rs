@@ -255,3 +255,25 @@ fn timers_stay_within_the_limit() {
         assert!(timers().len() as u64 <= LIMIT / 8 + 1);
     });
 }
+
+#[test]
+fn a_refused_read_is_a_clear_error() {
+    in_jvm(&[], |jvm, sampler| {
+        let step = |code: u32, jf: u8, k: u32| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+        let mut filter = [
+            step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+            step(libc::BPF_JMP | libc::BPF_JEQ, 1, libc::SYS_process_vm_readv as u32),
+            step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::EPERM as u32),
+            step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+        ];
+        let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+        // SAFETY: the filter refuses one system call to this thread, which is attached to the JVM.
+        let refused = unsafe {
+            assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize), 0);
+            assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER as usize, &program), 0);
+            Sampler::new(jvm.structs, jvm.java_thread())
+        };
+        assert!(refused.err().unwrap().contains("process_vm_readv"));
+        assert!(sampler.start(PERIOD).unwrap_err().contains("process_vm_readv"));
+    });
+}

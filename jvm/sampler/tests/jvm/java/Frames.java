@@ -1,3 +1,10 @@
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongSupplier;
 
@@ -49,6 +56,19 @@ final class Frames {
         return realDescend(1000);
     }
 
+    /** Calls native code, which calls Java again. */
+    @SuppressWarnings("restricted")
+    static String upcall() throws Throwable {
+        FunctionDescriptor type = FunctionDescriptor.of(ValueLayout.JAVA_INT);
+        MethodHandle target = MethodHandles.lookup().findStatic(Frames.class, "calledBack", type.toMethodType());
+        MemorySegment stub = Linker.nativeLinker().upcallStub(target, type, Arena.global());
+        return "" + (int) Linker.nativeLinker().downcallHandle(stub, type).invokeExact();
+    }
+
+    private static int calledBack() {
+        return loop().length();
+    }
+
     /** Returns the name of a hidden class that calls a method whose name needs modified UTF-8. */
     static String unusualNames() {
         LongSupplier work = Frames::größe𐐀;
@@ -82,7 +102,7 @@ final class Frames {
 
     /** This is so short that many samples fall in its prologue and its epilogue. */
     private static long realInner(long x) {
-        return x * x / 7 + 1;
+        return x * x + (x >>> 9) + 1;
     }
 
     private static long realCopy(int count) {
