@@ -23,6 +23,11 @@ pub fn call_before(blob: &Blob, pc: usize) -> Option<Call> {
     }
 }
 
+/// Lanner's code calls C through a `jmp [rip + offset]` at the end of its own nmethod.
+pub fn is_trampoline(blob: &Blob, pc: usize) -> bool {
+    blob.bytes(pc) == Some([0xff, 0x25])
+}
+
 /// Returns whether a prologue that has reached `pc` has lowered rsp by the whole frame.
 pub fn has_allocated_frame(blob: &Blob, pc: usize) -> bool {
     let frame_bytes = blob.frame_words.wrapping_mul(8);

@@ -36,10 +36,11 @@ impl Walker<'_> {
         end.unwrap_or(End::Broken)
     }
 
-    /// An nmethod ends with stubs for its calls to the interpreter, and a method handle's linker has no frame.
+    /// An nmethod ends with stubs for some of its calls, and a method handle's linker has no frame.
     fn is_method_body(&self, blob: &Blob, pc: usize) -> bool {
         let stubs = blob.address_in(self.layout.nmethod.stubs).unwrap_or(0);
-        blob.kind == Kind::Nmethod && blob.frame_words > 0 && (pc < stubs || stubs <= blob.code)
+        let is_in_stub = (pc >= stubs && stubs > blob.code) || instructions::is_trampoline(blob, pc);
+        blob.kind == Kind::Nmethod && blob.frame_words > 0 && !is_in_stub
     }
 
     fn in_compiled(&mut self, registers: &Registers, blob: &Blob) -> Option<End> {
@@ -247,9 +248,9 @@ impl Walker<'_> {
     /// Returns whether `pc` follows a direct call of a compiled method, and so is not where a leaf returns to.
     fn follows_java_call(&self, pc: usize) -> bool {
         let code_cache = &self.layout.code_cache;
-        match code_cache.find(pc).and_then(|blob| instructions::call_before(&blob, pc)) {
-            Some(Call::Direct { target }) => code_cache.find(target).is_some_and(|blob| blob.kind == Kind::Nmethod),
-            Some(Call::Indirect) | None => false,
-        }
+        let call = code_cache.find(pc).and_then(|caller| instructions::call_before(&caller, pc));
+        let Some(Call::Direct { target }) = call else { return false };
+        let Some(callee) = code_cache.find(target) else { return false };
+        callee.kind == Kind::Nmethod && !instructions::is_trampoline(&callee, target)
     }
 }

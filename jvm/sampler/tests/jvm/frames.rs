@@ -67,6 +67,15 @@ fn in_c2_code() {
     });
 }
 
+/// With `lanner flags --tier replace-c2` in `JAVA_TOOL_OPTIONS`, this samples Lanner's code.
+#[test]
+fn in_tiered_code() {
+    warmed_up(&[], |jvm, sampler| {
+        assert_loop(jvm, sampler, "Frames.inlined*");
+        assert_stubs(jvm, sampler);
+    });
+}
+
 #[test]
 fn in_c1_code() {
     warmed_up(&["-XX:TieredStopAtLevel=1"], |jvm, sampler| {

@@ -46,7 +46,7 @@ pub struct Jvm {
     pub structs: VmStructs,
 }
 
-/// Runs `test` in a process of its own, with a JVM that has these flags.
+/// Runs `test` in a process of its own, with a JVM that has these flags and those of `JAVA_TOOL_OPTIONS`.
 pub fn in_jvm(flags: &[&str], test: impl FnOnce(&Jvm, &mut Sampler)) {
     if let Ok(classes) = std::env::var(CLASSES_VARIABLE) {
         // SAFETY: this only sets a timer, whose signal ends the process.
