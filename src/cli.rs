@@ -25,7 +25,7 @@ JAVA cannot be started, and 70 when --strict finds that Lanner cannot work.";
 const FLAGS_EXAMPLES: &str = "\
 Examples:
   java $(lanner flags) -jar app.jar
-  JAVA_TOOL_OPTIONS=\"$(lanner flags --stats stats-%p.json)\" mvn test
+  JAVA_TOOL_OPTIONS=\"$(lanner flags --stats stats-%p.json)\" java -jar app.jar
 
 A JVM in which Lanner cannot work says why in one line, and runs with C2.";
 
@@ -67,7 +67,7 @@ pub enum Command {
         command: Vec<OsString>,
     },
 
-    /// Print the JVM options that load Lanner, for JAVA_TOOL_OPTIONS and build tools
+    /// Print the JVM options that load Lanner, for when something else starts the JVM
     #[command(after_help = FLAGS_EXAMPLES)]
     Flags {
         #[command(flatten)]
