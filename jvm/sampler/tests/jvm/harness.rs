@@ -169,8 +169,9 @@ fn read_clock(clock: libc::clockid_t) -> Duration {
 
 pub fn burn(time: Duration) {
     let end = cpu_time() + time;
+    // The clock is read seldom, for the reason that `Shares.stepsPerClockRead` gives.
     while cpu_time() < end {
-        for step in 0..50_000 {
+        for step in 0..time.as_nanos() as u64 / 16 {
             std::hint::black_box(step);
         }
     }

@@ -167,7 +167,7 @@ fn stopping_leaves_nothing_behind() {
             until_sampled(sampler, 10, burn_a_little);
             assert!(timers().contains(&thread_id()));
             burn(Duration::from_millis(100));
-            sampler.stop();
+            std::thread::scope(|scope| scope.spawn(|| sampler.stop()).join().unwrap());
             assert_eq!((timers(), open_files(), sampler.signal()), (vec![], files_before, None));
             // The kernel lists a thread for a moment after it has been joined.
             while has_sampler_thread() {
@@ -230,12 +230,15 @@ fn only_suitable_threads_have_timers() {
 #[test]
 fn timers_stay_within_the_limit() {
     in_jvm(&[], |_, sampler| {
-        // The other tests' timers count against this limit too, so it cannot be much lower.
-        const LIMIT: u64 = 400;
+        // The timers of the user's other processes count against this limit too.
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let (queued, _) = status.split_once("SigQ:\t").unwrap().1.split_once('/').unwrap();
+        let limit = 600 + 3 * queued.parse::<u64>().unwrap();
+        let threads = limit as usize / 6;
         // SAFETY: this lowers only this process's limit.
-        unsafe { libc::setrlimit(libc::RLIMIT_SIGPENDING, &libc::rlimit { rlim_cur: LIMIT, rlim_max: LIMIT }) };
+        unsafe { libc::setrlimit(libc::RLIMIT_SIGPENDING, &libc::rlimit { rlim_cur: limit, rlim_max: limit }) };
         let (sender, ready) = std::sync::mpsc::channel();
-        for _ in 0..100 {
+        for _ in 0..threads {
             let sender = sender.clone();
             std::thread::spawn(move || {
                 burn(Duration::from_millis(2));
@@ -243,7 +246,7 @@ fn timers_stay_within_the_limit() {
                 std::thread::sleep(Duration::MAX);
             });
         }
-        assert_eq!(ready.iter().take(100).count(), 100);
+        assert_eq!(ready.iter().take(threads).count(), threads);
         sampler.start(PERIOD).unwrap();
         // A thread that comes late takes an idle one's timer.
         let late = std::thread::spawn(|| {
@@ -252,7 +255,7 @@ fn timers_stay_within_the_limit() {
             }
         });
         late.join().unwrap();
-        assert!(timers().len() as u64 <= LIMIT / 8 + 1);
+        assert!(timers().len() as u64 <= limit / 8 + 1);
     });
 }
 

@@ -9,6 +9,8 @@ import java.util.function.LongConsumer;
 final class Shares {
     private static final long MILLISECOND = 1_000_000;
     private static final List<Object> LIVE = new ArrayList<>();
+    private static final String INTERNED = "x".repeat(4_000_000).intern();
+    private static final String TEXT = new String(INTERNED.toCharArray());
     private static Path vmThread;
     static volatile Object sink;
     static volatile long seed = 1;
@@ -82,7 +84,9 @@ final class Shares {
 
     private static void spin(long nanos) {
         long end = Natives.cpuNanos() + nanos;
-        while (Natives.cpuNanos() < end) seed = mix(seed);
+        while (Natives.cpuNanos() < end) {
+            for (long i = stepsPerClockRead(nanos); i > 0; i--) seed = mix(seed);
+        }
     }
 
     private static long mix(long x) {
@@ -90,10 +94,16 @@ final class Shares {
         return x;
     }
 
-    /** The VM hashes and compares the whole string each time, and allocates nothing on the heap. */
+    /** The VM compares the whole string with its interned twin each time, and allocates nothing on the heap. */
     private static void inVm(long nanos) {
-        String text = "x".repeat(500_000);
         long end = Natives.cpuNanos() + nanos;
-        while (Natives.cpuNanos() < end) sink = text.intern();
+        while (Natives.cpuNanos() < end) {
+            for (long i = stepsPerClockRead(nanos); i > 0; i--) sink = TEXT.intern();
+        }
+    }
+
+    /** Reading its CPU clock can end a thread's time slice just before a tick, which would hide it from the sampler. */
+    private static long stepsPerClockRead(long nanos) {
+        return 1 + nanos / (10 * MILLISECOND);
     }
 }
