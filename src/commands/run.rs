@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow};
 use lanner_session::Options;
 
 use crate::failure::{Failure, say};
-use crate::launch::agent_files::Audience;
+use crate::launch::agent_options::Reach;
 use crate::launch::jdk::Jdk;
 use crate::launch::launcher::{Kind, Launcher};
 use crate::launch::{agent_options, jvm_options, obstacle, outputs};
@@ -73,7 +73,7 @@ fn options_to_add(options: &Options, launcher: &Launcher, arguments: &[OsString]
     }
 
     check()?;
-    agent_options::build(options, if kind.is_some() { Audience::ThisUser } else { Audience::widest() })
+    agent_options::build(options, if kind.is_some() { Reach::OneJvm } else { Reach::AnyJvm })
 }
 
 fn step_aside(options: &Options, why: anyhow::Error) -> Result<(), Failure> {

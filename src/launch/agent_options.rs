@@ -17,11 +17,26 @@ const COMPILER_SUBCOMMAND: &str = "compile-for";
 /// What is left means nothing to a shell, to `JAVA_TOOL_OPTIONS` or to an argument file.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'.').remove(b'/').remove(b'=').remove(b'-');
 
+/// Which JVMs will get the options.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// The one that `lanner run` has checked, and is about to become.
+    OneJvm,
+    AnyJvm,
+}
+
 /// Writes the agent's files where they are missing. No returned option needs quoting.
-pub fn build(options: &Options, audience: Audience) -> Result<Vec<String>> {
-    let files = agent_files::install(audience)?;
-    // Above C2 the starter turns JVMCI on by itself, so that any JVM accepts the options.
-    let mut words = if options.tier == Tier::ReplaceC2 { in_place_of_c2(&files.jar) } else { Vec::new() };
+pub fn build(options: &Options, reach: Reach) -> Result<Vec<String>> {
+    let files = agent_files::install(if reach == Reach::OneJvm { Audience::ThisUser } else { Audience::widest() })?;
+    let mut words = Vec::new();
+    // Above C2 the starter turns JVMCI on by itself, so every JVM knows the one option.
+    if options.tier == Tier::ReplaceC2 {
+        if reach == Reach::AnyJvm {
+            // A JDK without JVMCI would not start.
+            words.push("-XX:+IgnoreUnrecognizedVMOptions".into());
+        }
+        words.extend(in_place_of_c2(&files.jar));
+    }
     words.push(format!("-agentpath:{}={}", files.starter.display(), compiler_command(&files.executable, options)));
     Ok(words)
 }

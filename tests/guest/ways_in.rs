@@ -94,6 +94,15 @@ fn under_flags_c2_runs_where_lanner_cannot() {
     }
 }
 
+#[test]
+fn unknown_options_are_ignored_only_where_the_jdk_is_unchecked() {
+    // This stands for the options that replace C2, on a JDK that has no JVMCI.
+    let unknown = ["-XX:+NoSuchOption", "--version"];
+    let flags = run(lanner().args(["flags", "--tier=replace-c2"])).stdout;
+    run(command(jdk_tool("java")).args(flags.split_whitespace()).args(unknown)).assert_success();
+    run(lanner().args(["run", "--tier=replace-c2"]).arg(jdk_tool("java")).args(unknown)).assert_status(1);
+}
+
 /// Only root can become another user. For anyone else, this shows that their own options work.
 #[test]
 fn root_s_flags_work_for_another_user_from_a_closed_folder() {

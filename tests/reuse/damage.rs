@@ -47,25 +47,21 @@ fn a_full_disk_and_a_read_only_one_are_still_read() {
 
 /// A limit on the size of its files kills the compiler inside the write, where `kill -9` could only hit by luck.
 #[test]
-fn a_compiler_that_is_killed_in_a_write_leaves_no_entry() {
+fn a_write_that_is_cut_short_leaves_no_entry() {
     let cache = Private::warm();
     let program = shop("unrelated limit hot").jvm(["-Drate=4"]);
     let mut lanner = lanner();
     lanner.env_remove("LANNER_NO_CACHE").args(["run", "--only=Shop.folds", "--cache"]).arg(cache.path());
     let mut jvm = Running::start(lanner.arg(jdk_tool("java")).args(program.java_arguments()));
     jvm.wait_for("waiting limit");
-    for (resource, limit) in [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_FSIZE, 100)] {
-        let limit = libc::rlimit { rlim_cur: limit, rlim_max: limit };
-        // SAFETY: `limit` is valid for the read, and nothing is written back.
-        assert_eq!(
-            unsafe { libc::prlimit(compilers_of(jvm.pid())[0] as i32, resource, &limit, std::ptr::null_mut()) },
-            0
-        );
-    }
+    let compiler = compilers_of(jvm.pid())[0] as i32;
+    let limit = libc::rlimit { rlim_cur: 100, rlim_max: 100 };
+    // SAFETY: `limit` is valid for the read, and nothing is written back.
+    assert_eq!(unsafe { libc::prlimit(compiler, libc::RLIMIT_FSIZE, &limit, std::ptr::null_mut()) }, 0);
     jvm.finish().assert_success().assert_prints(&interpreted(&program));
 
     let sizes = files_below(&cache.path()).into_iter().map(|it| fs::metadata(cache.path().join(it)).unwrap().len());
-    assert_eq!(sizes.filter(|&it| it == 100).count(), 1, "no write was cut short");
+    assert_eq!(sizes.filter(|&it| it == 100).count(), 0, "a part of an entry is left");
     run(&mut cache.command("verify")).assert_success().assert_prints("8 good, 0 damaged, 0 from other builds\n");
     assert_fates(&cache.run(shop("hot").jvm(["-Drate=4"])), "hit", &[("folds", "constant")]);
 }

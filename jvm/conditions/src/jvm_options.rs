@@ -31,6 +31,10 @@ impl JvmOptions {
         self.after("-XX:").filter_map(|flag| flag.strip_prefix(name)?.strip_prefix('=')).last()
     }
 
+    pub fn is_set(&self, name: &str) -> bool {
+        self.value(name).is_some_and(|value| !value.is_empty())
+    }
+
     /// `-XX:name=integer`, which may be hexadecimal and end in a unit.
     pub fn number(&self, name: &str) -> Option<i64> {
         let text = self.value(name)?.to_ascii_lowercase();

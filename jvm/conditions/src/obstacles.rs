@@ -21,7 +21,7 @@ pub fn check_options(jvm: &JvmOptions, replaces_c2: bool) -> Result<()> {
     check_runtime(jvm)?;
     check_code(jvm)?;
     check_compilers(jvm, replaces_c2)?;
-    check_archives(jvm, replaces_c2)
+    check_writes_no_archive(jvm)
 }
 
 /// What Lanner's code and its agent rely on.
@@ -106,32 +106,20 @@ fn check_compilers(jvm: &JvmOptions, replaces_c2: bool) -> Result<()> {
     Ok(())
 }
 
-/// An archive must hold nothing of Lanner's. The options that replace C2 also make the JVM reject one.
-fn check_archives(jvm: &JvmOptions, replaces_c2: bool) -> Result<()> {
-    let is_set = |flag| jvm.value(flag).is_some_and(|value| !value.is_empty());
+/// An archive must hold nothing of Lanner's.
+fn check_writes_no_archive(jvm: &JvmOptions) -> Result<()> {
     let sharing = jvm.after("-Xshare:").last();
     ensure!(sharing != Some("dump"), "-Xshare:dump cannot write a class archive with an agent loaded");
     ensure!(
-        !is_set("ArchiveClassesAtExit"),
+        !jvm.is_set("ArchiveClassesAtExit"),
         "-XX:ArchiveClassesAtExit cannot write a class archive with an agent loaded"
     );
     for flag in ["AutoCreateSharedArchive", "RecordDynamicDumpInfo"] {
         ensure!(jvm.switch(flag) != Some(true), "-XX:+{flag} cannot write a class archive with an agent loaded");
     }
     let aot_mode = jvm.value("AOTMode");
-    let is_training = matches!(aot_mode, Some("record" | "create")) || is_set("AOTCacheOutput");
+    let is_training = matches!(aot_mode, Some("record" | "create")) || jvm.is_set("AOTCacheOutput");
     ensure!(aot_mode == Some("off") || !is_training, "this run writes an AOT cache, which must not hold Lanner");
-    if !replaces_c2 {
-        return Ok(());
-    }
-    ensure!(
-        sharing == Some("off") || !is_set("SharedArchiveFile"),
-        "-XX:SharedArchiveFile names a class archive, which the JVM would reject with Lanner in place of C2"
-    );
-    ensure!(
-        aot_mode == Some("off") || !(is_set("AOTCache") || is_set("AOTMode")),
-        "the JVM would reject its AOT cache with Lanner in place of C2"
-    );
     Ok(())
 }
 
@@ -153,11 +141,9 @@ mod tests {
             ("-agentlib:jdwp=transport=dt_socket", "jdwp"),
             ("-agentpath:/jdk/lib/libjdwp.so=server=y", "jdwp"),
             ("-Xrunjdwp:transport=dt_socket", "jdwp"),
-            ("-XX:AOTCache=app.aot", "AOT cache"),
             ("-XX:AOTCacheOutput=app.aot", "AOT cache"),
             ("-XX:AOTMode=record", "AOT cache"),
             ("-XX:ArchiveClassesAtExit=app.jsa", "ArchiveClassesAtExit"),
-            ("-XX:SharedArchiveFile=app.jsa", "SharedArchiveFile"),
             ("-zero", "HotSpot"),
         ] {
             assert!(obstacle(option).is_some_and(|why| why.contains(name)), "{option}");
@@ -200,21 +186,11 @@ mod tests {
             "-Xint -Xmixed",
             "-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:CodeEntryAlignment=0x40 -XX:CompileThresholdScaling=0.1",
             "-XX:TieredStopAtLevel=1 -XX:TieredStopAtLevel=4",
-            "-XX:AOTCache=app.aot -XX:AOTMode=off",
-            "-XX:SharedArchiveFile=app.jsa -Xshare:off",
+            "-XX:AOTCacheOutput=app.aot -XX:AOTMode=off",
+            "-XX:AOTCache=app.aot -XX:AOTMode=on",
             "-agentpath:/jdwp/libprofiler.so=file=/jdwp",
         ] {
             assert_eq!(obstacle(options), None, "{options}");
-        }
-    }
-
-    #[test]
-    fn above_c2_an_archive_may_be_used_but_not_written() {
-        for option in ["-XX:AOTCache=app.aot", "-XX:AOTMode=on", "-XX:SharedArchiveFile=app.jsa"] {
-            assert!(check_options(&parse(&[option]), false).is_ok(), "{option}");
-        }
-        for option in ["-XX:AOTCacheOutput=app.aot", "-XX:AOTMode=record", "-XX:ArchiveClassesAtExit=app.jsa"] {
-            assert!(check_options(&parse(&[option]), false).is_err(), "{option}");
         }
     }
 }

@@ -73,7 +73,7 @@ fn jdk() -> PathBuf {
     String::from_utf8(output.stdout).unwrap().trim().into()
 }
 
-fn classes() -> &'static Path {
+pub fn classes() -> &'static Path {
     static CLASSES: OnceLock<PathBuf> = OnceLock::new();
     CLASSES.get_or_init(|| {
         let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sampler-classes");
@@ -86,7 +86,7 @@ fn classes() -> &'static Path {
 }
 
 impl Jvm {
-    fn create(classes: &str, flags: &[&str]) -> Jvm {
+    pub fn create(classes: &str, flags: &[&str]) -> Jvm {
         /// JNI's `JavaVMInitArgs`. An option is its text and a pointer that is not used.
         #[repr(C)]
         struct Arguments {

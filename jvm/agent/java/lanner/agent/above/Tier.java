@@ -6,7 +6,6 @@ import lanner.agent.connection.JvmciCompiler;
 import lanner.agent.connection.Supervisor;
 import lanner.agent.install.Installations;
 import lanner.agent.state.AgentState;
-import lanner.agent.state.CaughtExceptions;
 import lanner.agent.state.Starter;
 import lanner.agent.state.StrictMode;
 import lanner.agent.wire.Channel;
@@ -28,14 +27,17 @@ public final class Tier {
 
     public static void run() {
         Thread.currentThread().setContextClassLoader(null);
-        while (true) {
+        for (boolean isFirst = true; ; isFirst = false) {
             try {
+                if (!isFirst) {
+                    // C2 needs memory to compile the methods again, so they stay Lanner's until there is some.
+                    Starter.awaitRoomToStart();
+                    Installations.release(null);
+                }
                 if (!serveOneCompiler()) return;
             } catch (OutOfMemoryError error) {
-                CaughtExceptions.noteExpected("following orders", error);
+                // The application has filled the heap between two checks. Counting that would need memory too.
             }
-            // C2 needs memory to compile the methods again, so they stay Lanner's until there is some.
-            startAfresh();
         }
     }
 
@@ -49,7 +51,9 @@ public final class Tier {
             follow(compiler, channel);
             return false;
         } catch (IOException error) {
-            if (compiler.wasCutOff() ? ++cutOffs <= MAX_CUT_OFFS : compiler.wasAbandoned()) return !Supervisor.isExiting();
+            if (compiler.wasCutOff()) cutOffs++;
+            boolean isApplicationsDoing = compiler.wasAbandoned() || (compiler.wasCutOff() && cutOffs <= MAX_CUT_OFFS);
+            if (isApplicationsDoing) return !Supervisor.isExiting();
             failure = "the compiler is lost: " + AgentState.describe(error);
         } catch (OutOfMemoryError error) {
             throw error;
@@ -82,18 +86,6 @@ public final class Tier {
         } finally {
             Starter.stopSampling();
             compiler.release(channel);
-        }
-    }
-
-    private static void startAfresh() {
-        while (true) {
-            try {
-                Starter.awaitRoomToStart();
-                Installations.release(null);
-                return;
-            } catch (OutOfMemoryError error) {
-                // The application has filled the heap again.
-            }
         }
     }
 }
