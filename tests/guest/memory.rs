@@ -110,6 +110,35 @@ fn a_dropped_loader_unloads_while_cached_code_waits_for_its_classes() {
 }
 
 #[test]
+fn it_starts_in_a_container_only_if_it_fits_beside_the_whole_heap() {
+    let folder = scratch();
+    let groups = folder.path().display();
+    for (file, text) in [
+        ("cgroup", "0::/\n".to_owned()),
+        ("mountinfo", format!("1 1 0:1 / {groups} rw - cgroup2 cgroup2 rw\n")),
+        ("memory.max", format!("{}\n", 512 << 20)),
+        ("memory.current", format!("{}\n", 100 << 20)),
+    ] {
+        fs::write(folder.path().join(file), text).unwrap();
+    }
+    // The shell becomes the JVM, and so has its process id.
+    let mounts = r#"mount --bind "$0/cgroup" /proc/$$/cgroup && mount --bind "$0/mountinfo" /proc/$$/mountinfo"#;
+    for (options, activity) in [
+        (&["-Xmx400m"][..], "short_of_memory"),
+        (&["-Xmx300m"], "working"),
+        // The group's usage is taken to include the pages that are in memory.
+        (&["-Xmx400m", "-Xms400m", "-XX:+AlwaysPreTouch"], "working"),
+    ] {
+        let program = program("Work").jvm(["-XX:-UseContainerSupport"]).jvm(options);
+        let mut command = lanner_run_with_mounts(mounts, folder.path());
+        let jvm = start_command(command.arg(jdk_tool("java")).args(program.java_arguments()));
+        await_activity(&jvm, activity);
+        assert_eq!(compilers_of(jvm.pid()).is_empty(), activity == "short_of_memory");
+        jvm.finish().assert_success().assert_silent();
+    }
+}
+
+#[test]
 fn the_compiler_leaves_when_the_machine_runs_short_and_comes_back() {
     let folder = scratch();
     let meminfo = folder.path().join("meminfo");

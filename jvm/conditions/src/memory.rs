@@ -12,6 +12,8 @@ pub const MEGABYTES_TO_WORK: u32 = 128;
 pub const MEGABYTES_TO_SPARE: u32 = 64;
 /// Above C2, the compiler's own process ends too when less than this is free.
 pub const MEGABYTES_TO_STAY: u32 = 40;
+/// Once Lanner has started, the JVM itself holds about half of this for good: JVMCI's classes, and code for them.
+pub const MEGABYTES_KEPT: u32 = 32;
 
 /// Version 1 writes a huge number where there is no limit.
 const NO_LIMIT: u64 = 1 << 60;
@@ -56,9 +58,19 @@ struct Limits {
     groups: Vec<Group>,
 }
 
+static LIMITS: LazyLock<Limits> = LazyLock::new(|| Limits::find(Path::new("/")));
+
 pub fn free_megabytes() -> u32 {
-    static LIMITS: LazyLock<Limits> = LazyLock::new(|| Limits::find(Path::new("/")));
-    (LIMITS.free_bytes() >> 20).try_into().unwrap_or(u32::MAX)
+    megabytes(LIMITS.free_bytes())
+}
+
+/// Returns None if no group of this process has a limit.
+pub fn free_megabytes_in_container() -> Option<u32> {
+    LIMITS.groups.iter().filter_map(Group::free_bytes).min().map(megabytes)
+}
+
+fn megabytes(bytes: u64) -> u32 {
+    (bytes >> 20).try_into().unwrap_or(u32::MAX)
 }
 
 impl Limits {

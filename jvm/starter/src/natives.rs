@@ -99,7 +99,7 @@ extern "system" fn exit(_: JNIEnv, _: JClass, status: jint) {
 }
 
 extern "system" fn has_room(env: JNIEnv, _: JClass) -> jboolean {
-    throwing(env, |env| room::is_there(env, Need::ToWork)).into()
+    throwing(env, |env| room::fits_jvm(env, Need::ToWork)).into()
 }
 
 extern "system" fn await_room(env: JNIEnv, _: JClass) {

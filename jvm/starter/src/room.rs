@@ -7,19 +7,18 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Error, Result, ensure};
 use jni::JNIEnv;
 use jni::objects::JString;
-use jni::sys::{jint, jlong, jstring};
-use lanner_conditions::memory::{MEGABYTES_TO_WORK, free_megabytes};
+use jni::sys::{jint, jstring};
+use lanner_conditions::memory::{MEGABYTES_KEPT, MEGABYTES_TO_WORK, free_megabytes, free_megabytes_in_container};
 use lanner_conditions::{TIER_THREAD, TIER_THREAD_SHORT_OF_MEMORY};
 
-use crate::starter;
+use crate::{heap, starter};
 
 const MEGABYTE: usize = 1 << 20;
-/// A collector cannot use the last of a large heap, so this part of it does not count as free.
-const UNUSABLE_HEAP_DIVISOR: usize = 64;
 /// A class space of this size is no limit to anyone.
 const AMPLE_CLASS_SPACE: usize = 512 * MEGABYTE;
 /// Garbage counts as used, so a busy heap has room only now and then. Those moments must not be missed.
 const POLL_PERIOD: Duration = Duration::from_millis(100);
+const CONTAINER_PERIOD: Duration = Duration::from_secs(1);
 const METASPACE_PERIOD: Duration = Duration::from_secs(1);
 
 const MANAGEMENT_VERSION: jint = 0x2004_0000;
@@ -46,20 +45,35 @@ impl Need {
 
 /// Only the tier's thread may call this, since its name tells `lanner status` of the wait.
 pub fn wait_for(env: &mut JNIEnv, need: Need) -> Result<()> {
-    if is_there(env, need)? {
-        return Ok(());
+    let mut has_waited = false;
+    loop {
+        // The compiler minds the container by itself, once it runs.
+        let pause = if need == Need::ToStart && !fits_container()? {
+            CONTAINER_PERIOD
+        } else if !fits_jvm(env, need)? {
+            POLL_PERIOD
+        } else {
+            return if has_waited { name_thread(TIER_THREAD) } else { Ok(()) };
+        };
+        if !has_waited {
+            name_thread(TIER_THREAD_SHORT_OF_MEMORY)?;
+        }
+        has_waited = true;
+        starter().jvmti.sleep(pause)?;
     }
-    name_thread(TIER_THREAD_SHORT_OF_MEMORY)?;
-    while !is_there(env, need)? {
-        starter().jvmti.sleep(POLL_PERIOD)?;
-    }
-    name_thread(TIER_THREAD)
 }
 
-pub fn is_there(env: &mut JNIEnv, need: Need) -> Result<bool> {
-    // The compiler minds the container by itself, once it runs.
-    let fits_container = need == Need::ToWork || !is_container_short();
-    Ok(fits_container && free_heap()? >= need.heap_bytes() && free_metaspace(env)? >= need.metaspace_bytes())
+pub fn fits_jvm(env: &mut JNIEnv, need: Need) -> Result<bool> {
+    Ok(heap::free_bytes()? >= need.heap_bytes() && free_metaspace(env)? >= need.metaspace_bytes())
+}
+
+/// What Lanner cannot give back must fit even beside a heap that has grown to its limit.
+fn fits_container() -> Result<bool> {
+    if is_container_short() {
+        return Ok(false);
+    }
+    let Some(free) = free_megabytes_in_container() else { return Ok(true) };
+    Ok(!heap::may_grow_by_more_than(free.saturating_sub(MEGABYTES_KEPT) as usize * MEGABYTE)?)
 }
 
 pub fn is_container_short() -> bool {
@@ -71,21 +85,6 @@ fn name_thread(name: &str) -> Result<()> {
     // SAFETY: it reads the string, and no more than 16 bytes of it.
     unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
     Ok(())
-}
-
-fn free_heap() -> Result<usize> {
-    static FUNCTIONS: LazyLock<[Result<usize, String>; 3]> = LazyLock::new(|| {
-        ["JVM_MaxMemory", "JVM_TotalMemory", "JVM_FreeMemory"].map(|name| starter().vm.structs.symbol(name))
-    });
-    let mut bytes = [0; 3];
-    for (result, function) in bytes.iter_mut().zip(FUNCTIONS.clone()) {
-        // SAFETY: these are the functions behind `Runtime`'s methods. They take nothing, and this is a Java thread.
-        *result =
-            unsafe { std::mem::transmute::<usize, extern "system" fn() -> jlong>(function.map_err(Error::msg)?) }()
-                as usize;
-    }
-    let [most, committed, unused] = bytes;
-    Ok((most + unused).saturating_sub(committed + most / UNUSABLE_HEAP_DIVISOR))
 }
 
 fn free_metaspace(env: &mut JNIEnv) -> Result<usize> {
