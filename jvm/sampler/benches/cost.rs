@@ -1,7 +1,7 @@
 //! What sampling costs a busy thread, by turns. Run it with `cargo bench -p lanner-sampler`.
 //!
 //! A kernel with a slower tick cannot sample at 1 kHz, so a wall-clock timer makes up the difference. Its interrupts
-//! count too, though a kernel with that tick has them in any case.
+//! count too, though a kernel with that tick has them in any case. So one side has only that timer's signals.
 
 #[allow(dead_code)]
 #[path = "../tests/jvm/harness.rs"]
@@ -15,9 +15,25 @@ use lanner_sampler::Sampler;
 
 const RATE: f64 = 1000.0;
 const WARM_UP: Duration = Duration::from_secs(40);
-const ROUNDS: usize = 1500;
+const ROUNDS: usize = 800;
 /// The value by which the handler knows a timer of an application thread.
 const TIMER_VALUE: usize = 0x4c61_6e00;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sampling {
+    Off,
+    AtTheTick,
+    AtFullRate,
+    /// The handler returns at once from the wall-clock timer's signals.
+    AtTheTickWithEmptySignals,
+}
+
+const SIDES: [(Sampling, &str); 4] = [
+    (Sampling::Off, "off"),
+    (Sampling::AtTheTick, "at the kernel's tick"),
+    (Sampling::AtFullRate, "made up to 1 kHz"),
+    (Sampling::AtTheTickWithEmptySignals, "made up with empty signals"),
+];
 
 #[derive(Default)]
 struct Side {
@@ -32,7 +48,7 @@ fn main() {
     let jvm = Jvm::create(classes, &["-XX:+UseSerialGC", "-XX:CompileCommand=dontinline,Cost::spinAtDepth"]);
     // SAFETY: this thread has created the JVM.
     let mut sampler = unsafe { Sampler::new(jvm.structs, jvm.java_thread()) }.unwrap();
-    println!("| Work | Samples a second | Time added | 95% interval |\n| --- | --- | --- | --- |");
+    println!("| Work | Sampling | Samples a second | Time added | 95% interval |\n| --- | --- | --- | --- | --- |");
     for work in [c"hundredFrames", c"javac"] {
         measure(&jvm, &mut sampler, work);
     }
@@ -53,17 +69,20 @@ fn measure(jvm: &Jvm, sampler: &mut Sampler, work: &CStr) {
     let missing_rate = RATE - f64::from(harness::count(&sampler.collect(), |_, _| true)) / seconds;
     sampler.stop();
 
-    let mut sides = [Side::default(), Side::default()];
+    let mut sides: [Side; SIDES.len()] = Default::default();
     for round in 0..ROUNDS {
-        let mut seconds = [0.0; 3];
-        for turn in (round..round + 3).map(|turn| turn % 3) {
-            if turn == 2 {
-                seconds[turn] = time_unit();
-                continue;
+        let mut seconds = [0.0; SIDES.len()];
+        for turn in (round..round + SIDES.len()).map(|turn| turn % SIDES.len()) {
+            let (sampling, _) = SIDES[turn];
+            if sampling != Sampling::Off {
+                sampler.start(PERIOD).unwrap();
             }
-            sampler.start(PERIOD).unwrap();
-            let timer =
-                (turn == 1 && missing_rate > 10.0).then(|| start_timer(sampler.signal().unwrap(), missing_rate));
+            let timer_value = match sampling {
+                Sampling::AtFullRate if missing_rate > 10.0 => Some(TIMER_VALUE),
+                Sampling::AtTheTickWithEmptySignals if missing_rate > 10.0 => Some(0),
+                _ => None,
+            };
+            let timer = timer_value.map(|value| start_timer(sampler.signal().unwrap(), value, missing_rate));
             seconds[turn] = time_unit();
             if let Some(timer) = timer {
                 // SAFETY: the timer is this function's own.
@@ -73,26 +92,26 @@ fn measure(jvm: &Jvm, sampler: &mut Sampler, work: &CStr) {
             sides[turn].samples += harness::count(&sampler.collect(), |_, _| true);
         }
         for (side, side_seconds) in sides.iter_mut().zip(seconds) {
-            side.log_ratios.push((side_seconds / seconds[2]).ln());
+            side.log_ratios.push((side_seconds / seconds[0]).ln());
             side.seconds += side_seconds;
         }
     }
-    for side in sides {
-        report(work, side);
+    for (side, (_, label)) in sides.into_iter().zip(SIDES).skip(1) {
+        report(work, label, side);
     }
 }
 
 /// Collections and the machine's slow moments fall on single turns, so this gives the median.
-fn report(work: &CStr, Side { mut log_ratios, seconds, samples }: Side) {
+fn report(work: &CStr, label: &str, Side { mut log_ratios, seconds, samples }: Side) {
     log_ratios.sort_by(f64::total_cmp);
     let percent = |rank: usize| 100.0 * log_ratios[rank].exp_m1();
     let (middle, margin) = (ROUNDS / 2, ROUNDS.isqrt());
     let rate = f64::from(samples) / seconds;
     let [low, median, high] = [middle - margin, middle, middle + margin].map(percent);
-    println!("| {} | {rate:.0} | {median:.2}% | {low:.2} to {high:.2} |", work.to_string_lossy());
+    println!("| {} | {label} | {rate:.0} | {median:.2}% | {low:.2} to {high:.2} |", work.to_string_lossy());
 }
 
-fn start_timer(signal: i32, rate: f64) -> libc::timer_t {
+fn start_timer(signal: i32, value: usize, rate: f64) -> libc::timer_t {
     let period = libc::timespec { tv_sec: 0, tv_nsec: (1e9 / rate) as i64 };
     // SAFETY: all zeros are valid for both values, and the calls use nothing else.
     unsafe {
@@ -100,7 +119,7 @@ fn start_timer(signal: i32, rate: f64) -> libc::timer_t {
         event.sigev_notify = libc::SIGEV_THREAD_ID;
         event.sigev_notify_thread_id = libc::gettid();
         event.sigev_signo = signal;
-        event.sigev_value.sival_ptr = TIMER_VALUE as *mut _;
+        event.sigev_value.sival_ptr = value as *mut _;
         assert_eq!(libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, &mut timer), 0);
         libc::timer_settime(
             timer,

@@ -1,19 +1,18 @@
-/** Prints the nanoseconds that a virtual thread's switch takes at best, once Lanner has had time to start. */
+import java.io.IOException;
+
+/** For each byte of input, prints the nanoseconds that a virtual thread's switch takes. */
 public final class Yields {
-    private static final int SWITCHES = 200_000;
-    private static final int ROUNDS = 60;
+    private static final int SWITCHES = 100_000;
 
     private Yields() {}
 
-    public static void main(String[] arguments) throws InterruptedException {
-        long best = Long.MAX_VALUE;
-        for (int round = 0; round < ROUNDS; round++) {
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        while (System.in.read() >= 0) {
             long start = System.nanoTime();
             Thread.ofVirtual().start(() -> {
                 for (int i = 0; i < SWITCHES; i++) Thread.yield();
             }).join();
-            best = Math.min(best, System.nanoTime() - start);
+            System.out.println((double) (System.nanoTime() - start) / SWITCHES);
         }
-        System.out.println((double) best / SWITCHES);
     }
 }
