@@ -53,6 +53,21 @@ fn it_keeps_under_2_mb_of_the_heap_and_works_under_an_ample_limit_on_the_metaspa
 }
 
 #[test]
+fn at_rest_it_keeps_nothing_for_the_classes_and_methods_that_it_has_only_looked_at() {
+    let jvm = start(&program("Hasher").jvm(["-XX:CompileCommand=dontinline,java.util.Arrays::hashCode"]));
+    await_status(&jvm, "it has taken over and rests", |status| {
+        has_taken_over(status, "java.util.Arrays.hashCode") && status["activity"] == "resting"
+    });
+    let histogram = run(command(jdk_tool("jcmd")).args([&jvm.pid().to_string(), "GC.class_histogram"]));
+    let instances = |class: &str| -> u32 {
+        let line = histogram.assert_success().stdout.lines().find(|line| line.contains(class)).expect(class);
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    assert!(instances(" jdk.vm.ci.hotspot.HotSpotResolvedJavaMethodImpl ") < 50, "{histogram}");
+    assert!(instances(" java.lang.ClassValue$ClassValueMap ") < 5, "{histogram}");
+}
+
+#[test]
 fn every_class_of_the_jdk_that_it_needs_is_initialized_while_there_is_room() {
     let folder = scratch();
     let log_file = folder.path().join("log");

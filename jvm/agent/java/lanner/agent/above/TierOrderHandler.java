@@ -35,6 +35,7 @@ final class TierOrderHandler extends OrderHandler {
             Installations.release(release.value());
         } else if (order instanceof Wire.Order.Rest) {
             methods.forget();
+            Installations.shrink();
             Starter.stopSampling();
         } else {
             return super.execute(order, channel);

@@ -7,6 +7,8 @@ import jdk.internal.misc.Unsafe;
 import jdk.vm.ci.code.CodeCacheProvider;
 import jdk.vm.ci.hotspot.HotSpotConstantReflectionProvider;
 import jdk.vm.ci.hotspot.HotSpotJVMCIRuntime;
+import jdk.vm.ci.hotspot.HotSpotMemoryAccessProvider;
+import jdk.vm.ci.hotspot.HotSpotMetaspaceConstant;
 import jdk.vm.ci.hotspot.HotSpotObjectConstant;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.hotspot.HotSpotResolvedObjectType;
@@ -53,8 +55,10 @@ public final class Vm {
         return RUNTIME.getMirror(type);
     }
 
+    /** JVMCI's usual way would leave a table of half a kilobyte on each class for good. */
     public static HotSpotResolvedObjectType type(Class<?> mirror) {
-        return (HotSpotResolvedObjectType) META.lookupJavaType(mirror);
+        HotSpotMemoryAccessProvider memory = (HotSpotMemoryAccessProvider) CONSTANTS.getMemoryAccessProvider();
+        return ((HotSpotMetaspaceConstant) memory.readKlassPointerConstant(wrap(mirror), KLASS)).asResolvedJavaType();
     }
 
     public static ResolvedJavaMethod method(Executable mirror) {
@@ -71,6 +75,15 @@ public final class Vm {
             all.add((HotSpotResolvedJavaMethod) constructor);
         }
         return all;
+    }
+
+    /** Empties JVMCI's caches of the methods of this class and those above it, which last as long as its objects do. */
+    public static void dropCachedMethods(ResolvedJavaType type) {
+        for (ResolvedJavaType each = type; each != null; each = each.getSuperclass()) {
+            synchronized (each) {
+                UNSAFE.putReference(each, UNSAFE.objectFieldOffset(each.getClass(), "methodCacheHashMap"), null);
+            }
+        }
     }
 
     /** Returns the address of the VM's own record, which is valid as long as {@code method} is reachable. */
