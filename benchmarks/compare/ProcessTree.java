@@ -41,7 +41,8 @@ final class ProcessTree {
     /** Returns whether there were any. */
     boolean findNewMembers() {
         members.removeIf(process -> !process.isAlive());
-        boolean hasGrown = jvm.isAlive() && members.addAll(ProcessHandle.allProcesses().filter(this::isCompiler).toList());
+        List<ProcessHandle> compilers = ProcessHandle.allProcesses().filter(this::isCompiler).toList();
+        boolean hasGrown = jvm.isAlive() && members.addAll(compilers);
         for (ProcessHandle member : List.copyOf(members)) hasGrown |= members.addAll(member.descendants().toList());
         children.watch(members);
         return hasGrown;

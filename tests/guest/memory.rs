@@ -80,6 +80,7 @@ fn every_class_of_the_jdk_that_it_needs_is_initialized_while_there_is_room() {
     let thread = before.lines().last().unwrap().split(' ').next().unwrap();
     let on_thread = after.lines().filter(|line| line.starts_with(thread) && !line.contains("(no method)"));
     let classes = on_thread.filter_map(|line| line.split_once("Initializing '")?.1.split('\'').next());
+    assert!(classes.clone().any(|class| class.starts_with("jdk/vm/ci/")), "this is not the tier's thread: {thread}");
     // A hidden class is made anew for each user, so the application never meets a broken one.
     let is_shared = |class: &&str| !["lanner/", "jdk/vm/ci/", "+0x"].iter().any(|part| class.contains(part));
     assert_eq!(classes.filter(is_shared).collect::<Vec<_>>(), [""; 0], "add them to JdkClasses");

@@ -1,4 +1,4 @@
-//! Builds the starter. Stable Cargo cannot make one package depend on another's shared library, so this runs Cargo again.
+//! Builds the starter. In stable Cargo no package can depend on another's shared library, so this runs Cargo again.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

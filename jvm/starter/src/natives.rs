@@ -196,9 +196,10 @@ extern "system" fn start_sampling(env: JNIEnv, _: JClass, java_thread: jlong, pe
         let mut sampler = SAMPLER.lock().unwrap_or_else(PoisonError::into_inner);
         let sampler = match &mut *sampler {
             Some(sampler) => sampler,
-            // SAFETY: the agent passes the address of the thread that calls.
             none => {
-                none.insert(unsafe { Sampler::new(starter().vm.structs, java_thread as usize) }.map_err(Error::msg)?)
+                // SAFETY: the agent passes the address of the thread that calls.
+                let created = unsafe { Sampler::new(starter().vm.structs, java_thread as usize) };
+                none.insert(created.map_err(Error::msg)?)
             }
         };
         sampler.start(millis(period_ms.into())).map_err(Error::msg)

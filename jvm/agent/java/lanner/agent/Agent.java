@@ -11,6 +11,8 @@ import lanner.agent.state.StrictMode;
 
 /** What the starter calls, once it has found that Lanner can work in this JVM. */
 final class Agent {
+    private static boolean hasRunOutOfMemory;
+
     private Agent() {}
 
     /** After an {@link OutOfMemoryError}, the starter may call this again. */
@@ -24,10 +26,13 @@ final class Agent {
             else if (!options.isAboveC2 && isBatch()) startEarly();
             AgentState.finishStarting();
         } catch (OutOfMemoryError error) {
+            hasRunOutOfMemory = true;
             throw error;
         } catch (Throwable error) {
             if (AgentState.isShuttingDown()) return;
-            AgentState.giveUp("the agent cannot start: " + AgentState.describe(error));
+            // A module or a class that was left half made cannot be made again.
+            String why = hasRunOutOfMemory ? "the heap ran full as it was loading" : AgentState.describe(error);
+            AgentState.giveUp("the agent cannot start: " + why);
         }
     }
 

@@ -3,7 +3,7 @@ package lanner.agent;
 import jdk.vm.ci.services.JVMCIServiceLocator;
 import lanner.agent.connection.JvmciCompiler;
 
-/** In place of C2, JVMCI finds Lanner through this service. Constructing it opens JVMCI's other packages to the agent. */
+/** In place of C2, JVMCI finds Lanner through this service. Constructing it opens the rest of JVMCI. */
 public final class Locator extends JVMCIServiceLocator {
     public Locator() {}
 

@@ -3,8 +3,8 @@
  * and installs its code. Above C2 it follows that process's orders. It makes no decisions.
  *
  * <p>This package holds only the entry points, and no other package uses it: {@code Agent} and {@code AgentLoader} for
- * the native starter, {@code Locator} for JVMCI, and {@code OnDemand} for tests. Each package below uses only those that
- * follow it:
+ * the native starter, {@code Locator} for JVMCI, and {@code OnDemand} for tests. Each package below uses only those
+ * that follow it:
  *
  * <ol>
  *   <li>{@code above} runs the tier above C2.

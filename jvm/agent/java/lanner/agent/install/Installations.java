@@ -49,7 +49,9 @@ public final class Installations {
 
     /** Installed code holds JVMCI's object for its class, which would otherwise keep all of that class's methods. */
     public static void shrink() {
-        for (InstalledCode code : find(null)) Vm.dropCachedMethods(((HotSpotNmethod) code).getMethod().getDeclaringClass());
+        for (InstalledCode code : find(null)) {
+            Vm.dropCachedMethods(((HotSpotNmethod) code).getMethod().getDeclaringClass());
+        }
     }
 
     private static synchronized List<InstalledCode> find(int[] ids) {

@@ -36,10 +36,11 @@ final class Symbol {
     }
 
     void loosen() {
-        if (weakMethod == null && weakMirrorOrObject == null) {
-            if (kind == METHOD) weakMethod = new WeakMethod((HotSpotResolvedJavaMethod) held);
-            else if (kind == CLASS) weakMirrorOrObject = new WeakReference<>(Vm.mirror((HotSpotResolvedObjectType) held));
-            else weakMirrorOrObject = new WeakReference<>(held);
+        if (kind == METHOD) {
+            if (weakMethod == null) weakMethod = new WeakMethod((HotSpotResolvedJavaMethod) held);
+        } else if (weakMirrorOrObject == null) {
+            Object target = kind == CLASS ? Vm.mirror((HotSpotResolvedObjectType) held) : held;
+            weakMirrorOrObject = new WeakReference<>(target);
         }
         held = null;
     }

@@ -28,7 +28,7 @@ public final class SymbolTable {
     private final List<Symbol> classes = new ArrayList<>();
     private final List<Symbol> methods = new ArrayList<>();
     private final List<Symbol> objects = new ArrayList<>();
-    /** Classes and methods go by their addresses. Objects are searched for, since hashing one would change its header. */
+    /** Classes and methods go by address. Objects are searched for, since hashing one would change its header. */
     private final Map<Long, Integer> classIds = new HashMap<>();
     private final Map<Long, Integer> methodIds = new HashMap<>();
     private final List<Symbol> held = new ArrayList<>();

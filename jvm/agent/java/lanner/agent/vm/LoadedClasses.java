@@ -40,7 +40,8 @@ public final class LoadedClasses {
         int key = key(stem);
         List<Class<?>> found = new ArrayList<>();
         for (int i = 0; i < snapshot.keys.length; i++) {
-            if (snapshot.keys[i] == key && stem(snapshot.classes[i].getName()).equals(stem)) found.add(snapshot.classes[i]);
+            Class<?> type = snapshot.classes[i];
+            if (snapshot.keys[i] == key && stem(type.getName()).equals(stem)) found.add(type);
         }
         return found;
     }
