@@ -18,4 +18,4 @@ pub use controller::{Policy, run};
 pub use expected_gains::expected_gains;
 pub use host::{Clock, CounterReading, Jvm, Offer, Offered, Preloaded, SystemClock};
 pub use samples::Samples;
-pub use status::{Activity, State, Takeover};
+pub use status::{Activity, Hindrance, State, Summary, Takeover};

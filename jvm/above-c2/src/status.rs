@@ -34,7 +34,7 @@ pub struct Takeover {
     pub state: State,
     /// Why it was tried, and then why it is in its state.
     pub reasons: Vec<String>,
-    /// Its share of the samples when it was chosen.
+    /// Its share of the time in compiled Java code, at the last look that saw it.
     pub share: f64,
     /// Its speed over C2's code, and the standard error of that.
     pub speed: Option<f64>,
@@ -64,4 +64,29 @@ pub enum Activity {
     ShortOfMemory,
     #[strum(to_string = "Lanner has given everything back")]
     Stopped,
+}
+
+/// What Lanner has gained in the whole application. Each figure is None until it is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The application's speed over its speed on C2's code alone, and the standard error of that.
+    pub speed: Option<f64>,
+    pub speed_error: Option<f64>,
+    /// The share of the time in compiled Java code that is spent in Lanner's.
+    pub share: Option<f64>,
+    pub hindrance: Option<Hindrance>,
+}
+
+/// Why the tier takes nothing over at present.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Hindrance {
+    #[strum(to_string = "the JVM uses under 5% of a CPU")]
+    Idle,
+    #[strum(to_string = "hardly any time is spent in code that C2 has compiled")]
+    NoOptimizedCode,
+    #[strum(to_string = "the hot methods that are left were given back, passed over or excluded")]
+    NothingLeftToTry,
+    #[strum(to_string = "nothing counts the application's work, so no gain could be shown")]
+    NoUnitOfWork,
 }

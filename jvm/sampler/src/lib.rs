@@ -25,7 +25,7 @@ use lanner_vm_structs::VmStructs;
 
 use background::{Background, Shared, lock};
 use layout::Layout;
-pub use profile::{Frame, Place, Profile, Stack, Statistics};
+pub use profile::{CodeKind, Frame, Place, Profile, Stack, Statistics};
 
 type Result<T> = std::result::Result<T, String>;
 

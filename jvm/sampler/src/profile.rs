@@ -26,6 +26,21 @@ pub struct Frame {
     pub method: u32,
     /// Whether the method was compiled into the next frame's code.
     pub is_inlined: bool,
+    pub code: CodeKind,
+}
+
+/// Where a frame's code came from. An inlined frame has the kind of the code that it is part of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum CodeKind {
+    Interpreter,
+    /// The VM's wrapper around a native method.
+    Wrapper,
+    C1,
+    C2,
+    /// C2's code for a running loop, entered by on-stack replacement.
+    C2Loop,
+    /// Any code that came through JVMCI.
+    Lanner,
 }
 
 /// The kind of code that a thread was running.

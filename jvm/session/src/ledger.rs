@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lanner_above_c2::{Activity, State, Takeover};
+use lanner_above_c2::{Activity, State, Summary, Takeover};
 use lanner_protocol::Caught;
 
 use crate::stats::{Compilation, Outcome, Source, Stats, Warmth};
@@ -10,6 +10,7 @@ use crate::stats::{Compilation, Outcome, Source, Stats, Warmth};
 #[derive(Clone, Default)]
 pub struct Ledger {
     pub activity: Activity,
+    pub summary: Summary,
     pub compilations: Vec<Compilation>,
     /// The time spent on cached code outside any method's request.
     pub reuse_cpu_time: Duration,
@@ -89,6 +90,7 @@ impl Ledger {
         let in_state = |state| self.takeovers.iter().filter(|takeover| takeover.state == state).count();
         Stats {
             activity: self.activity,
+            summary: self.summary,
             cache: self.cache,
             compile_cpu_ms: (totals.cpu_ms + 1000.0 * self.reuse_cpu_time.as_secs_f64()).ceil() as u64,
             agent_faults: self.caught.faults,

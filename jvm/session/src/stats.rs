@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use lanner_above_c2::{Activity, Takeover};
+use lanner_above_c2::{Activity, Summary, Takeover};
 use lanner_cache::Cause;
 use lanner_client::Reused;
 use serde::{Deserialize, Serialize};
@@ -78,6 +78,8 @@ impl Compilation {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Stats {
     pub activity: Activity,
+    #[serde(flatten)]
+    pub summary: Summary,
     pub compiled: usize,
     pub declined: usize,
     pub excluded: usize,

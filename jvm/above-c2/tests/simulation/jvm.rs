@@ -161,7 +161,7 @@ impl Jvm for SimulatedJvm<'_> {
     fn collect_samples(&mut self) -> io::Result<Samples> {
         self.exchange()?;
         let methods = ["hot", "other", "main"].map(String::from);
-        let frame = |method| Frame { method, is_inlined: false };
+        let frame = |method| Frame { method, is_inlined: false, code: lanner_sampler::CodeKind::C2 };
         let stack = |(method, count): (u32, f64)| Stack {
             count: count as u32,
             place: Place::Java,

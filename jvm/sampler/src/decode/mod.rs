@@ -8,10 +8,10 @@ mod scopes;
 
 use std::collections::HashMap;
 
-use crate::Frame;
 use crate::buffer::{PhysicalFrame, Sample};
 use crate::layout::Layout;
 use crate::tally::Names;
+use crate::{CodeKind, Frame};
 use methods::Methods;
 use scopes::Nmethod;
 
@@ -37,7 +37,7 @@ impl Decoder {
             match frame {
                 PhysicalFrame::Interpreted { method, pool_cache } => {
                     let method = self.methods.running(&layout.method, method, pool_cache, sample.collections, names)?;
-                    self.frames.push(Frame { method, is_inlined: false });
+                    self.frames.push(Frame { method, is_inlined: false, code: CodeKind::Interpreter });
                 }
                 PhysicalFrame::Compiled { nmethod, compile_id, pc_offset } => {
                     let key = (nmethod, compile_id, pc_offset as usize);
@@ -64,7 +64,8 @@ impl Decoder {
             None => {
                 let mut frames = Vec::new();
                 for method in nmethod.methods_of(scope)? {
-                    frames.push(Frame { method: self.methods.name(&layout.method, method, names)?, is_inlined: true });
+                    let method = self.methods.name(&layout.method, method, names)?;
+                    frames.push(Frame { method, is_inlined: true, code: nmethod.kind });
                 }
                 frames.last_mut()?.is_inlined = false;
                 frames.into()

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::CodeKind;
 use crate::layout::{Layout, NmethodLayout};
 use crate::memory::{self, Bytes};
 
@@ -14,6 +15,7 @@ const PC_DESCS_PER_READ: usize = 256;
 /// The addresses of an nmethod's tables, which lie outside the code cache.
 #[derive(PartialEq, Eq)]
 pub struct Nmethod {
+    pub kind: CodeKind,
     method: usize,
     pc_descs: Range<usize>,
     scopes: Range<usize>,
@@ -36,6 +38,7 @@ impl Nmethod {
         let within = |data: usize, field: usize| data.checked_add(header.size(field)?);
         let scopes = within(immutable, fields.scopes)?;
         Some(Nmethod {
+            kind: kind_of(&header, fields)?,
             method: header.word(fields.method)?,
             pc_descs: within(immutable, fields.pc_descs)?..scopes,
             scopes: scopes..within(immutable, fields.immutable_size)?,
@@ -90,6 +93,20 @@ impl Nmethod {
         }
         if methods.last() == Some(&self.method) { Some(methods) } else { None }
     }
+}
+
+fn kind_of(header: &Bytes, fields: &NmethodLayout) -> Option<CodeKind> {
+    const WRAPPER_LEVEL: u8 = 0;
+    const OPTIMIZED_LEVEL: u8 = 4;
+    const JVMCI_COMPILER: u8 = 3;
+    const NORMAL_ENTRY_BCI: i32 = -1;
+    Some(match *header.0.get(fields.level)? {
+        _ if *header.0.get(fields.compiler)? == JVMCI_COMPILER => CodeKind::Lanner,
+        WRAPPER_LEVEL => CodeKind::Wrapper,
+        OPTIMIZED_LEVEL if header.i32(fields.entry_bci)? == NORMAL_ENTRY_BCI => CodeKind::C2,
+        OPTIMIZED_LEVEL => CodeKind::C2Loop,
+        _ => CodeKind::C1,
+    })
 }
 
 /// Reads HotSpot's UNSIGNED5 code: up to five digits of base 64, each plus 1, of which one below 191 is the last.
