@@ -16,8 +16,6 @@ pub enum Decline {
     NoGain,
     #[error("C2 has an intrinsic for {0}, and Lanner has none")]
     LacksIntrinsic(String),
-    #[error("an earlier run found its code slower than C2's")]
-    GivenBackBefore,
     #[error("its code has crashed a JVM twice; `lanner cache prune --all` forgets that")]
     CrashedTheJvm,
     #[error("its cached code is about to be ready")]

@@ -1,4 +1,4 @@
-//! The tier's life: it waits, takes a look, tries out what it found, and rests until the next look.
+//! The tier's life: it waits for load, looks, compiles a batch, judges it, and rests when nothing is left to do.
 
 use std::convert::Infallible;
 use std::io;
@@ -6,31 +6,44 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 use lanner_conditions::memory::MEGABYTES_TO_WORK;
+use lanner_sampler::CodeKind;
 
-use crate::heat::{Heat, Root};
-use crate::judge::Window;
-use crate::{Activity, Clock, Jvm, Samples, State, Takeover};
+use crate::attempts::{Attempt, Record};
+use crate::compiling::Budget;
+use crate::judge::Standing;
+use crate::methods::{Method, MethodTable};
+use crate::samples::{Samples, share};
+use crate::stuck_loops::StuckLoops;
+use crate::watch::Watch;
+use crate::{Activity, Clock, Hindrance, Jvm, State, Summary};
 
-const SAMPLE_PERIOD_MS: u32 = 4;
-/// This many samples tell whether anything is worth a closer look.
-const GLANCE_SAMPLES: u32 = 150;
-const MAX_GLANCE: Duration = Duration::from_secs(4);
-/// The rest between two looks starts here after any change, and doubles while nothing is found.
-const MIN_REST: Duration = Duration::from_secs(6);
-const MAX_REST: Duration = Duration::from_secs(24);
+pub const SAMPLE_PERIOD_MS: u32 = 4;
 /// The JVM hears from the tier at least this often, since the agent takes silence for a hang.
-const HEARTBEAT: Duration = Duration::from_secs(1);
+pub const TICK: Duration = Duration::from_millis(400);
 /// A JVM that is idler than this has nothing to gain.
-const MIN_BUSY_CPUS: f64 = 0.05;
+pub const MIN_BUSY_CPUS: f64 = 0.05;
+const REST: Duration = Duration::from_secs(4);
+/// The roots are chosen from this many of the latest samples. A rest keeps fewer, so that new work shows soon.
+const MIN_PROFILE_SAMPLES: u32 = 100;
+const MAX_PROFILE_SAMPLES: u32 = 8000;
+const RESTING_PROFILE_SAMPLES: u32 = 2000;
+/// The shares that are reported come from this many.
+const RECENT_SAMPLES: u32 = 1200;
+/// C2 is warming up while HotSpot's compilers, and the code that they have yet to optimize, have these shares.
+const WARMING_COMPILERS_SHARE: f64 = 0.15;
+const WARMING_CODE_SHARE: f64 = 0.25;
+const MIN_OPTIMIZED_SHARE: f64 = 0.1;
 
 /// The user's choices.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Policy {
     pub start_after: Duration,
     /// Compiling may take this much of one CPU.
     pub cpu_budget_percent: u32,
     /// With `--stress takeover`, all that C2 compiles outside the JDK is taken over, and never judged.
     pub takes_everything: bool,
+    /// With `--stress switch` as well, all of that keeps being switched.
+    pub keeps_switching: bool,
     /// With `--stress slow`, the code is made slower than C2's.
     pub slows_code: bool,
 }
@@ -51,12 +64,29 @@ pub(crate) struct Controller<'a> {
     pub jvm: &'a mut dyn Jvm,
     pub clock: &'a dyn Clock,
     pub policy: Policy,
-    /// Every attempt so far. Change them only through `add_takeover` and `change_takeover`, which report the change.
-    pub takeovers: Vec<Takeover>,
-    /// How many more times each method that was tried may be.
-    pub attempts_left: HashMap<String, u32>,
-    /// How often each hot method had been called at the last look.
-    call_counts: HashMap<String, u64>,
+    pub random: fastrand::Rng,
+    pub methods: MethodTable,
+
+    pub attempts: Vec<Attempt>,
+    pub records: HashMap<Method, Record>,
+    /// The sizes of the methods that the agent has found since the last rest.
+    pub code_sizes: HashMap<Method, u32>,
+    pub budget: Budget,
+
+    /// The latest samples, whatever code ran.
+    pub profile: Samples,
+    /// The latest samples with just the accepted code running.
+    pub recent: Samples,
+    pub summary: Summary,
+    pub watch: Watch,
+    pub stuck_loops: StuckLoops,
+
+    /// The batch that runs beside the accepted code just before its turns.
+    pub breaking_in: Vec<usize>,
+    /// How many methods waited when the present trial began. Any more are the start of the next batch.
+    pub judged_batch_size: usize,
+    /// When the time that slow code on trial has cost is within its allowance again.
+    pub loss_repaid_at: Duration,
 }
 
 /// Runs the tier. It returns only when the JVM is gone.
@@ -65,38 +95,103 @@ pub fn run(jvm: &mut dyn Jvm, clock: &dyn Clock, policy: Policy) -> io::Result<I
         jvm,
         clock,
         policy,
-        takeovers: Vec::new(),
-        attempts_left: HashMap::new(),
-        call_counts: HashMap::new(),
+        random: fastrand::Rng::with_seed(0),
+        methods: MethodTable::default(),
+        attempts: Vec::new(),
+        records: HashMap::new(),
+        code_sizes: HashMap::new(),
+        budget: Budget::default(),
+        profile: Samples::default(),
+        recent: Samples::default(),
+        summary: Summary::default(),
+        watch: Watch::default(),
+        stuck_loops: StuckLoops::default(),
+        breaking_in: Vec::new(),
+        judged_batch_size: 0,
+        loss_repaid_at: Duration::ZERO,
     };
-    let Err(stop) = if policy.takes_everything { controller.take_everything() } else { controller.watch() };
-    match stop {
-        Stop::JvmGone(error) => Err(error),
-        Stop::GiveBackRequested => controller.retire(),
+    loop {
+        let Err(stop) = if policy.takes_everything { controller.take_everything() } else { controller.work() };
+        match stop {
+            Stop::JvmGone(error) => return Err(error),
+            Stop::GiveBackRequested => controller.stand_aside()?,
+        }
     }
 }
 
 impl Controller<'_> {
-    fn watch(&mut self) -> Result<Infallible, Stop> {
+    fn work(&mut self) -> Result<Infallible, Stop> {
         self.await_start()?;
-        let mut rest = MIN_REST;
         loop {
             self.await_load()?;
-            let earlier_attempts = self.takeovers.len();
-            self.jvm.report_activity(Activity::Working);
             self.jvm.start_sampling(SAMPLE_PERIOD_MS)?;
-            self.look()?;
-            self.jvm.rest()?;
+            while self.work_once()? {}
+            self.stop_sampling()?;
             self.jvm.report_activity(Activity::Resting);
-
-            rest = if self.takeovers.len() > earlier_attempts { MIN_REST } else { MAX_REST.min(2 * rest) };
-            let next_look = self.clock.now() + rest;
             // A deoptimization ends the rest.
-            let in_use = self.in_use();
-            while self.clock.now() < next_look && self.in_use() == in_use {
-                self.pause(HEARTBEAT)?;
+            let (next_look, accepted) = (self.clock.now() + REST, self.accepted());
+            while self.clock.now() < next_look && accepted.iter().all(|&index| self.has_code(index)) {
+                self.pause(TICK)?;
             }
         }
+    }
+
+    /// Takes a look, and does what it calls for. Returns false if that is nothing.
+    fn work_once(&mut self) -> Result<bool, Stop> {
+        let samples = self.look()?;
+        self.report_shares();
+        if is_warming_up(&samples) {
+            self.change_summary(|summary| summary.hindrance = Some(Hindrance::WarmingUp));
+            self.profile = samples;
+            return Ok(false);
+        }
+        self.review_opened_loops()?;
+        self.open_stuck_loops(&samples)?;
+        if self.is_audit_due() {
+            self.report_working();
+            self.note_audit_begun();
+            let running = self.accepted().into_iter().filter(|&index| self.attempts[index].is_running).collect();
+            self.try_out(running, Standing::Accepted)?;
+            return Ok(true);
+        }
+        if !self.has_allowance() || self.jvm.free_megabytes() < MEGABYTES_TO_WORK {
+            return Ok(false);
+        }
+
+        if self.profile.in_java() >= MIN_PROFILE_SAMPLES && self.is_worth_compiling() {
+            self.report_working();
+            self.gather_batch()?;
+        }
+        let mut batch = self.in_states(&[State::OnTrial]);
+        if batch.is_empty() {
+            self.report_hindrance();
+            return Ok(false);
+        }
+        self.report_working();
+        if self.policy.slows_code {
+            batch = self.slow_down(batch)?;
+        }
+        self.try_out(batch, Standing::New)?;
+        Ok(true)
+    }
+
+    fn report_working(&mut self) {
+        self.jvm.report_activity(Activity::Working);
+        self.change_summary(|summary| summary.hindrance = None);
+    }
+
+    fn report_hindrance(&mut self) {
+        let optimized = self.recent.running(&[CodeKind::C2, CodeKind::C2Loop, CodeKind::Lanner]);
+        let hindrance = if self.is_covered() {
+            None
+        } else if share(optimized, self.recent.outside_compilers()) < MIN_OPTIMIZED_SHARE {
+            Some(Hindrance::NoOptimizedCode)
+        } else if self.summary.hindrance == Some(Hindrance::NoUnitOfWork) {
+            Some(Hindrance::NoUnitOfWork)
+        } else {
+            Some(Hindrance::NothingLeftToTry)
+        };
+        self.change_summary(|summary| summary.hindrance = hindrance);
     }
 
     /// The agent starts early when there may be cached code, but the sampling must not.
@@ -104,110 +199,75 @@ impl Controller<'_> {
         self.pause(Duration::ZERO)?;
         while self.clock.now() < self.policy.start_after {
             let time_left = self.policy.start_after.saturating_sub(self.clock.now());
-            self.pause(time_left.min(self.jvm.preload_pause().unwrap_or(HEARTBEAT)))?;
+            self.pause(time_left.min(self.jvm.preload_pause().unwrap_or(TICK)))?;
         }
         Ok(())
     }
 
     /// Waits until the JVM is busy, and there is memory to work with.
-    fn await_load(&mut self) -> Result<(), Stop> {
-        let mut span = HEARTBEAT / 4;
+    pub fn await_load(&mut self) -> Result<(), Stop> {
+        let mut span = TICK / 2;
         loop {
             let cpu_time_before = self.jvm.cpu_time();
             self.pause(span)?;
             let busy_cpus = self.jvm.cpu_time().saturating_sub(cpu_time_before).div_duration_f64(span);
             if busy_cpus < MIN_BUSY_CPUS {
                 self.jvm.report_activity(Activity::Resting);
+                self.change_summary(|summary| summary.hindrance = Some(Hindrance::Idle));
             } else if self.jvm.free_megabytes() < MEGABYTES_TO_WORK {
                 self.jvm.report_activity(Activity::ShortOfMemory);
             } else {
                 return Ok(());
             }
-            span = 2 * HEARTBEAT;
+            span = REST / 2;
         }
     }
 
-    /// Tries batches of hot methods until none is left.
-    fn look(&mut self) -> Result<(), Stop> {
-        let mut baseline = Window::default();
-        let deadline = self.clock.now() + MAX_GLANCE;
-        while baseline.samples.total() < GLANCE_SAMPLES && self.clock.now() < deadline {
-            self.pause(HEARTBEAT / 4)?;
-            baseline.samples.extend(self.jvm.collect_samples()?);
-        }
-        let glance = self.heat(&baseline.samples)?;
-        if !glance.is_worth_a_trial() {
-            return Ok(());
-        }
-
-        let counters = glance.counters;
-        self.measure(&counters, &mut baseline)?;
-        loop {
-            let heat = self.heat(&baseline.samples)?;
-            if !heat.is_worth_a_trial() || self.jvm.free_megabytes() < MEGABYTES_TO_WORK {
-                return Ok(());
-            }
-            let batch = self.take_batch(heat.roots)?;
-            if !batch.is_empty() {
-                baseline = self.try_out(batch, &counters, &baseline)?;
-            }
-        }
+    /// Returns the samples since the last call, which join the profile.
+    pub fn take_samples(&mut self) -> io::Result<Samples> {
+        let samples = Samples::new(self.jvm.collect_samples()?, &mut self.methods);
+        self.profile.extend(&samples);
+        self.profile.keep_latest(MAX_PROFILE_SAMPLES);
+        Ok(samples)
     }
 
-    fn heat(&mut self, samples: &Samples) -> io::Result<Heat> {
-        let methods = Heat::methods_to_inspect(samples);
-        let states = self.jvm.inspect(&methods)?;
-        let states: HashMap<_, _> = methods.into_iter().zip(states).collect();
-        let mut heat = Heat::new(samples, &states, |method| self.may_try(method));
-        for root in &mut heat.roots {
-            root.was_called = self.call_counts.get(&root.name).map(|&calls| calls != root.state.calls);
-        }
-        self.call_counts = states.into_iter().map(|(method, state)| (method, state.calls)).collect();
-        Ok(heat)
+    /// Like `take_samples`, for a time in which just the accepted code ran.
+    pub fn collect_samples(&mut self) -> io::Result<Samples> {
+        let samples = self.take_samples()?;
+        self.recent.extend(&samples);
+        self.recent.keep_latest(RECENT_SAMPLES);
+        Ok(samples)
     }
 
-    fn take_everything(&mut self) -> Result<Infallible, Stop> {
-        loop {
-            let mut methods = self.jvm.optimized_methods()?;
-            methods.retain(|method| self.may_try(method));
-            self.jvm.report_activity(if methods.is_empty() { Activity::Resting } else { Activity::Working });
-            let states = self.jvm.inspect(&methods)?;
-            for (name, state) in methods.into_iter().zip(states) {
-                if let Some(taken) = self.take(Root { name, state, ..Root::default() }, None)? {
-                    self.settle(taken.index, State::Unverified, "nothing is measured".into());
-                }
-            }
-            self.pause(Duration::from_millis(5))?;
-        }
-    }
-
-    /// Gives every method back, and from then on only shows the agent that the compiler is alive.
-    fn retire(&mut self) -> io::Result<Infallible> {
-        self.jvm.stop_preloading()?;
-        for index in self.in_use() {
-            self.give_back(index, "it was asked for".into())?;
-        }
-        self.jvm.rest()?;
-        self.jvm.report_activity(Activity::Stopped);
-        loop {
-            self.clock.sleep(HEARTBEAT);
-            self.jvm.invalidated_compilations()?;
-        }
+    pub fn stop_sampling(&mut self) -> io::Result<()> {
+        self.profile.keep_latest(RESTING_PROFILE_SAMPLES);
+        self.code_sizes.clear();
+        self.methods.forget_unused();
+        self.jvm.rest()
     }
 
     /// Sleeps, but notices deoptimizations, cached code that is ready, and a request to give back.
     pub fn pause(&mut self, span: Duration) -> Result<(), Stop> {
         let end = self.clock.now() + span;
         loop {
-            self.clock.sleep(HEARTBEAT.min(end.saturating_sub(self.clock.now())));
             self.note_deoptimizations()?;
             self.adopt_preloaded()?;
             if self.jvm.must_give_back() {
                 return Err(Stop::GiveBackRequested);
             }
+            if !self.policy.takes_everything {
+                self.run_accepted()?;
+            }
             if self.clock.now() >= end {
                 return Ok(());
             }
+            self.clock.sleep(TICK.min(end.saturating_sub(self.clock.now())));
         }
     }
+}
+
+/// A comparison with code that C2 is about to replace would flatter Lanner's.
+fn is_warming_up(samples: &Samples) -> bool {
+    let unoptimized = samples.running(&[CodeKind::Interpreter, CodeKind::C1]);
+    samples.share_of_compilers() > WARMING_COMPILERS_SHARE && share(unoptimized, samples.in_java()) > WARMING_CODE_SHARE
 }

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use lanner_cache::Mark;
 use lanner_driver::Decline;
 use lanner_protocol::{LoopCode, MethodState};
+use lanner_sampler::Profile;
 
-use crate::{Activity, Samples, Takeover};
+use crate::{Activity, Summary, Takeover};
 
 pub trait Clock {
     /// Returns the time since the JVM started.
@@ -33,26 +34,33 @@ impl Clock for SystemClock {
 pub trait Jvm {
     fn start_sampling(&mut self, period_ms: u32) -> io::Result<()>;
     /// Returns the samples since the last call.
-    fn collect_samples(&mut self) -> io::Result<Samples>;
-    /// Stops sampling, and frees what the compiler holds.
+    fn collect_samples(&mut self) -> io::Result<Profile>;
+    /// Stops sampling and counting, and frees what the compiler holds.
     fn rest(&mut self) -> io::Result<()>;
 
     /// Returns the methods outside the JDK that have optimized code.
     fn optimized_methods(&mut self) -> io::Result<Vec<String>>;
     fn inspect(&mut self, methods: &[String]) -> io::Result<Vec<MethodState>>;
+    /// Chooses the methods whose calls are counted.
+    fn count_calls(&mut self, methods: &[String]) -> io::Result<()>;
     /// Starts a series of readings, whose CPU times can be compared with each other.
-    fn start_counting(&mut self);
-    fn read_counters(&mut self, methods: &[String]) -> io::Result<CounterReading>;
+    fn start_timing(&mut self);
+    /// Two readings can be compared unless code was switched or released between them.
+    fn read_counters(&mut self) -> io::Result<CounterReading>;
     /// Returns the CPU time of all of the JVM's threads.
     fn cpu_time(&mut self) -> Duration;
     /// Returns how much memory the machine and the container have free.
     fn free_megabytes(&mut self) -> u32;
 
-    /// Compiles a method and installs the code. Returns None if the method has been unloaded.
+    /// Compiles a method and installs the code, parked. Returns None if the method has been unloaded.
     fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>>;
+    /// Makes these compilations' code run, and parks all other. Returns those that run: the rest wait for C2's code.
+    fn switch_to(&mut self, compilations: &[u32]) -> io::Result<Vec<u32>>;
+    /// Keeps HotSpot's compilers from inlining a method that has been inspected, or lets them again.
+    fn ban_inlining(&mut self, method: &str, is_banned: bool) -> io::Result<()>;
     /// Makes the threads that are in C2's code for a loop leave it.
     fn evict(&mut self, code: LoopCode) -> io::Result<()>;
-    /// Discards these compilations' code, and lets HotSpot's compilers inline their methods again.
+    /// Discards these compilations' code.
     fn release(&mut self, compilations: &[u32]) -> io::Result<()>;
     /// Returns the compilations whose code is no longer in use.
     fn invalidated_compilations(&mut self) -> io::Result<Vec<u32>>;
@@ -61,7 +69,6 @@ pub trait Jvm {
     fn preload(&mut self) -> io::Result<Vec<Preloaded>>;
     /// Returns how long to wait before the next `preload`, or None if no code is left to install.
     fn preload_pause(&self) -> Option<Duration>;
-    fn stop_preloading(&mut self) -> io::Result<()>;
     /// Stores a verdict on a compilation's code, for later runs.
     fn remember(&mut self, compilation: u32, verdict: Mark);
 
@@ -70,6 +77,7 @@ pub trait Jvm {
     /// Whether the user has asked for every method to go back to C2.
     fn must_give_back(&self) -> bool;
     fn report_activity(&mut self, activity: Activity);
+    fn report_summary(&mut self, summary: Summary);
     /// Reports a new takeover, or a change to one. They are numbered from 0, in order.
     fn report_takeover(&mut self, index: usize, takeover: &Takeover);
 }
@@ -77,7 +85,7 @@ pub trait Jvm {
 pub struct CounterReading {
     /// The application's CPU time, with its collector's but without its compilers'.
     pub cpu_time: Duration,
-    /// How often each method has been called or has looped outside optimized code.
+    /// How often each method has been called.
     pub counts: Vec<u64>,
 }
 
@@ -86,7 +94,7 @@ pub struct Offer<'a> {
     pub method: &'a str,
     pub osr_bci: Option<u32>,
     /// The hot methods that C2's code calls, for [`expected_gains`](crate::expected_gains). With None, the method is
-    /// compiled whether or not a gain is expected.
+    /// compiled even if it needs an intrinsic that Lanner lacks.
     pub called_by_c2: Option<Vec<String>>,
     /// The hot methods that C2 inlined into it.
     pub inlined_by_c2: &'a [String],
@@ -106,10 +114,9 @@ pub struct Offered {
     pub expected_gains: Vec<String>,
 }
 
-/// Code from an earlier run, which is now installed.
+/// Code that an earlier run kept, which is now installed and parked.
 pub struct Preloaded {
     pub method: String,
     pub compilation: u32,
-    /// If false, the earlier run left it unverified.
-    pub was_kept: bool,
+    pub inlined: Vec<String>,
 }

@@ -1,21 +1,28 @@
-//! The tier above C2. It samples now and then, takes over the methods that hold the time, measures them against C2's
-//! code, and gives back what is slower. `docs/above-c2.md` has its rules.
+//! The tier above C2. It compiles the methods that hold the time, lets its code and C2's run by turns, and keeps what
+//! makes the application faster. `docs/above-c2.md` has its rules.
 //!
 //! It knows the JVM and the time only through [`Jvm`] and [`Clock`], so its tests run it on simulated ones.
 
+mod attempts;
+mod compiling;
 mod controller;
-mod counters;
 mod expected_gains;
-mod heat;
 mod host;
 mod judge;
+mod methods;
+mod roots;
 mod samples;
+mod speed;
+mod standing_aside;
 mod status;
-mod takeover;
+mod stress;
+mod stuck_loops;
 mod trial;
+mod turns;
+mod units;
+mod watch;
 
 pub use controller::{Policy, run};
 pub use expected_gains::expected_gains;
 pub use host::{Clock, CounterReading, Jvm, Offer, Offered, Preloaded, SystemClock};
-pub use samples::Samples;
 pub use status::{Activity, Hindrance, State, Summary, Takeover};

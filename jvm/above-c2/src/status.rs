@@ -21,7 +21,7 @@ pub enum State {
 }
 
 impl State {
-    /// Whether the method runs in Lanner's code.
+    /// Whether Lanner has code for the method.
     pub(crate) fn has_code(self) -> bool {
         matches!(self, State::OnTrial | State::Kept | State::Unverified)
     }
@@ -45,6 +45,10 @@ pub struct Takeover {
 impl Takeover {
     pub(crate) fn new(name: String, state: State, share: f64) -> Takeover {
         Takeover { name, state, reasons: Vec::new(), share, speed: None, speed_error: None, compilations: Vec::new() }
+    }
+
+    pub(crate) fn is_accepted(&self) -> bool {
+        matches!(self.state, State::Kept | State::Unverified)
     }
 }
 
@@ -83,6 +87,8 @@ pub struct Summary {
 pub enum Hindrance {
     #[strum(to_string = "the JVM uses under 5% of a CPU")]
     Idle,
+    #[strum(to_string = "C2 is still warming up")]
+    WarmingUp,
     #[strum(to_string = "hardly any time is spent in code that C2 has compiled")]
     NoOptimizedCode,
     #[strum(to_string = "the hot methods that are left were given back, passed over or excluded")]

@@ -1,256 +1,320 @@
-//! Measures new code against C2's, and acts on the result.
+//! Judges a batch by the whole application's speed, and acts on the verdict.
 
+use std::io;
 use std::time::Duration;
 
+use hashbrown::{HashMap, HashSet};
 use lanner_cache::Mark;
-use lanner_protocol::MethodState;
 
-use crate::State;
-use crate::controller::{Controller, Stop};
-use crate::counters::{self, Reading};
-use crate::heat::{Root, has_c2_code};
-use crate::judge::{Comparison, Speed, Window};
-use crate::takeover::Taken;
+use crate::controller::{Controller, MIN_BUSY_CPUS, Stop, TICK};
+use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, Standing, Verdict};
+use crate::methods::Method;
+use crate::samples::share;
+use crate::speed::{SampleShare, Speed, compare};
+use crate::turns::{Side, TURN};
+use crate::units::{self, FINE_CALLS_PER_SECOND, Units};
+use crate::{Hindrance, State};
 
-const WINDOW: Duration = Duration::from_secs(3);
-/// A window is extended this often at most, while its counters move too seldom to be timed.
-const MAX_EXTENSIONS: usize = 3;
-const COUNTER_PERIOD: Duration = Duration::from_millis(15);
-/// After this long, threads have moved to new code, and most of its wrong speculations have failed.
-const SETTLING_TIME: Duration = Duration::from_millis(1300);
-/// How long C2 may take to compile a method again.
-const MAX_RECOMPILATION_TIME: Duration = Duration::from_secs(4);
-/// A method with this share of the samples is retried at once when it deoptimizes.
-const MIN_RETRIED_SHARE: f64 = 0.04;
-/// With `--stress slow`, the code takes this many times as long as C2's.
-const SLOWDOWN: f64 = 1.2;
+/// New code runs for a while first. Its wrong guesses fail, and C2 compiles the methods that only it calls.
+const MIN_BREAK_IN: Duration = Duration::from_millis(1000);
+const MAX_BREAK_IN: Duration = Duration::from_secs(5);
+const BUSY_COMPILERS_SHARE: f64 = 0.15;
+/// Rounds stay close together, however large the budget is.
+const MAX_PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_millis(800);
+/// A batch that loses is split at most this often, and only while it holds this share.
+const MAX_SPLITS: usize = 3;
+const MIN_SPLIT_SHARE: f64 = 0.04;
+/// Slow code on trial may cost the application this share of its time, and this much at once.
+const ALLOWED_LOSS: f64 = 0.01;
+const SAVED_LOSS: Duration = Duration::from_millis(1200);
+/// Beyond this standard error, a method's own figure says nothing.
+const MAX_METHOD_ERROR: f64 = 0.2;
+/// A method is judged only if this share of its samples is in work that was counted.
+const MIN_COUNTED_SHARE: f64 = 0.25;
+const MIN_SAMPLES_TO_TELL: u32 = 20;
 
-/// The methods that were taken over together.
-struct Batch<'a> {
-    members: Vec<Taken>,
-    counters: &'a [String],
+/// The turns of C2's code, of the code that was accepted before, if there is any, and of that with the batch.
+pub struct Trial {
+    pub units: Units,
+    sides: Vec<Side>,
 }
 
-/// How a batch's code compares with the code that it replaced.
-struct Speeds {
-    /// These are in the order of the batch's members.
-    each: Vec<Option<Speed>>,
-    together: Option<Speed>,
-}
-
-/// The measurement for which a method is given back.
-struct Loss {
-    /// What was measured, as the start of a sentence.
-    subject: &'static str,
-    speed: Speed,
-}
-
-impl Batch<'_> {
-    fn speeds(&self, old: &Window, new: &Window) -> Speeds {
-        let changed: Vec<&str> = self.members.iter().map(|member| member.root.name.as_str()).collect();
-        let is_untouched =
-            |method: &&str| !changed.contains(method) && !self.members.iter().any(|member| member.inlines(method));
-        let counters: Vec<&str> = self.counters.iter().map(String::as_str).filter(is_untouched).collect();
-        let comparison = Comparison { old, new, changed: &changed, counters: &counters };
-        Speeds {
-            each: changed.iter().map(|method| comparison.speed(&[method])).collect(),
-            together: comparison.speed(&changed),
-        }
+impl Trial {
+    fn on_c2(&self) -> &Side {
+        &self.sides[0]
     }
 
-    /// Returns a reason to give back the member at `position`.
-    fn loss(&self, position: usize, speeds: &Speeds) -> Option<Loss> {
-        if let Some(loss) = speeds.loss(position) {
-            return Some(loss);
+    pub fn without_batch(&self) -> &Side {
+        &self.sides[self.sides.len() - 2]
+    }
+
+    pub fn with_batch(&self) -> &Side {
+        &self.sides[self.sides.len() - 1]
+    }
+
+    fn rounds(&self) -> usize {
+        self.on_c2().turns.len()
+    }
+
+    fn calls_of(&self, unit: usize) -> u64 {
+        self.sides.iter().flat_map(|side| &side.turns).map(|turn| turn.calls[unit]).sum()
+    }
+
+    /// A unit counts for nothing if it is too coarse, or has been seen inlined after all.
+    fn weights(&self) -> Vec<f64> {
+        let inlined: HashSet<Method> = self.sides.iter().flat_map(|side| side.samples.inlined_methods()).collect();
+        let seconds = TURN.as_secs_f64() * (self.rounds() * self.sides.len()) as f64;
+        let mut weights = Vec::new();
+        for (position, unit) in self.units.all.iter().enumerate() {
+            let is_fine = self.calls_of(position) as f64 >= FINE_CALLS_PER_SECOND / 4.0 * seconds;
+            let is_pacer = self.units.pacer.is_some_and(|pacer| pacer.position == position);
+            weights.push(if (is_fine || is_pacer) && !inlined.contains(&unit.method) { unit.weight } else { 0.0 });
         }
-        // What was measured of an inlined method is its host's copy, and its own code would run untried.
-        let method = &self.members[position].root.name;
-        for (host_position, host) in self.members.iter().enumerate() {
-            if host.inlines(method)
-                && let Some(Loss { speed, .. }) = speeds.loss(host_position)
-            {
-                return Some(Loss { subject: "a method that inlines it runs", speed });
+        weights
+    }
+
+    pub fn evidence(&self) -> Option<Evidence> {
+        let weights = self.weights();
+        let over = |side: &Side| compare(&side.turns, &self.with_batch().turns, &weights);
+        Some(Evidence {
+            over_c2: over(self.on_c2())?,
+            over_accepted: over(self.without_batch())?,
+            rounds: self.rounds(),
+        })
+    }
+
+    fn speed_without_batch(&self) -> Option<Speed> {
+        if self.sides.len() == 2 {
+            return Some(Speed::SAME);
+        }
+        compare(&self.on_c2().turns, &self.without_batch().turns, &self.weights())
+    }
+
+    /// Returns each sampled method's speed over C2's, with its callees.
+    fn method_speeds(&self, whole: Speed) -> HashMap<Method, Speed> {
+        let (old, new) = (&self.on_c2().samples, &self.with_batch().samples);
+        let (old_total, new_total) = (old.outside_compilers(), new.outside_compilers());
+        let new_counts = new.with_callees();
+        let speed_of = |(method, part): (Method, u32)| {
+            let new = SampleShare { part: *new_counts.get(&method)?, total: new_total };
+            Some((method, whole.of_part(SampleShare { part, total: old_total }, new)?))
+        };
+        old.with_callees().into_iter().filter_map(speed_of).collect()
+    }
+
+    /// Returns the methods that run outside the counted work, as in a thread of their own that never ends a call.
+    fn uncounted_methods(&self) -> HashSet<Method> {
+        let called = self.units.all.iter().enumerate().filter(|&(position, _)| self.calls_of(position) > 0);
+        let called: HashSet<&Method> = called.map(|(_, unit)| &unit.method).collect();
+        let mut tallies: HashMap<&Method, SampleShare> = HashMap::new();
+        for stack in self.with_batch().samples.stacks() {
+            let Some(top) = stack.compiled_top() else { continue };
+            let tally = tallies.entry(&top.method).or_insert(SampleShare { part: 0, total: 0 });
+            tally.total += stack.count;
+            if units::innermost(stack, &called).is_some() {
+                tally.part += stack.count;
             }
         }
-        None
+        tallies.retain(|_, tally| {
+            tally.total >= MIN_SAMPLES_TO_TELL && share(tally.part, tally.total) < MIN_COUNTED_SHARE
+        });
+        tallies.into_keys().cloned().collect()
     }
 }
 
-impl Speeds {
-    fn is_clear_gain(&self) -> bool {
-        self.together.is_some_and(Speed::is_clear_gain) && !self.each.iter().flatten().any(|speed| speed.is_loss())
-    }
-
-    fn loss(&self, position: usize) -> Option<Loss> {
-        match self.each[position] {
-            Some(speed) if speed.is_loss() => return Some(Loss { subject: "it runs", speed }),
-            Some(speed) if speed.ratio() >= 1.0 => return None,
-            _ => {}
-        }
-        // A loss that is spread over many methods shows only in their sum.
-        match self.together {
-            Some(speed) if speed.is_loss() => Some(Loss { subject: "it and those that came with it run", speed }),
-            _ => None,
-        }
-    }
+pub enum Ending {
+    Judged(Trial, Evidence, Verdict),
+    NoUnitOfWork,
+    /// Most of the batch has been deoptimized, or the counted work has stopped.
+    Abandoned,
 }
 
 impl Controller<'_> {
-    /// Returns a window of the code as it is afterwards.
-    pub fn try_out(&mut self, members: Vec<Taken>, counters: &[String], before: &Window) -> Result<Window, Stop> {
-        let mut batch = Batch { members, counters };
-        self.retry_early_deoptimizations(&mut batch)?;
-        if self.policy.slows_code {
-            self.slow_down(&mut batch, before)?;
-            self.pause(SETTLING_TIME)?;
+    /// Judges the batch beside the accepted code. After a loss, it looks for a part that gains.
+    pub fn try_out(&mut self, mut batch: Vec<usize>, mut standing: Standing) -> Result<(), Stop> {
+        // These hold the loss, if the batch turns out not to.
+        let mut worse_half = Vec::new();
+        let mut reason = String::new();
+        for _ in 0..=MAX_SPLITS {
+            let (trial, evidence, verdict) = match self.run_trial(&batch, standing, MAX_ROUNDS)? {
+                Ending::Judged(trial, evidence, verdict) => (trial, evidence, verdict),
+                Ending::NoUnitOfWork => {
+                    self.change_summary(|summary| summary.hindrance = Some(Hindrance::NoUnitOfWork));
+                    reason = Hindrance::NoUnitOfWork.to_string();
+                    break;
+                }
+                Ending::Abandoned => return Ok(self.reject(&worse_half, &reason)?),
+            };
+            let method_speeds = trial.method_speeds(evidence.over_c2);
+            self.note_method_speeds(&batch, &method_speeds);
+            if verdict == Verdict::AtLeastAsFast {
+                self.accept(&batch, &trial, evidence, standing)?;
+                batch = std::mem::take(&mut worse_half);
+            } else {
+                reason = self.note_failure(&batch, &trial, evidence, verdict);
+                self.reject(&std::mem::take(&mut worse_half), &reason)?;
+            }
+            batch.retain(|&index| self.has_code(index));
+            if verdict == Verdict::Unproven || batch.len() < 2 || self.share_of(&batch) < MIN_SPLIT_SHARE {
+                break;
+            }
+            worse_half = self.split_off_worse_half(&mut batch, &method_speeds);
+            standing = Standing::Suspect;
+            self.await_allowance()?;
         }
-        let mut after = self.measure_from_now(counters)?;
-        let mut speeds = batch.speeds(before, &after);
-        if !speeds.is_clear_gain() {
-            self.measure(counters, &mut after)?;
-            speeds = batch.speeds(before, &after);
-        }
-        // A deoptimized member ran in the interpreter, which says nothing of the others.
-        if batch.members.iter().any(|member| !self.is_in_use(member.index)) {
-            speeds.together = None;
-        }
+        batch.extend(worse_half);
+        self.reject(&batch, &reason)?;
+        Ok(self.run_accepted()?)
+    }
 
-        let mut given_back = Vec::new();
-        for (position, member) in batch.members.iter().enumerate() {
-            if !self.is_in_use(member.index) {
+    pub fn run_trial(&mut self, batch: &[usize], standing: Standing, max_rounds: usize) -> Result<Ending, Stop> {
+        let accepted: Vec<usize> = self.accepted().into_iter().filter(|index| !batch.contains(index)).collect();
+        let all = [&accepted, batch].concat();
+        self.judged_batch_size = self.in_states(&[State::OnTrial]).len();
+        let started = self.clock.now();
+        if standing == Standing::New {
+            self.break_in(batch)?;
+        }
+        let break_in_time = self.clock.now() - started;
+        let Some(units) = self.choose_units(&all)? else { return Ok(Ending::NoUnitOfWork) };
+        let mut sides = vec![Side::default(), Side { attempts: all, ..Side::default() }];
+        if !accepted.is_empty() {
+            sides.insert(1, Side { attempts: accepted, ..Side::default() });
+        }
+        let mut trial = Trial { units, sides };
+        loop {
+            self.collect_samples()?;
+            self.run_round(&mut trial.sides, &trial.units)?;
+            self.pause(Duration::ZERO)?;
+            let lost: Vec<usize> = batch.iter().copied().filter(|&index| !self.has_code(index)).collect();
+            if lost.len() == batch.len() || 2.0 * self.share_of(&lost) > self.share_of(batch) {
+                return Ok(Ending::Abandoned);
+            }
+            if self.was_idle(&mut trial) {
+                self.await_load()?;
                 continue;
             }
-            let speed = speeds.each[position];
-            self.change_takeover(member.index, |takeover| {
-                takeover.speed = speed.map(Speed::ratio);
-                takeover.speed_error = speed.map(|speed| speed.relative_error * speed.ratio());
-            });
-            if let Some(loss) = batch.loss(position, &speeds) {
-                self.give_back(member.index, describe(loss.subject, loss.speed))?;
-                given_back.push(position);
-            } else {
-                self.keep(member.index, speed);
-            }
-        }
-        if given_back.is_empty() { Ok(after) } else { self.confirm_losses(&batch, &given_back, &after) }
-    }
-
-    fn keep(&mut self, index: usize, speed: Option<Speed>) {
-        let reason = match speed {
-            Some(speed) => describe("it runs", speed),
-            None => "nothing measures its work well enough".into(),
-        };
-        if speed.is_some_and(Speed::rules_out_a_loss) {
-            self.settle(index, State::Kept, reason);
-            self.remember(index, Mark::Kept);
-        } else {
-            self.settle(index, State::Unverified, reason);
-            self.remember(index, Mark::Unverified);
-        }
-    }
-
-    /// Measures C2's code once more. If that is slower now, the work or the machine changed, and not the code.
-    fn confirm_losses(&mut self, batch: &Batch, given_back: &[usize], ours: &Window) -> Result<Window, Stop> {
-        let methods: Vec<_> = given_back.iter().map(|&position| batch.members[position].root.name.clone()).collect();
-        self.await_c2(&methods)?;
-        self.pause(SETTLING_TIME)?;
-        let c2_again = self.measure_from_now(batch.counters)?;
-        let speeds = batch.speeds(&c2_again, ours);
-        for (&position, method) in given_back.iter().zip(methods) {
-            let index = batch.members[position].index;
-            let is_refuted = speeds.each[position].is_some_and(|speed| speed.ratio() > 1.0 + speed.relative_error);
-            let trials = self.takeovers.iter().filter(|takeover| takeover.name == method && takeover.speed.is_some());
-            if is_refuted && trials.count() == 1 {
-                self.settle(index, State::GivenBack, "C2's code is slower now, so it gets another trial".into());
-            } else {
-                self.attempts_left.insert(method, 0);
-                self.remember(index, Mark::GivenBack);
-            }
-        }
-        Ok(c2_again)
-    }
-
-    /// Most wrong speculations fail at once. A method that matters is then retried without waiting for the next look.
-    fn retry_early_deoptimizations(&mut self, batch: &mut Batch) -> Result<(), Stop> {
-        loop {
-            self.pause(SETTLING_TIME)?;
-            let needs_retry =
-                |member: &mut Taken| !self.is_in_use(member.index) && member.root.share >= MIN_RETRIED_SHARE;
-            let roots: Vec<_> = batch.members.extract_if(.., needs_retry).map(|member| member.root).collect();
-            if roots.is_empty() {
-                return Ok(());
-            }
-            let methods: Vec<_> = roots.iter().map(|root| root.name.clone()).collect();
-            let states = self.await_c2(&methods)?;
-            for (root, state) in roots.into_iter().zip(states) {
-                if has_c2_code(&state) && self.may_try(&root.name) {
-                    batch.members.extend(self.take(Root { state, ..root }, None)?);
+            if trial.rounds() >= MIN_ROUNDS {
+                let Some(evidence) = trial.evidence() else { return Ok(Ending::NoUnitOfWork) };
+                let is_cut_short = (trial.rounds() >= max_rounds).then_some(Verdict::Unproven);
+                if let Some(verdict) = judge::verdict(evidence, standing).or(is_cut_short) {
+                    tracing::info!(
+                        "{} methods with {:.0}% of the time: {verdict:?}, {evidence:.3?}",
+                        batch.len(),
+                        100.0 * self.share_of(batch)
+                    );
+                    self.charge_loss(evidence.over_c2, break_in_time + TURN * trial.rounds() as u32);
+                    return Ok(Ending::Judged(trial, evidence, verdict));
                 }
             }
+            self.compile_for(MAX_PAUSE_BETWEEN_ROUNDS)?;
         }
     }
 
-    /// Waits a while for C2 to compile these methods again, and returns their states.
-    fn await_c2(&mut self, methods: &[String]) -> Result<Vec<MethodState>, Stop> {
-        let deadline = self.clock.now() + MAX_RECOMPILATION_TIME;
+    fn break_in(&mut self, batch: &[usize]) -> Result<(), Stop> {
+        self.collect_samples()?;
+        self.breaking_in = batch.to_vec();
+        let started = self.clock.now();
         loop {
-            let states = self.jvm.inspect(methods)?;
-            if states.iter().all(has_c2_code) || self.clock.now() >= deadline {
-                return Ok(states);
+            self.pause(TICK)?;
+            self.compile_for(TICK)?;
+            let are_compilers_busy = self.take_samples()?.share_of_compilers() > BUSY_COMPILERS_SHARE;
+            if self.clock.now() - started >= if are_compilers_busy { MAX_BREAK_IN } else { MIN_BREAK_IN } {
+                break;
             }
-            self.pause(SETTLING_TIME / 8)?;
         }
+        self.breaking_in.clear();
+        Ok(self.run_accepted()?)
     }
 
-    /// Finds how fast each method is, and compiles it again to waste its gain and more.
-    fn slow_down(&mut self, batch: &mut Batch, before: &Window) -> Result<(), Stop> {
-        let unhindered = self.measure_from_now(batch.counters)?;
-        let speeds = batch.speeds(before, &unhindered);
-        for (member, speed) in std::mem::take(&mut batch.members).into_iter().zip(speeds.each) {
-            let ratio = speed.or(speeds.together).map_or(1.0, Speed::ratio);
-            self.give_back(member.index, format!("--stress slow is to slow it down from {ratio:.2}x"))?;
-            let wasted_share = (1.0 - 1.0 / (SLOWDOWN * ratio)).clamp(0.0, 0.99);
-            batch.members.extend(self.take(member.root, Some(wasted_share as f32))?);
+    /// Takes back the last round if the application did next to nothing in it.
+    fn was_idle(&self, trial: &mut Trial) -> bool {
+        let cpu_seconds: f64 =
+            trial.sides.iter().filter_map(|side| side.turns.last()).map(|turn| turn.cpu_seconds).sum();
+        let was_idle = cpu_seconds < MIN_BUSY_CPUS * TURN.as_secs_f64();
+        if was_idle {
+            trial.sides.iter_mut().for_each(|side| drop(side.turns.pop()));
         }
+        was_idle
+    }
+
+    fn accept(&mut self, batch: &[usize], trial: &Trial, evidence: Evidence, standing: Standing) -> io::Result<()> {
+        let uncounted = trial.uncounted_methods();
+        let reason = describe("with it the application runs", evidence.over_c2, "C2's speed");
+        for &index in batch {
+            if uncounted.contains(&self.attempts[index].method) {
+                self.reject(&[index], "nothing counts the work that it does")?;
+            } else if self.has_code(index) {
+                self.settle(index, State::Kept, &reason);
+                self.remember(index, Mark::Kept);
+            }
+        }
+        self.run_accepted()?;
+        self.note_verified(&trial.units, trial.with_batch(), evidence.over_c2, standing == Standing::Accepted);
         Ok(())
     }
 
-    fn measure_from_now(&mut self, counters: &[String]) -> Result<Window, Stop> {
-        self.jvm.collect_samples()?;
-        let mut window = Window::default();
-        self.measure(counters, &mut window)?;
-        Ok(window)
+    /// Returns the reason to give for the methods that go back.
+    fn note_failure(&mut self, batch: &[usize], trial: &Trial, evidence: Evidence, verdict: Verdict) -> String {
+        let subject = match verdict {
+            Verdict::Slower => "with its batch the application runs",
+            _ => "its batch was not shown to be as fast: with it the application runs",
+        };
+        let reason = describe(subject, evidence.over_accepted, "the speed");
+        for &index in batch {
+            if self.has_code(index) {
+                self.settle(index, State::OnTrial, &reason);
+            }
+        }
+        if let Some(speed) = trial.speed_without_batch() {
+            self.note_verified(&trial.units, trial.without_batch(), speed, true);
+            if judge::is_clear_loss(speed, trial.rounds()) {
+                self.watch.demand_audit();
+            }
+        }
+        reason
     }
 
-    /// Adds a few seconds of samples and of the counters' costs to the window.
-    pub fn measure(&mut self, counters: &[String], window: &mut Window) -> Result<(), Stop> {
-        let earlier_costs = window.costs.clone();
-        let mut readings = vec![Vec::new(); counters.len()];
-        self.jvm.start_counting();
-        for _ in 0..=MAX_EXTENSIONS {
-            let end = self.clock.now() + WINDOW;
-            while !counters.is_empty() && self.clock.now() < end {
-                let reading = self.jvm.read_counters(counters)?;
-                for (series, count) in readings.iter_mut().zip(reading.counts) {
-                    series.push(Reading { cpu_time: reading.cpu_time, count });
-                }
-                self.clock.sleep(COUNTER_PERIOD);
-            }
-            self.pause(end.saturating_sub(self.clock.now()))?;
-            window.samples.extend(self.jvm.collect_samples()?);
-            for (counter, series) in counters.iter().zip(&readings) {
-                let mut costs = earlier_costs.get(counter).cloned().unwrap_or_default();
-                costs.extend(counters::seconds_per_count(series));
-                window.costs.insert(counter.clone(), costs);
-            }
-            if !window.is_too_short() {
-                break;
-            }
+    fn note_method_speeds(&mut self, batch: &[usize], speeds: &HashMap<Method, Speed>) {
+        for &index in batch {
+            let speed = speeds.get(&self.attempts[index].method).filter(|speed| speed.error <= MAX_METHOD_ERROR);
+            self.change_takeover(index, |takeover| {
+                takeover.speed = speed.map(|speed| speed.ratio());
+                takeover.speed_error = speed.map(|speed| speed.error * speed.ratio());
+            });
+        }
+    }
+
+    /// Leaves in the batch the methods that look best by their own samples, up to half of its share.
+    fn split_off_worse_half(&self, batch: &mut Vec<usize>, speeds: &HashMap<Method, Speed>) -> Vec<usize> {
+        let merit = |index: usize| {
+            speeds.get(&self.attempts[index].method).map_or(0.0, |speed| speed.log_ratio / speed.error.max(0.01))
+        };
+        batch.sort_by(|&first, &second| merit(second).total_cmp(&merit(first)));
+        let half = self.share_of(batch) / 2.0;
+        let length = (1..batch.len()).take_while(|&length| self.share_of(&batch[..length]) <= half).last();
+        batch.split_off(length.unwrap_or(1))
+    }
+
+    fn charge_loss(&mut self, speed: Speed, exposure: Duration) {
+        let lost = exposure.mul_f64((1.0 - speed.ratio()).max(0.0));
+        self.loss_repaid_at = self.loss_repaid_at.max(self.clock.now()) + lost.div_f64(ALLOWED_LOSS);
+    }
+
+    /// Whether earlier losses leave room for another trial.
+    pub fn has_allowance(&self) -> bool {
+        self.loss_repaid_at <= self.clock.now() + SAVED_LOSS.div_f64(ALLOWED_LOSS)
+    }
+
+    fn await_allowance(&mut self) -> Result<(), Stop> {
+        while !self.has_allowance() {
+            self.pause(TICK)?;
+            self.collect_samples()?;
         }
         Ok(())
     }
 }
 
-fn describe(subject: &str, speed: Speed) -> String {
-    format!("{subject} at {:.2}x C2's speed, give or take {:.0}%", speed.ratio(), 100.0 * speed.relative_error)
+fn describe(subject: &str, speed: Speed, object: &str) -> String {
+    format!("{subject} at {:.2}x {object}, give or take {:.0}%", speed.ratio(), 100.0 * speed.error)
 }

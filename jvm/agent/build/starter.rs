@@ -7,8 +7,15 @@ use std::{env, fs};
 use crate::Result;
 use crate::jdk::run;
 
-pub const SOURCES: &[&str] =
-    &["../conditions/src", "../sampler/src", "../starter", "../vm-structs/src", "../../Cargo.lock", "../../Cargo.toml"];
+pub const SOURCES: &[&str] = &[
+    "../conditions/src",
+    "../sampler/src",
+    "../starter",
+    "../switch/src",
+    "../vm-structs/src",
+    "../../Cargo.lock",
+    "../../Cargo.toml",
+];
 
 /// Returns the library, in `out`.
 pub fn build(out: &Path) -> Result<PathBuf> {

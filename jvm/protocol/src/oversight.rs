@@ -11,23 +11,32 @@ pub enum Order {
     Sample {
         period_ms: u32,
     },
-    /// Stop sampling, and let go of the methods that were named.
+    /// Stop sampling and counting, and let go of the methods that were named.
     Rest,
     /// The samples since the last such order. The starter sends them as a frame of their own, ahead of the report.
     Collect,
     /// The methods outside the JDK that have optimized code.
     Survey,
     Inspect(Vec<String>),
-    /// How often each has been called or has looped outside optimized code.
+    /// Chooses the methods whose calls are counted.
     Count(Vec<String>),
-    /// The agent requests a compilation, if it still finds the method. Installed code bans inlining it.
+    /// The calls so far. Optimized code is counted from here until the next `Switch`, `Release` or `Rest`.
+    ReadCounts,
+    /// These compilations' code is to run, and C2's in place of all other.
+    Switch(Vec<u32>),
+    /// Keeps HotSpot's compilers from inlining a method that has been inspected, or lets them again.
+    BanInlining {
+        method: String,
+        is_banned: bool,
+    },
+    /// The agent requests a compilation, if it still finds the method. The code waits for a `Switch`.
     Offer {
         method: String,
         osr_bci: Option<u32>,
     },
     /// Makes the threads in this code leave it.
     Evict(Vec<LoopCode>),
-    /// Discards these compilations' code, and lifts their bans.
+    /// Discards these compilations' code.
     Release(Vec<u32>),
     /// The compilations whose code is no longer in use.
     ListLost,
@@ -49,9 +58,16 @@ pub enum Report {
     Methods(Vec<String>),
     States(Vec<MethodState>),
     Counts(Vec<u64>),
+    /// A compilation that is wanted runs only once its method has code from C2.
+    Running(Vec<u32>),
     Lost(Vec<u32>),
-    Preloaded { id: u32 },
-    NotPreloaded { why: String, is_transient: bool },
+    Preloaded {
+        id: u32,
+    },
+    NotPreloaded {
+        why: String,
+        is_transient: bool,
+    },
 }
 
 /// All zero for a method that is gone.

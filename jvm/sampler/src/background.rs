@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use lanner_vm_structs::memory;
+
 use crate::buffer::Buffer;
 use crate::decode::Decoder;
 use crate::handler::{Enabled, Target};
 use crate::layout::Layout;
 use crate::tally::Tally;
 use crate::timers::Timers;
-use crate::{Profile, Result, memory, signal, threads, without_panic};
+use crate::{Profile, Result, signal, threads, without_panic};
 
 /// Code and classes seldom vanish within this time of a sample. It is also the least time between scans.
 const DRAIN_INTERVAL: Duration = Duration::from_millis(50);

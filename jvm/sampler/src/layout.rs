@@ -1,10 +1,11 @@
 //! Where this JVM keeps what the sampler reads. A field is an offset, unless its comment says otherwise.
 
 use lanner_vm_structs::VmStructs;
+use lanner_vm_structs::code_cache::CodeCache;
 
 use crate::Result;
-use crate::memory::{self, Bytes};
-use crate::walk::{CodeCache, Interpreter};
+use crate::walk::Interpreter;
+use lanner_vm_structs::memory::{self, Bytes};
 
 pub struct Layout {
     pub thread: ThreadLayout,
@@ -90,7 +91,7 @@ pub struct MethodLayout {
 
 impl Layout {
     pub fn new(vm: VmStructs, java_thread: usize) -> Result<Layout> {
-        let heap = static_pointer(vm, "Universe::_collectedHeap")?;
+        let heap = vm.static_pointer("Universe::_collectedHeap")?;
         Ok(Layout {
             thread: ThreadLayout::new(vm, java_thread)?,
             frame: FrameLayout::new(vm)?,
@@ -130,7 +131,7 @@ impl FrameLayout {
             call_wrapper_anchor: vm.offset("JavaCallWrapper::_anchor")?,
             upcall_data: vm.offset("UpcallStub::_frame_data_offset")?,
             upcall_anchor: vm.offset("UpcallStub::FrameData::jfa")?,
-            call_stub_return: static_pointer(vm, "StubRoutines::_call_stub_return_address")?,
+            call_stub_return: vm.static_pointer("StubRoutines::_call_stub_return_address")?,
             continuation_return: vm.address("ContinuationEntry::_return_pc")?,
         })
     }
@@ -181,14 +182,6 @@ impl MethodLayout {
             symbol_length: vm.offset("Symbol::_length")?,
             symbol_body: vm.offset("Symbol::_body")?,
         })
-    }
-}
-
-/// Returns the value of a static field that the VM sets while it starts.
-pub fn static_pointer(vm: VmStructs, field: &str) -> Result<usize> {
-    match memory::word(vm.address(field)?) {
-        Some(0) | None => Err(format!("this JVM has not set {field}")),
-        Some(value) => Ok(value),
     }
 }
 

@@ -8,7 +8,6 @@ mod buffer;
 mod decode;
 mod handler;
 mod layout;
-mod memory;
 mod profile;
 mod signal;
 mod tally;
@@ -21,7 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use lanner_vm_structs::VmStructs;
+use lanner_vm_structs::{VmStructs, memory};
 
 use background::{Background, Shared, lock};
 use layout::Layout;

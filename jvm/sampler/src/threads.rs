@@ -6,7 +6,7 @@ use std::time::Duration;
 use libc::pid_t;
 
 use crate::handler::Role;
-use crate::memory;
+use lanner_vm_structs::memory;
 
 pub fn list() -> std::io::Result<Vec<pid_t>> {
     let mut threads = Vec::new();

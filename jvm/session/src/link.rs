@@ -7,15 +7,12 @@ use std::time::{Duration, Instant};
 use lanner_cache::Oracle;
 use lanner_client::Reused;
 use lanner_metadata::{MethodId, Question, Reply};
-use lanner_protocol::{FromAgent, FromCompiler, LoopCode, MethodState, Order, Report, Reuse, receive, send};
+use lanner_protocol::{FromAgent, FromCompiler, MethodState, Order, Report, Reuse, receive, send};
 use lanner_sampler::Profile;
-
-use crate::Tier;
 
 pub struct Link {
     input: BufReader<File>,
     output: PipeWriter,
-    tier: Tier,
     waited: Duration,
 }
 
@@ -24,8 +21,8 @@ pub fn out_of_turn<T>(message: impl std::fmt::Debug) -> io::Result<T> {
 }
 
 impl Link {
-    pub fn new(input: File, output: PipeWriter, tier: Tier) -> Link {
-        Link { input: BufReader::new(input), output, tier, waited: Duration::ZERO }
+    pub fn new(input: File, output: PipeWriter) -> Link {
+        Link { input: BufReader::new(input), output, waited: Duration::ZERO }
     }
 
     pub fn send(&mut self, message: &FromCompiler) -> io::Result<()> {
@@ -78,13 +75,6 @@ impl Link {
             other => out_of_turn(other),
         }
     }
-
-    /// Returns C2's code for the loop that the reused code enters, in which a thread would otherwise stay.
-    fn competing_osr_code(&mut self, reused: &Reused) -> io::Result<Vec<LoopCode>> {
-        let (Tier::AboveC2, Some(bci)) = (self.tier, reused.osr_bci) else { return Ok(Vec::new()) };
-        let states = self.inspect(std::slice::from_ref(&reused.name))?;
-        Ok(states.into_iter().flat_map(|state| state.loops).filter(|code| code.bci == bci).collect())
-    }
 }
 
 impl Oracle for Link {
@@ -111,14 +101,8 @@ impl lanner_client::Jvm for Link {
     }
 
     fn preload(&mut self, method: MethodId, reused: &Reused, code: Reuse) -> io::Result<Result<u32, String>> {
-        let competing = self.competing_osr_code(reused)?;
         match self.order(Order::Preload { method, osr_bci: reused.osr_bci, reuse: Box::new(code) })? {
-            Report::Preloaded { id } => {
-                if !competing.is_empty() {
-                    self.command(Order::Evict(competing))?;
-                }
-                Ok(Ok(id))
-            }
+            Report::Preloaded { id } => Ok(Ok(id)),
             Report::NotPreloaded { why, .. } => Ok(Err(why)),
             other => out_of_turn(other),
         }

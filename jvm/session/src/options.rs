@@ -29,6 +29,8 @@ pub enum Stress {
     Verify,
     /// Above C2: take over all that C2 compiles outside the JDK, at once and for good
     Takeover,
+    /// With takeover: keep switching between Lanner's code and C2's
+    Switch,
     /// Above C2: make the code 20% slower than C2's, so that it is given back
     Slow,
 }

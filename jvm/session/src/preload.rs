@@ -26,7 +26,7 @@ impl<'a> Preloader<'a> {
         }
         let started = thread_cpu_time();
         let options = &session.options;
-        // Above C2, only code that has come through a trial may skip it.
+        // Above C2, only code that has come through a trial may run ahead of the next one.
         let is_wanted = |method: &str, marks: &[Mark]| {
             options.selects(method) && (options.tier == Tier::ReplaceC2 || !marks.is_empty())
         };

@@ -102,7 +102,7 @@ fn start_threads(session: &Arc<Session>, config: &Config, output: &mut impl Writ
 fn start_channel(session: Arc<Session>) -> io::Result<Channel> {
     let (requests, to_compiler) = io::pipe()?;
     let (from_compiler, replies) = io::pipe()?;
-    let link = Link::new(File::from(OwnedFd::from(requests)), replies, session.options.tier);
+    let link = Link::new(File::from(OwnedFd::from(requests)), replies);
     thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         // The agent waits on this channel, and only the end of the process tells it to stop.
         drop(catch_unwind(AssertUnwindSafe(|| channel::serve(&session, link))));

@@ -11,6 +11,7 @@ mod natives;
 mod options;
 mod pipe;
 mod room;
+mod switch;
 mod tier_thread;
 mod vm;
 

@@ -13,7 +13,7 @@ use lanner_sampler::Sampler;
 
 use crate::pipe::Pipe;
 use crate::room::{self, Need};
-use crate::{compiler, loader, starter, without_panic};
+use crate::{compiler, loader, starter, switch, without_panic};
 
 /// A pipe holds no more than this.
 const MAX_READ_BYTES: usize = 64 << 10;
@@ -45,6 +45,7 @@ pub fn register(env: &mut JNIEnv, class: &JClass) -> Result<()> {
         method("stopSampling", "()V", stop_sampling as _),
         method("sendSamples", "(JJ)V", send_samples as _),
     ];
+    env.register_native_methods(class, &switch::methods())?;
     Ok(env.register_native_methods(class, &methods)?)
 }
 
@@ -52,12 +53,12 @@ pub fn register_for_loader(env: &mut JNIEnv, class: &JClass) -> Result<()> {
     Ok(env.register_native_methods(class, &[method("jarEntry", "(Ljava/lang/String;)[B", jar_entry as _)])?)
 }
 
-fn method(name: &str, signature: &str, function: *mut c_void) -> NativeMethod {
+pub fn method(name: &str, signature: &str, function: *mut c_void) -> NativeMethod {
     NativeMethod { name: name.into(), sig: signature.into(), fn_ptr: function }
 }
 
 /// Runs a method's body, and throws its error in Java unless an exception is already on its way.
-fn throwing<'local, T: Default>(mut env: JNIEnv<'local>, body: impl FnOnce(&mut JNIEnv<'local>) -> Result<T>) -> T {
+pub fn throwing<'local, T: Default>(mut env: JNIEnv<'local>, body: impl FnOnce(&mut JNIEnv<'local>) -> Result<T>) -> T {
     without_panic(|| body(&mut env)).unwrap_or_else(|error| {
         let class = match error.downcast_ref::<io::Error>().map(io::Error::kind) {
             Some(ErrorKind::TimedOut) => "java/io/InterruptedIOException",

@@ -2,6 +2,9 @@
 //!
 //! They are constant, and complete as soon as the VM's library is loaded. A field is named `Type::_field`.
 
+pub mod code_cache;
+pub mod memory;
+
 use std::ffi::{CStr, CString, c_char, c_void};
 
 /// An error says in words what this JVM lacks.
@@ -58,6 +61,14 @@ impl VmStructs {
             0 => Err(missing(field)),
             _ => Ok(address),
         })
+    }
+
+    /// Returns the value of a static field that the VM sets while it starts.
+    pub fn static_pointer(&self, field: &str) -> Result<usize> {
+        match memory::word(self.address(field)?) {
+            Some(0) | None => Err(format!("this JVM has not set {field}")),
+            Some(value) => Ok(value),
+        }
     }
 
     pub fn size_of(&self, type_name: &str) -> Result<usize> {

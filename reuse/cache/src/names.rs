@@ -99,7 +99,6 @@ impl Name {
 #[strum(serialize_all = "snake_case")]
 pub enum Mark {
     Kept,
-    Unverified,
     GivenBack,
     Crashed,
 }

@@ -177,7 +177,16 @@ impl Cache {
         }
     }
 
+    /// The latest verdict on an entry replaces the one before.
     pub fn mark(&self, namespace: &Namespace, name: Name, mark: Mark) -> io::Result<()> {
+        let outdated = match mark {
+            Mark::Kept => Some(name.marked(Mark::GivenBack)),
+            Mark::GivenBack => Some(name.marked(Mark::Kept)),
+            Mark::Crashed => None,
+        };
+        if let Some(outdated) = outdated.filter(|file| self.index(namespace, |files| files.contains(file))) {
+            self.remove(namespace, outdated)?;
+        }
         if self.index(namespace, |files| files.contains(&name.entry()) && files.insert(name.marked(mark))) {
             self.store.write(&namespace.path(name.marked(mark)), Vec::new())?;
         }

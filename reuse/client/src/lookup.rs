@@ -214,9 +214,6 @@ impl Search<'_> {
         if variant.marks.contains(&Mark::Crashed) {
             return Err(Miss::new(Cause::Crashed, "its code crashed a JVM"));
         }
-        if variant.marks.contains(&Mark::GivenBack) {
-            return Ok(Found::Declined(Decline::GivenBackBefore));
-        }
 
         let code = std::mem::take(&mut entry.code);
         let reused = Reused::new(&self.live.symbols, &valid, entry.header.osr_bci, &code);

@@ -32,7 +32,6 @@ struct Pending {
 pub struct Preloaded {
     pub compilation: u32,
     pub code: Reused,
-    pub marks: Vec<Mark>,
 }
 
 pub struct Preloader<'a> {
@@ -59,7 +58,7 @@ impl<'a> Preloader<'a> {
                 newer_feedback = Feedback::default();
             }
             let Ok(entry) = client.decode(&variant) else { continue };
-            let is_sound = variant.marks.iter().all(|mark| matches!(mark, Mark::Kept | Mark::Unverified));
+            let is_sound = variant.marks.iter().all(|mark| *mark == Mark::Kept);
             if is_sound && !newer_feedback.refutes(&entry) && is_wanted(&entry.header.method, &variant.marks) {
                 pending.push(Pending { variant, blocker: None });
             }
@@ -137,7 +136,7 @@ impl<'a> Preloader<'a> {
             history.was_preloaded = true;
         });
         self.client.note_hit(compilation, variant.name, entry);
-        Ok(Ok(Preloaded { compilation, code: reused, marks: variant.marks.clone() }))
+        Ok(Ok(Preloaded { compilation, code: reused }))
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::insert_bounded;
 use crate::layout::MethodLayout;
-use crate::memory::{self, Bytes};
 use crate::tally::Names;
+use lanner_vm_structs::memory::{self, Bytes};
 
 #[derive(Default)]
 pub struct Methods(HashMap<usize, Known>);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::CodeKind;
 use crate::layout::{Layout, NmethodLayout};
-use crate::memory::{self, Bytes};
+use lanner_vm_structs::memory::{self, Bytes};
 
 /// The offset that stands for no scope, and ends a chain of them.
 const NO_SCOPE: usize = 0;

@@ -1,6 +1,6 @@
 //! Recognizes the few x86-64 instructions that tell how much of a compiled frame exists, and those that call.
 
-use super::code_cache::Blob;
+use lanner_vm_structs::code_cache::Blob;
 
 /// A prologue's stack adjustment is followed by no more than the entry barrier and a few moves.
 const MAX_BYTES_AFTER_ADJUSTMENT: usize = 48;

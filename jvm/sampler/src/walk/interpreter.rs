@@ -6,8 +6,7 @@ use lanner_vm_structs::VmStructs;
 
 use super::stack::{ThreadStack, slot};
 use crate::Result;
-use crate::layout::static_pointer;
-use crate::memory::{self, Bytes};
+use lanner_vm_structs::memory::{self, Bytes};
 
 /// The slots of a frame, in words from its fp. The VM's tables give only the first.
 pub const CALLER_SP: isize = -1;
@@ -36,7 +35,7 @@ pub struct Entry {
 
 impl Interpreter {
     pub fn new(vm: VmStructs) -> Result<Interpreter> {
-        let queue = static_pointer(vm, "AbstractInterpreter::_code")?;
+        let queue = vm.static_pointer("AbstractInterpreter::_code")?;
         let (buffer, end) = (vm.offset("StubQueue::_stub_buffer")?, vm.offset("StubQueue::_queue_end")?);
         let (size, description) =
             (vm.offset("InterpreterCodelet::_size")?, vm.offset("InterpreterCodelet::_description")?);

@@ -5,7 +5,6 @@
 
 #![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
-mod code_cache;
 mod instructions;
 mod interpreter;
 mod registers;
@@ -14,10 +13,10 @@ mod top_frame;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+use lanner_vm_structs::code_cache::{Blob, Kind};
+
 use crate::buffer::{End, Frames, MAX_FRAMES, PhysicalFrame};
 use crate::layout::Layout;
-pub use code_cache::CodeCache;
-use code_cache::{Blob, Kind};
 pub use interpreter::Interpreter;
 pub use registers::Registers;
 pub use stack::ThreadStack;

@@ -3,11 +3,11 @@
 //! The kind of code suggests a few places for the return address, the likeliest first. A guess is accepted only if the
 //! walk from it reaches a proper end, since a stack is full of stale return addresses.
 
-use super::code_cache::{Blob, Kind};
 use super::instructions::{self, Call};
 use super::stack::slot;
 use super::{Cursor, Registers, Walker, interpreter};
 use crate::buffer::{End, PhysicalFrame};
+use lanner_vm_structs::code_cache::{Blob, Kind};
 
 /// This bounds the handler's time, since each guess may cost a walk.
 pub const MAX_GUESSES: u32 = 8;

@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use lanner_above_c2::{
-    Activity, CounterReading, Jvm, Offer, Offered, Policy, Preloaded, Samples, SystemClock, Takeover,
+    Activity, CounterReading, Jvm, Offer, Offered, Policy, Preloaded, Summary, SystemClock, Takeover,
 };
 use lanner_cache::Mark;
 use lanner_driver::process_cpu_time;
 use lanner_protocol::{FromAgent, FromCompiler, LoopCode, MethodState, Order, Report};
+use lanner_sampler::Profile;
 
 use self::cpu_clock::ApplicationCpuClock;
 use crate::Stress;
@@ -25,6 +26,7 @@ struct LiveJvm<'a> {
     channel: Channel<'a>,
     preloader: Option<Preloader<'a>>,
     cpu_clock: ApplicationCpuClock,
+    counted: Vec<String>,
 }
 
 /// Returns only when the agent is gone.
@@ -35,10 +37,12 @@ pub fn run(mut channel: Channel) -> io::Result<()> {
         start_after: Duration::from_secs(options.start_after.into()),
         cpu_budget_percent: options.cpu_budget.unwrap_or_else(limits::default_cpu_budget_percent),
         takes_everything: options.stress.contains(&Stress::Takeover),
+        keeps_switching: options.stress.contains(&Stress::Switch),
         slows_code: options.stress.contains(&Stress::Slow),
     };
     let preloader = if policy.takes_everything { None } else { Preloader::new(session, &mut channel.link) };
-    let mut jvm = LiveJvm { channel, preloader, cpu_clock: ApplicationCpuClock::new(session.jvm_pid) };
+    let mut jvm =
+        LiveJvm { channel, preloader, cpu_clock: ApplicationCpuClock::new(session.jvm_pid), counted: Vec::new() };
     let Err(error) = lanner_above_c2::run(&mut jvm, &SystemClock { jvm_start: session.jvm_start }, policy);
     Err(error)
 }
@@ -48,8 +52,8 @@ impl Jvm for LiveJvm<'_> {
         self.channel.link.command(Order::Sample { period_ms })
     }
 
-    fn collect_samples(&mut self) -> io::Result<Samples> {
-        Ok(Samples::new(self.channel.link.collect_samples()?))
+    fn collect_samples(&mut self) -> io::Result<Profile> {
+        self.channel.link.collect_samples()
     }
 
     fn rest(&mut self) -> io::Result<()> {
@@ -69,13 +73,22 @@ impl Jvm for LiveJvm<'_> {
         self.channel.link.inspect(methods)
     }
 
-    fn start_counting(&mut self) {
+    fn count_calls(&mut self, methods: &[String]) -> io::Result<()> {
+        // Finding a method costs the agent a list of all classes, and each look asks for the same ones.
+        if self.counted != methods {
+            self.counted = methods.to_vec();
+            self.channel.link.command(Order::Count(methods.to_vec()))?;
+        }
+        Ok(())
+    }
+
+    fn start_timing(&mut self) {
         // HotSpot starts and ends compiler threads as it goes.
         self.cpu_clock = ApplicationCpuClock::new(self.channel.session.jvm_pid);
     }
 
-    fn read_counters(&mut self, methods: &[String]) -> io::Result<CounterReading> {
-        match self.channel.link.order(Order::Count(methods.to_vec()))? {
+    fn read_counters(&mut self) -> io::Result<CounterReading> {
+        match self.channel.link.order(Order::ReadCounts)? {
             Report::Counts(counts) => Ok(CounterReading { cpu_time: self.cpu_clock.read(), counts }),
             other => out_of_turn(other),
         }
@@ -109,6 +122,17 @@ impl Jvm for LiveJvm<'_> {
         }
     }
 
+    fn switch_to(&mut self, compilations: &[u32]) -> io::Result<Vec<u32>> {
+        match self.channel.link.order(Order::Switch(compilations.to_vec()))? {
+            Report::Running(running) => Ok(running),
+            other => out_of_turn(other),
+        }
+    }
+
+    fn ban_inlining(&mut self, method: &str, is_banned: bool) -> io::Result<()> {
+        self.channel.link.command(Order::BanInlining { method: method.into(), is_banned })
+    }
+
     fn evict(&mut self, code: LoopCode) -> io::Result<()> {
         self.channel.link.command(Order::Evict(vec![code]))
     }
@@ -131,25 +155,19 @@ impl Jvm for LiveJvm<'_> {
         let Some(preloader) = &mut self.preloader else { return Ok(Vec::new()) };
         let installed = preloader.sweep(&mut self.channel.link)?;
         if preloader.pause().is_none() {
-            self.stop_preloading()?;
+            self.preloader = None;
+            self.channel.link.command(Order::Forget)?;
         }
         let describe = |entry: lanner_client::Preloaded| Preloaded {
             method: entry.code.name,
             compilation: entry.compilation,
-            was_kept: entry.marks.contains(&Mark::Kept),
+            inlined: entry.code.inlined,
         };
         Ok(installed.into_iter().map(describe).collect())
     }
 
     fn preload_pause(&self) -> Option<Duration> {
         self.preloader.as_ref()?.pause()
-    }
-
-    fn stop_preloading(&mut self) -> io::Result<()> {
-        if self.preloader.take().is_some() {
-            self.channel.link.command(Order::Forget)?;
-        }
-        Ok(())
     }
 
     fn remember(&mut self, compilation: u32, verdict: Mark) {
@@ -168,6 +186,10 @@ impl Jvm for LiveJvm<'_> {
 
     fn report_activity(&mut self, activity: Activity) {
         self.channel.session.ledger().activity = activity;
+    }
+
+    fn report_summary(&mut self, summary: Summary) {
+        self.channel.session.ledger().summary = summary;
     }
 
     fn report_takeover(&mut self, index: usize, takeover: &Takeover) {

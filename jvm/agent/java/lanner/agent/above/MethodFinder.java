@@ -9,17 +9,11 @@ import jdk.vm.ci.meta.ResolvedJavaMethod;
 import lanner.agent.state.Starter;
 import lanner.agent.vm.LoadedClasses;
 import lanner.agent.vm.Vm;
-import lanner.agent.vm.VmNames;
 import lanner.agent.vm.WeakMethod;
 import lanner.agent.wire.Wire;
 
 /** Finds loaded methods by name, and reads their state. It keeps no class from unloading. */
 final class MethodFinder {
-    private static final long COUNTERS = VmNames.get("Method::_method_counters");
-    private static final long PROFILE = VmNames.get("Method::_method_data");
-    private static final long[] CALLS = offsets("_invocation_counter", 0);
-    private static final long[] LOOPS = offsets("_backedge_counter", 1);
-    private static final long SHIFT = VmNames.get("InvocationCounter::count_shift");
     private static final Wire.MethodState GONE = new Wire.MethodState(0, false, new Wire.LoopCode[0], false, 0);
 
     /** A name maps to null if no such method was found. */
@@ -42,19 +36,17 @@ final class MethodFinder {
             HotSpotResolvedJavaMethod method = get(names[i]);
             states[i] = method == null ? GONE : new Wire.MethodState(Math.max(0, method.getCodeSize()),
                     method.hasCompiledCodeAtLevel(Vm.TOP_TIER), OsrCode.of(method),
-                    method.isForceInline() || method.intrinsicId() != 0, count(method, CALLS));
+                    method.isForceInline() || method.intrinsicId() != 0, CallCounts.outsideOptimizedCode(method));
         }
         return states;
     }
 
-    /** Returns how often each method has been called or has looped outside optimized code. */
-    long[] count(String[] names) {
-        long[] counts = new long[names.length];
-        for (int i = 0; i < names.length; i++) {
-            HotSpotResolvedJavaMethod method = get(names[i]);
-            counts[i] = method == null ? 0 : count(method, CALLS) + count(method, LOOPS);
-        }
-        return counts;
+    /** An element is null if no such method is loaded. */
+    WeakMethod[] findAll(String[] names) {
+        find(names);
+        WeakMethod[] methods = new WeakMethod[names.length];
+        for (int i = 0; i < names.length; i++) methods[i] = known.get(names[i]);
+        return methods;
     }
 
     /** Returns the methods outside the JDK that have optimized code. */
@@ -97,7 +89,7 @@ final class MethodFinder {
     }
 
     private static long rank(HotSpotResolvedJavaMethod method) {
-        return method == null ? -1 : count(method, CALLS) + (hasTopTierCode(method) ? 1L << 40 : 0);
+        return method == null ? -1 : CallCounts.outsideOptimizedCode(method) + (hasTopTierCode(method) ? 1L << 40 : 0);
     }
 
     private static boolean hasTopTierCode(HotSpotResolvedJavaMethod method) {
@@ -106,26 +98,5 @@ final class MethodFinder {
 
     private static String name(Class<?> holder, ResolvedJavaMethod method) {
         return holder.getName() + "." + method.getName() + method.getSignature().toMethodDescriptor();
-    }
-
-    /**
-     * Returns a counter's offsets in the method's counters and in its profile. In the profile, the counters are the
-     * first two of four ints whose names the VM does not export.
-     */
-    private static long[] offsets(String counter, int index) {
-        long first = VmNames.get("MethodData::_arg_returned") + Long.BYTES;
-        if (VmNames.get("MethodData::_tenure_traps") != first + 4 * Integer.BYTES) {
-            throw new IllegalArgumentException("this JVM keeps its counters elsewhere");
-        }
-        return new long[] {VmNames.get("MethodCounters::" + counter), first + index * Integer.BYTES};
-    }
-
-    private static long count(ResolvedJavaMethod method, long[] offsets) {
-        long address = Vm.address(method), total = 0;
-        for (int i = 0; i < offsets.length; i++) {
-            long record = Vm.UNSAFE.getAddress(address + (i == 0 ? COUNTERS : PROFILE));
-            if (record != 0) total += Vm.UNSAFE.getInt(record + offsets[i]) >>> SHIFT;
-        }
-        return total;
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import lanner.agent.connection.CompilerProcess;
 import lanner.agent.connection.JvmciCompiler;
 import lanner.agent.connection.Supervisor;
+import lanner.agent.install.CodeSwitch;
 import lanner.agent.install.Installations;
 import lanner.agent.state.AgentState;
 import lanner.agent.state.Starter;
@@ -15,7 +16,12 @@ public final class Tier {
     /** An application that keeps closing the agent's pipes is left alone after this many new compilers. */
     private static final int MAX_CUT_OFFS = 5;
 
+    /** A compiler that fails is replaced after a pause, which doubles unless the compiler has lasted long. */
+    private static final long MIN_PAUSE_MS = 1000;
+    private static final long MAX_PAUSE_MS = 600_000;
+
     private static int cutOffs;
+    private static long pauseMs = MIN_PAUSE_MS;
 
     private Tier() {}
 
@@ -41,11 +47,12 @@ public final class Tier {
         }
     }
 
-    /** Returns whether its end was the application's doing, so that another compiler should follow. */
+    /** Returns whether another compiler should follow. */
     private static boolean serveOneCompiler() {
         CompilerProcess compiler = JvmciCompiler.INSTANCE.startCompiler();
         Channel channel = compiler == null ? null : compiler.take();
         if (channel == null) return false;
+        long startedMs = Starter.ageMs();
         String failure;
         try {
             follow(compiler, channel);
@@ -54,6 +61,10 @@ public final class Tier {
             if (compiler.wasCutOff()) cutOffs++;
             boolean isApplicationsDoing = compiler.wasAbandoned() || (compiler.wasCutOff() && cutOffs <= MAX_CUT_OFFS);
             if (isApplicationsDoing) return !Supervisor.isExiting();
+            if (!compiler.wasCutOff() && !AgentState.options().isStrict && !Supervisor.isExiting()) {
+                pauseAfterFailure(Starter.ageMs() - startedMs);
+                return !Supervisor.isExiting();
+            }
             failure = "the compiler is lost: " + AgentState.describe(error);
         } catch (OutOfMemoryError error) {
             throw error;
@@ -68,10 +79,23 @@ public final class Tier {
         return false;
     }
 
+    /** Nothing watches Lanner's code meanwhile, so C2's runs. */
+    private static void pauseAfterFailure(long lifetimeMs) {
+        Installations.release(null);
+        if (lifetimeMs > MAX_PAUSE_MS) pauseMs = MIN_PAUSE_MS;
+        try {
+            Thread.sleep(pauseMs);
+        } catch (InterruptedException byTheApplication) {
+            // The next compiler then starts early.
+        }
+        pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS);
+    }
+
     /** The compiler never dismisses this tier, so this ends only by throwing. */
     private static void follow(CompilerProcess compiler, Channel channel) throws IOException {
         try {
             channel.awaitRoomForEachMessage();
+            CodeSwitch.prepare();
             new TierOrderHandler().follow(channel);
         } catch (IOException error) {
             // At the farewell the compiler ends by itself, once it has written its files.
@@ -84,6 +108,7 @@ public final class Tier {
             if (!Supervisor.isExiting()) compiler.abandon();
             throw error;
         } finally {
+            Starter.stopCounting();
             Starter.stopSampling();
             compiler.release(channel);
         }

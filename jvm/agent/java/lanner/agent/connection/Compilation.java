@@ -9,6 +9,7 @@ import jdk.vm.ci.hotspot.HotSpotCompilationRequestResult;
 import jdk.vm.ci.hotspot.HotSpotResolvedJavaMethod;
 import jdk.vm.ci.meta.DeoptimizationReason;
 import jdk.vm.ci.runtime.JVMCICompiler;
+import lanner.agent.install.CodeSwitch;
 import lanner.agent.install.Installations;
 import lanner.agent.install.Installer;
 import lanner.agent.install.RandomInvalidator;
@@ -171,11 +172,12 @@ public final class Compilation {
     private Wire.FromAgent install(Wire.Code code, SymbolTable codeSymbols) {
         HotSpotResolvedJavaMethod root;
         InstalledCode installed;
+        boolean isParked = AgentState.options().parksCode;
         try {
             root = symbols.method(rootId);
             HotSpotCompilationRequest request = new HotSpotCompilationRequest(root, entryBci, compileState, id);
             installed = new Installer(code, codeSymbols).install(AgentState.options().codeName, request,
-                    new Speculations(root), Dependencies.fromWire(code.assumptions(), symbols));
+                    new Speculations(root), Dependencies.fromWire(code.assumptions(), symbols), !isParked);
         } catch (BailoutException bailout) {
             return new Wire.FromAgent.Rejected(AgentState.describe(bailout), !bailout.isPermanent());
         } catch (Throwable error) {
@@ -187,8 +189,9 @@ public final class Compilation {
             HotSpotResolvedJavaMethod method = codeSymbols.method(methodId);
             if (!method.equals(root)) inlinedBytecodes += Math.max(0, method.getCodeSize());
         }
-        if (AgentState.options().isAboveC2) InliningBans.impose(root);
         if (AgentState.options().wantsDeoptimizations) Installations.track(id, root, installed);
+        if (isParked) CodeSwitch.park(id, installed);
+        else if (AgentState.options().isAboveC2) InliningBans.impose(root);
         if (AgentState.options().stressesInvalidation) RandomInvalidator.offer(root, installed);
         return new Wire.FromAgent.Installed();
     }

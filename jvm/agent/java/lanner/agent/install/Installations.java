@@ -41,7 +41,10 @@ public final class Installations {
     /** Gives the methods of these compilations back to C2. Null stands for all of them. */
     public static void release(int[] ids) {
         // This runs outside the lock, since invalidating waits for every thread.
-        for (InstalledCode code : find(ids)) {
+        for (Entry entry : find(ids)) {
+            CodeSwitch.remove(entry.id);
+            InstalledCode code = entry.get();
+            if (code == null) continue;
             InliningBans.lift(((HotSpotNmethod) code).getMethod());
             if (code.isValid()) code.invalidate();
         }
@@ -49,18 +52,18 @@ public final class Installations {
 
     /** Installed code holds JVMCI's object for its class, which would otherwise keep all of that class's methods. */
     public static void shrink() {
-        for (InstalledCode code : find(null)) {
-            Vm.dropCachedMethods(((HotSpotNmethod) code).getMethod().getDeclaringClass());
+        for (Entry entry : find(null)) {
+            InstalledCode code = entry.get();
+            if (code != null) Vm.dropCachedMethods(((HotSpotNmethod) code).getMethod().getDeclaringClass());
         }
     }
 
-    private static synchronized List<InstalledCode> find(int[] ids) {
-        List<InstalledCode> found = new ArrayList<>();
+    private static synchronized List<Entry> find(int[] ids) {
+        List<Entry> found = new ArrayList<>();
         for (Entry entry : ALL) {
             boolean isWanted = ids == null;
             for (int i = 0; !isWanted && i < ids.length; i++) isWanted = ids[i] == entry.id;
-            InstalledCode code = entry.get();
-            if (isWanted && code != null) found.add(code);
+            if (isWanted) found.add(entry);
         }
         return found;
     }

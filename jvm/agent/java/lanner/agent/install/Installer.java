@@ -52,7 +52,7 @@ public final class Installer {
     }
 
     public InstalledCode install(String name, HotSpotCompilationRequest request, Speculations speculations,
-            Assumption[] assumptions) {
+            Assumption[] assumptions, boolean replacesCode) {
         ResolvedJavaMethod[] methods = new ResolvedJavaMethod[code.methods().length];
         for (int i = 0; i < methods.length; i++) methods[i] = symbols.method(code.methods()[i]);
         HotSpotCompiledNmethod compiled = new HotSpotCompiledNmethod(
@@ -62,7 +62,7 @@ public final class Installer {
                 request.getMethod(), request.getEntryBCI(), request.getId(), request.getJvmciEnv(),
                 code.hasUnsafeAccess());
         return Vm.CODE_CACHE.installCode(
-                request.getMethod(), compiled, null, speculations.making(code.speculations()), true);
+                request.getMethod(), compiled, null, speculations.making(code.speculations()), replacesCode);
     }
 
     private byte[] relocated() {

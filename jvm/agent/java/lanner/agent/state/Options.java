@@ -4,6 +4,8 @@ package lanner.agent.state;
 public final class Options {
     public final boolean isAboveC2;
     public final boolean forcesTakeover;
+    /** Whether code is installed beside C2's, to wait for a switch, and not in its place. */
+    public final boolean parksCode;
     public final boolean isStrict;
     public final boolean wantsStats;
     /** Whether the user relies on what the compiler does as the JVM exits. */
@@ -23,6 +25,7 @@ public final class Options {
         words = commandLine.split(",");
         isAboveC2 = value("--tier=above-c2") != null;
         forcesTakeover = isAboveC2 && value("--stress=takeover") != null;
+        parksCode = isAboveC2 && (!forcesTakeover || value("--stress=switch") != null);
         isStrict = value("--strict") != null;
         wantsStats = value("--stats=") != null;
         boolean wantsFiles = wantsStats || value("--record=") != null;

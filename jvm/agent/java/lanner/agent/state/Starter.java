@@ -67,4 +67,20 @@ public final class Starter {
 
     /** Writes the samples since the last call as one frame, so that they never enter the heap. */
     public static native void sendSamples(long pipe, long patienceMs) throws IOException;
+
+    public static native void prepareSwitch(long wrongMethodStub);
+
+    /** Takes charge of code that was installed without becoming its method's. */
+    public static native void parkCode(int id, long nmethod);
+
+    /** Makes C2's code run in place of this compilation's, for good. */
+    public static native void removeCode(int id);
+
+    /** Returns the compilations that now run, and those that run on only because C2's code is gone. */
+    public static native int[][] switchCode(int[] ids);
+
+    /** Counts the calls of these methods' optimized code, and returns the counts so far. An address may be 0. */
+    public static native long[] countCalls(long[] methods);
+
+    public static native void stopCounting();
 }

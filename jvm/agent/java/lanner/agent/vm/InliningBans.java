@@ -4,7 +4,7 @@ import java.util.HashSet;
 import java.util.Set;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 
-/** Keeps HotSpot's compilers from inlining a method that has Lanner's code, which would bypass that code. */
+/** Keeps HotSpot's compilers from inlining a method, which would bypass Lanner's code for it. */
 public final class InliningBans {
     private static final long FLAGS = VmNames.get("Method::_flags._status");
     private static final int DONT_INLINE = (int) VmNames.get("MethodFlags::_misc_dont_inline");

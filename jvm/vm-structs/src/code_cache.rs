@@ -3,11 +3,10 @@
 //! Other threads change the code cache meanwhile, so a wild pc may find garbage. But the VM commits a heap's memory
 //! before it raises the heap's bound, and never gives it back. Every read is checked against that bound.
 
-use lanner_vm_structs::{VmStructs, read};
+#![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
-use crate::Result;
-use crate::layout::static_pointer;
 use crate::memory::{self, Bytes};
+use crate::{Result, VmStructs, read};
 
 /// In a segment map, this marks a segment that is in no block. Any other byte is a step back towards a block's start.
 const UNUSED_SEGMENT: u8 = 0xff;
@@ -174,7 +173,7 @@ impl Blob<'_> {
 
 /// The VM makes all its heaps while it starts.
 fn heaps(vm: VmStructs) -> Result<Vec<Heap>> {
-    let list = static_pointer(vm, "CodeCache::_heaps")?;
+    let list = vm.static_pointer("CodeCache::_heaps")?;
     let (length, data) = (vm.offset("GrowableArrayBase::_len")?, vm.offset("GrowableArray<int>::_data")?);
     let (code, segment_map) = (vm.offset("CodeHeap::_memory")?, vm.offset("CodeHeap::_segmap")?);
     let (low, high) = (vm.offset("VirtualSpace::_low")?, vm.offset("VirtualSpace::_high")?);

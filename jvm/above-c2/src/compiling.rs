@@ -1,0 +1,151 @@
+//! Works down the profile, within the CPU budget. The code that it installs is parked until a trial runs it.
+
+use std::io;
+use std::time::Duration;
+
+use lanner_conditions::memory::{MEGABYTES_TO_SPARE, MEGABYTES_TO_WORK};
+use lanner_driver::Decline;
+
+use crate::controller::{Controller, Stop, TICK};
+use crate::methods::{Method, names};
+use crate::roots::{C2Code, Coverage, Root};
+use crate::{Offer, State, Takeover};
+
+/// Compiling starts while less of the time than this is covered. It goes on a little further, since the samples that
+/// chose the roots flatter them.
+const GOAL_SHARE: f64 = 0.9;
+const AIMED_SHARE: f64 = 0.96;
+/// Chance keeps lifting a few methods into view. Roots with less than this together are not worth a trial.
+const MIN_BATCH_SHARE: f64 = 0.02;
+/// A batch is closed with this share, or after this long.
+const FULL_BATCH_SHARE: f64 = 0.6;
+const MAX_GATHERING: Duration = Duration::from_secs(8);
+/// A callee this small is likely to be inlined.
+const SMALL_CALLEE_BYTES: u32 = 400;
+/// Time that went unused is saved up to this much.
+const MAX_SAVED_SECONDS: f64 = 1.0;
+
+/// The CPU time that compiling may take now.
+#[derive(Default)]
+pub struct Budget {
+    seconds: f64,
+    as_of: Duration,
+}
+
+pub fn is_transient(decline: &Decline) -> bool {
+    matches!(decline, Decline::Outdated(_) | Decline::ShortOfMemory)
+}
+
+impl Controller<'_> {
+    fn coverage(&self) -> Coverage {
+        let compiled = self.with_code().into_iter().map(|index| &self.attempts[index]);
+        Coverage::new(&self.profile, &compiled.map(|attempt| (&attempt.method, &attempt.inlined)).collect())
+    }
+
+    pub fn is_covered(&self) -> bool {
+        self.coverage().share >= GOAL_SHARE
+    }
+
+    pub fn is_worth_compiling(&self) -> bool {
+        let coverage = self.coverage();
+        let on_offer: f64 =
+            coverage.candidates().filter(|root| self.may_try(&root.method)).map(|root| root.share).sum();
+        coverage.share < GOAL_SHARE && on_offer >= MIN_BATCH_SHARE
+    }
+
+    /// Compiles until enough code waits for a trial.
+    pub fn gather_batch(&mut self) -> Result<(), Stop> {
+        let deadline = self.clock.now() + MAX_GATHERING;
+        while self.clock.now() < deadline && self.share_of(&self.in_states(&[State::OnTrial])) < FULL_BATCH_SHARE {
+            if !self.has_budget() {
+                self.pause(TICK / 4)?;
+                self.collect_samples()?;
+            } else if !self.compile_next()? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Uses a pause in a trial to compile for the next one. Returns after about this long, or sooner.
+    pub fn compile_for(&mut self, span: Duration) -> Result<(), Stop> {
+        let deadline = self.clock.now() + span;
+        if self.in_states(&[State::OnTrial]).len() <= self.judged_batch_size && !self.is_worth_compiling() {
+            return Ok(());
+        }
+        while self.clock.now() < deadline && self.has_budget() && self.compile_next()? {}
+        Ok(())
+    }
+
+    pub fn has_budget(&mut self) -> bool {
+        let now = self.clock.now();
+        let earned = (now - self.budget.as_of).as_secs_f64() * f64::from(self.policy.cpu_budget_percent) / 100.0;
+        self.budget = Budget { seconds: MAX_SAVED_SECONDS.min(self.budget.seconds + earned), as_of: now };
+        self.budget.seconds > 0.0
+    }
+
+    /// Returns false if there is nothing more to compile at present.
+    fn compile_next(&mut self) -> Result<bool, Stop> {
+        if self.jvm.free_megabytes() < MEGABYTES_TO_WORK {
+            return Ok(false);
+        }
+        let Some(root) = self.next_root()? else { return Ok(false) };
+        self.take(root, None)?;
+        self.pause(Duration::ZERO)?;
+        Ok(true)
+    }
+
+    fn next_root(&mut self) -> io::Result<Option<Root>> {
+        let coverage = self.coverage();
+        if coverage.share >= AIMED_SHARE {
+            return Ok(None);
+        }
+        let mut candidates: Vec<Root> = coverage.candidates().filter(|root| self.may_try(&root.method)).collect();
+        let methods = candidates.iter().map(|root| root.method.clone());
+        let unknown: Vec<Method> = methods.filter(|method| !self.code_sizes.contains_key(method)).collect();
+        if !unknown.is_empty() {
+            for (method, state) in unknown.iter().zip(self.jvm.inspect(&names(&unknown))?) {
+                self.code_sizes.insert(method.clone(), state.code_size);
+                if state.is_pinned || state.code_size == 0 {
+                    self.never_try(method);
+                }
+            }
+            candidates.retain(|root| self.may_try(&root.method));
+        }
+        let is_small = |method: &Method| self.code_sizes.get(method).is_some_and(|&bytes| bytes <= SMALL_CALLEE_BYTES);
+        Ok(coverage.best(candidates, is_small))
+    }
+
+    /// Compiles a method that has been inspected. Returns its attempt, unless no code was installed.
+    pub fn take(&mut self, root: Root, wasted_share: Option<f32>) -> io::Result<Option<usize>> {
+        let by_c2 = C2Code::of(&root.method, &self.profile);
+        let offer = Offer {
+            method: root.method.name(),
+            osr_bci: None,
+            called_by_c2: Some(names(&by_c2.called)),
+            inlined_by_c2: &names(&by_c2.inlined),
+            max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
+            wasted_share,
+        };
+        let mut takeover = Takeover::new(root.method.name().into(), State::PassedOver, root.share);
+        let Some(offered) = self.jvm.offer(&offer)? else {
+            takeover.reasons.push("its class has been unloaded".into());
+            self.add_attempt(root.method, takeover, &[]);
+            return Ok(None);
+        };
+        self.budget.seconds -= offered.cpu_time.as_secs_f64();
+        if let Some(decline) = offered.decline {
+            takeover.reasons.push(decline.to_string());
+            self.add_attempt(root.method.clone(), takeover, &[]);
+            if !is_transient(&decline) {
+                self.never_try(&root.method);
+            }
+            return Ok(None);
+        }
+        tracing::info!("took over {}, with {:.1}% of the time", takeover.name, 100.0 * root.share);
+        takeover.state = State::OnTrial;
+        takeover.reasons = offered.expected_gains;
+        takeover.compilations.push(offered.compilation);
+        Ok(Some(self.add_attempt(root.method, takeover, &offered.inlined)))
+    }
+}

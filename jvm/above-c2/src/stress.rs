@@ -1,0 +1,129 @@
+//! The tier's stress modes, which are for testing Lanner.
+
+use std::convert::Infallible;
+use std::io;
+use std::time::Duration;
+
+use lanner_conditions::memory::MEGABYTES_TO_SPARE;
+use lanner_protocol::{LoopCode, MethodState};
+
+use crate::compiling::is_transient;
+use crate::controller::{Controller, Stop, TICK};
+use crate::judge::{MIN_ROUNDS, Standing};
+use crate::methods::{Method, names};
+use crate::roots::Root;
+use crate::trial::Ending;
+use crate::{Activity, Offer, State, Takeover};
+
+/// With `--stress slow`, the code takes this many times as long as C2's.
+const SLOWDOWN: f64 = 1.2;
+const MAX_OSR_ENTRIES: usize = 3;
+const SURVEY_PERIOD: Duration = Duration::from_millis(5);
+const SWITCHES_PER_SURVEY: u32 = 20;
+
+/// Returns the ways into a method that need code: None for its start, and C2's code for each loop to be entered.
+fn entries(state: &MethodState) -> Vec<Option<LoopCode>> {
+    // A thread that never returns from a method stays in the code of its loop. C2 may have compiled the method's
+    // start as well, during that first call.
+    let mut entries = vec![None];
+    if state.calls <= 1 || !state.is_optimized {
+        entries.extend(state.loops.iter().copied().take(MAX_OSR_ENTRIES).map(Some));
+    }
+    entries
+}
+
+impl Controller<'_> {
+    /// Takes over all that C2 compiles outside the JDK, and judges nothing.
+    pub fn take_everything(&mut self) -> Result<Infallible, Stop> {
+        loop {
+            let mut methods: Vec<Method> =
+                self.jvm.optimized_methods()?.iter().map(|name| self.methods.get(name)).collect();
+            methods.retain(|method| self.may_try(method));
+            self.jvm.report_activity(if methods.is_empty() { Activity::Resting } else { Activity::Working });
+            for (method, state) in methods.iter().zip(self.jvm.inspect(&names(&methods))?) {
+                self.take_unjudged(method, &state)?;
+            }
+            if self.policy.keeps_switching {
+                self.switch_at_random()?;
+            }
+            self.pause(SURVEY_PERIOD)?;
+        }
+    }
+
+    fn take_unjudged(&mut self, method: &Method, state: &MethodState) -> io::Result<()> {
+        let mut takeover = Takeover::new(method.name().into(), State::PassedOver, 0.0);
+        let mut may_retry = false;
+        for entry in if self.policy.keeps_switching { vec![None] } else { entries(state) } {
+            let offer = Offer {
+                method: method.name(),
+                osr_bci: entry.map(|code| code.bci),
+                called_by_c2: None,
+                inlined_by_c2: &[],
+                max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
+                wasted_share: None,
+            };
+            let Some(offered) = self.jvm.offer(&offer)? else { break };
+            if let Some(decline) = offered.decline {
+                may_retry = is_transient(&decline);
+                takeover.reasons.push(decline.to_string());
+                continue;
+            }
+            if let Some(c2_code) = entry {
+                self.jvm.evict(c2_code)?;
+            }
+            takeover.compilations.push(offered.compilation);
+        }
+        let is_taken = !takeover.compilations.is_empty();
+        if is_taken {
+            tracing::info!("took over {}", takeover.name);
+            takeover.state = State::Unverified;
+            takeover.reasons = vec!["nothing is measured".into()];
+        }
+        self.add_attempt(method.clone(), takeover, &[]);
+        if !is_taken && !may_retry {
+            self.never_try(method);
+        }
+        Ok(())
+    }
+
+    /// Switches and counts far more often than a trial does, so that rare races show.
+    fn switch_at_random(&mut self) -> io::Result<()> {
+        let all = self.with_code();
+        self.jvm.count_calls(&names(all.iter().map(|&index| &self.attempts[index].method)))?;
+        for _ in 0..SWITCHES_PER_SURVEY {
+            let some: Vec<usize> = all.iter().copied().filter(|_| self.random.bool()).collect();
+            self.run_only(&some)?;
+            self.jvm.read_counters()?;
+            self.clock.sleep(SURVEY_PERIOD / SWITCHES_PER_SURVEY);
+        }
+        Ok(())
+    }
+
+    /// Finds how fast the batch is, and compiles it again to waste its gain and more. Returns the new batch.
+    pub fn slow_down(&mut self, batch: Vec<usize>) -> Result<Vec<usize>, Stop> {
+        let share = self.share_of(&batch).min(1.0);
+        let speed = match self.run_trial(&batch, Standing::New, 2 * MIN_ROUNDS)? {
+            // By Amdahl's law, with a floor in case the share is too small for the gain.
+            Ending::Judged(_, evidence, _) => {
+                let time = 1.0 / evidence.over_accepted.ratio();
+                share / (time - (1.0 - share)).max(share * time / 2.0)
+            }
+            _ => 1.0,
+        };
+        let wasted_share = (1.0 - 1.0 / (SLOWDOWN * speed)).clamp(0.0, 0.99) as f32;
+        let mut slowed = Vec::new();
+        for index in batch {
+            if !self.has_code(index) {
+                continue;
+            }
+            self.discard(index, State::GivenBack, &format!("--stress slow is to slow it down from {speed:.2}x"))?;
+            while !self.has_budget() {
+                self.pause(TICK / 4)?;
+            }
+            let root = Root { method: self.attempts[index].method.clone(), share: self.attempts[index].takeover.share };
+            self.jvm.inspect(&names([&root.method]))?;
+            slowed.extend(self.take(root, Some(wasted_share))?);
+        }
+        Ok(slowed)
+    }
+}

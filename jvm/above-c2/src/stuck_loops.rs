@@ -1,0 +1,140 @@
+//! A thread that never leaves a loop stays in C2's code for it, with all that C2 has inlined there. If those methods
+//! run long, C2 is made to compile the loop again with calls to them, so that they can be counted and switched.
+//!
+//! That is the only ban on inlining. It lasts for one compilation, and is undone unless it pays.
+
+use std::io;
+use std::time::Duration;
+
+use hashbrown::{HashMap, HashSet};
+use lanner_sampler::CodeKind;
+
+use crate::controller::{Controller, Stop, TICK};
+use crate::methods::{Method, names};
+use crate::samples::{Samples, share};
+use crate::{State, Takeover};
+
+/// A loop is stuck if it has held this share of the time for this long.
+const MIN_LOOP_SHARE: f64 = 0.2;
+const MIN_STUCK_TIME: Duration = Duration::from_secs(3);
+const MIN_CALLEE_SHARE: f64 = 0.15;
+const MAX_RECOMPILATION_TIME: Duration = Duration::from_secs(5);
+/// No trial sees what the loop has lost by its calls, so a smaller gain may be none.
+const MIN_SPEED: f64 = 1.1;
+
+#[derive(Default)]
+pub struct StuckLoops {
+    seen_since: HashMap<Method, Duration>,
+    handled: HashSet<Method>,
+    /// The methods that each loop now calls.
+    opened: Vec<OpenedLoop>,
+}
+
+struct OpenedLoop {
+    method: Method,
+    callees: Vec<Method>,
+}
+
+/// Returns the hot methods that C2 has inlined directly into the loop.
+fn inlined_callees(method: &Method, samples: &Samples) -> Vec<Method> {
+    let mut counts: HashMap<&Method, u32> = HashMap::new();
+    for stack in samples.stacks() {
+        if stack.compiled_top().is_some_and(|top| top.method == *method && top.code == CodeKind::C2Loop)
+            && let Some(outermost) = stack.frames.iter().take_while(|frame| frame.is_inlined).last()
+        {
+            *counts.entry(&outermost.method).or_default() += stack.count;
+        }
+    }
+    counts.retain(|_, count| share(*count, samples.in_compiled_code()) >= MIN_CALLEE_SHARE);
+    counts.into_keys().cloned().collect()
+}
+
+impl Controller<'_> {
+    pub fn open_stuck_loops(&mut self, samples: &Samples) -> Result<(), Stop> {
+        let mut in_loops = samples.by_root(&[CodeKind::C2Loop]);
+        in_loops.retain(|_, count| share(*count, samples.in_compiled_code()) >= MIN_LOOP_SHARE);
+        self.stuck_loops.seen_since.retain(|method, _| in_loops.contains_key(method));
+        for (method, count) in in_loops {
+            let since = *self.stuck_loops.seen_since.entry(method.clone()).or_insert(self.clock.now());
+            if self.clock.now() - since < MIN_STUCK_TIME || !self.stuck_loops.handled.insert(method.clone()) {
+                continue;
+            }
+            let mut callees = inlined_callees(&method, samples);
+            callees.retain(|callee| {
+                self.may_try(callee) || self.latest_takeover(callee).is_some_and(Takeover::is_accepted)
+            });
+            if !callees.is_empty() {
+                self.open(method, callees)?;
+            } else if self.may_try(&method) {
+                let share = share(count, samples.in_compiled_code());
+                let mut takeover = Takeover::new(method.name().into(), State::PassedOver, share);
+                takeover.reasons.push("its loop does not end, so no other code could be compared with it".into());
+                self.add_attempt(method, takeover, &[]);
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, method: Method, callees: Vec<Method>) -> Result<(), Stop> {
+        if self.jvm.inspect(&names(&callees))?.iter().any(|state| state.is_pinned) {
+            return Ok(());
+        }
+        tracing::info!("{} is to call {}, which C2 has inlined", method.name(), names(&callees).join(" and "));
+        for callee in &callees {
+            self.jvm.ban_inlining(callee.name(), true)?;
+        }
+        let waited = self.have_loop_compiled_again(&method);
+        for callee in &callees {
+            self.jvm.ban_inlining(callee.name(), false)?;
+        }
+        self.stuck_loops.opened.push(OpenedLoop { method, callees });
+        waited?;
+        // What was sampled before shows the callees inlined, which would keep them from being units.
+        self.take_samples()?;
+        self.profile = Samples::default();
+        Ok(self.review_opened_loops()?)
+    }
+
+    fn have_loop_compiled_again(&mut self, method: &Method) -> Result<(), Stop> {
+        self.evict(method)?;
+        let deadline = self.clock.now() + MAX_RECOMPILATION_TIME;
+        loop {
+            self.pause(TICK / 2)?;
+            let is_compiled = self.jvm.inspect(&names([method]))?.iter().any(|state| !state.loops.is_empty());
+            if is_compiled || self.clock.now() >= deadline {
+                return Ok(());
+            }
+        }
+    }
+
+    fn evict(&mut self, method: &Method) -> io::Result<()> {
+        for code in self.jvm.inspect(&names([method]))?.into_iter().flat_map(|state| state.loops) {
+            self.jvm.evict(code)?;
+        }
+        Ok(())
+    }
+
+    /// Lets C2 inline again where the calls are many, or where Lanner's code does not make up for them.
+    pub fn review_opened_loops(&mut self) -> io::Result<()> {
+        for opened in std::mem::take(&mut self.stuck_loops.opened) {
+            self.jvm.count_calls(&names(&opened.callees))?;
+            let are_calls_many = self.find_too_frequent()?.contains(&true);
+            self.jvm.count_calls(&[])?;
+            if !are_calls_many && opened.callees.iter().any(|callee| self.may_pay(callee)) {
+                self.stuck_loops.opened.push(opened);
+            } else {
+                tracing::info!("{} may inline its callees again", opened.method.name());
+                self.evict(&opened.method)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn may_pay(&self, callee: &Method) -> bool {
+        match self.latest_takeover(callee) {
+            Some(takeover) if takeover.state == State::Kept => takeover.speed.is_none_or(|speed| speed >= MIN_SPEED),
+            Some(takeover) if takeover.state.has_code() => true,
+            _ => self.may_try(callee),
+        }
+    }
+}

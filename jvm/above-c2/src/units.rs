@@ -1,0 +1,179 @@
+//! The units of work: methods whose calls are counted while C2's code and Lanner's run by turns.
+//!
+//! A unit must be called as often for the same work on both sides, so neither may inline it. Each sample is credited
+//! to the innermost unit on its stack, and that gives the units their weights.
+
+use std::cmp::Reverse;
+use std::io;
+use std::time::Duration;
+
+use hashbrown::{HashMap, HashSet};
+use lanner_sampler::CodeKind;
+
+use crate::controller::{Controller, Stop};
+use crate::methods::{Method, names};
+use crate::samples::{Samples, Stack, share};
+
+/// A unit is on at least this share of the stacks.
+const MIN_SHARE: f64 = 0.01;
+const MAX_CANDIDATES: usize = 200;
+const MAX_UNITS: usize = 48;
+/// A count takes some nanoseconds, and more when threads contend for it.
+const MAX_CALLS_PER_SECOND: f64 = 400_000.0;
+const RATE_PROBE: Duration = Duration::from_millis(10);
+/// The units have this long to show that they are called.
+const MIN_PROBE: Duration = Duration::from_millis(400);
+const MAX_PROBE: Duration = Duration::from_secs(5);
+/// The probe ends once this many calls of each unit have been seen, for half of the weight.
+const MIN_PROBED_CALLS: u64 = 2;
+/// Units that are called less often than this are too coarse for a turn, unless the turn is fitted to their calls.
+pub const FINE_CALLS_PER_SECOND: f64 = 100.0;
+/// A stack overflow in a counter would not get the reserve that the JDK's locks rely on.
+const UNCOUNTED_PACKAGES: [&str; 4] = ["java.lang.", "java.util.concurrent.", "jdk.internal.", "sun."];
+
+#[derive(Clone)]
+pub struct Unit {
+    pub method: Method,
+    pub weight: f64,
+}
+
+#[derive(Clone, Default)]
+pub struct Units {
+    /// They are in the order of the JVM's readings.
+    pub all: Vec<Unit>,
+    /// If the work comes in long calls, each turn starts and ends as a call of this unit begins.
+    pub pacer: Option<Pacer>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Pacer {
+    pub position: usize,
+    pub period: Duration,
+}
+
+impl Units {
+    pub fn methods(&self) -> Vec<Method> {
+        self.all.iter().map(|unit| unit.method.clone()).collect()
+    }
+}
+
+/// Returns the methods that hold much of the time, and that nobody is known to inline.
+fn candidates(samples: &Samples, mut excluded: HashSet<Method>) -> Vec<Method> {
+    excluded.extend(samples.inlined_methods());
+    let wrappers = samples.stacks().flat_map(|stack| &stack.frames).filter(|frame| frame.code == CodeKind::Wrapper);
+    excluded.extend(wrappers.map(|frame| frame.method.clone()));
+    let total = samples.in_java();
+    let mut hot: Vec<(Method, u32)> = samples.with_callees().into_iter().collect();
+    hot.retain(|(method, count)| {
+        let is_uncounted = UNCOUNTED_PACKAGES.iter().any(|package| method.name().starts_with(package));
+        share(*count, total) >= MIN_SHARE && !excluded.contains(method) && !is_uncounted
+    });
+    hot.sort_by_cached_key(|(method, count)| (Reverse(*count), method.name().to_owned()));
+    hot.into_iter().take(MAX_CANDIDATES).map(|(method, _)| method).collect()
+}
+
+pub fn innermost<'s>(stack: &'s Stack, units: &HashSet<&Method>) -> Option<&'s Method> {
+    stack.physical_frames().map(|frame| &frame.method).find(|method| units.contains(method))
+}
+
+/// Returns the units that have any weight, the heaviest first.
+fn weigh(samples: &Samples, methods: &[Method]) -> Vec<Unit> {
+    let units: HashSet<&Method> = methods.iter().collect();
+    let mut counts: HashMap<&Method, u32> = HashMap::new();
+    for stack in samples.stacks() {
+        if let Some(unit) = innermost(stack, &units) {
+            *counts.entry(unit).or_default() += stack.count;
+        }
+    }
+    let mut counts: Vec<(&Method, u32)> = counts.into_iter().collect();
+    counts.sort_by_key(|&(method, count)| (Reverse(count), method.name()));
+    let total = samples.in_java();
+    counts.into_iter().map(|(method, count)| Unit { method: method.clone(), weight: share(count, total) }).collect()
+}
+
+/// Returns the heaviest unit that was called, if the units that are fine enough have too little of the weight.
+fn pacer(units: &[Unit], calls: &[u64], span: Duration) -> Option<Pacer> {
+    let called = || units.iter().zip(calls).filter(|&(_, &calls)| calls > 0);
+    let is_fine = |calls: u64| calls as f64 >= FINE_CALLS_PER_SECOND * span.as_secs_f64();
+    let fine_weight: f64 = called().filter(|&(_, &calls)| is_fine(calls)).map(|(unit, _)| unit.weight).sum();
+    if 2.0 * fine_weight >= called().map(|(unit, _)| unit.weight).sum() {
+        return None;
+    }
+    let position = calls.iter().position(|&calls| calls > 0 && !is_fine(calls))?;
+    Some(Pacer { position, period: span.div_f64(calls[position] as f64) })
+}
+
+pub fn calls_between(earlier: &[u64], later: &[u64]) -> Vec<u64> {
+    // The VM resets its own counters now and then.
+    later.iter().zip(earlier).map(|(later, earlier)| later.saturating_sub(*earlier)).collect()
+}
+
+impl Controller<'_> {
+    /// Chooses the units for a trial of these attempts, and has them counted. Returns None if none is called.
+    pub fn choose_units(&mut self, attempts: &[usize]) -> Result<Option<Units>, Stop> {
+        let inlined = attempts.iter().flat_map(|&index| &self.attempts[index].inlined).cloned().collect();
+        let mut methods = candidates(&self.profile, inlined);
+        self.jvm.count_calls(&names(&methods))?;
+        let mut is_too_frequent = self.find_too_frequent()?.into_iter();
+        methods.retain(|_| is_too_frequent.next() == Some(false));
+        let heaviest: Vec<Method> =
+            weigh(&self.profile, &methods).into_iter().take(MAX_UNITS).map(|unit| unit.method).collect();
+        let mut units = Units { all: weigh(&self.profile, &heaviest), pacer: None };
+        self.jvm.count_calls(&names(&units.methods()))?;
+
+        let first = self.jvm.read_counters()?;
+        let mut span = Duration::ZERO;
+        loop {
+            self.pause(MIN_PROBE)?;
+            span += MIN_PROBE;
+            let calls = calls_between(&first.counts, &self.jvm.read_counters()?.counts);
+            let called = units.all.iter().zip(&calls).filter(|&(_, &calls)| calls >= MIN_PROBED_CALLS);
+            let called_weight: f64 = called.map(|(unit, _)| unit.weight).sum();
+            if called_weight >= 0.5 || span >= MAX_PROBE {
+                units.pacer = pacer(&units.all, &calls, span);
+                return Ok((called_weight > 0.0).then_some(units));
+            }
+        }
+    }
+
+    /// Tells for each counted method whether counting it for longer would slow the application down.
+    pub fn find_too_frequent(&mut self) -> io::Result<Vec<bool>> {
+        let first = self.jvm.read_counters()?;
+        self.clock.sleep(RATE_PROBE);
+        let calls = calls_between(&first.counts, &self.jvm.read_counters()?.counts);
+        Ok(calls.into_iter().map(|calls| calls as f64 > MAX_CALLS_PER_SECOND * RATE_PROBE.as_secs_f64()).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::methods::MethodTable;
+    use crate::samples::tests::samples;
+
+    #[test]
+    fn what_either_side_inlines_is_no_unit() {
+        let mut table = MethodTable::default();
+        let stacks = [(50, "by_c2 by_us java.lang.Thread.run main"), (49, "by_c2* request main")];
+        let samples = samples(&mut table, &stacks);
+        assert_eq!(names(&candidates(&samples, [table.get("by_us")].into())), ["main", "request"]);
+    }
+
+    #[test]
+    fn the_innermost_unit_gets_the_weight() {
+        let mut table = MethodTable::default();
+        let samples = samples(&mut table, &[(70, "leaf query request main"), (30, "request main")]);
+        let units = weigh(&samples, &["main", "request", "query"].map(|name| table.get(name)));
+        let weights: Vec<_> = units.iter().map(|unit| (unit.method.name(), unit.weight)).collect();
+        assert_eq!(weights, [("query", 0.7), ("request", 0.3)]);
+    }
+
+    #[test]
+    fn long_calls_pace_the_turns_only_if_they_hold_the_weight() {
+        let mut table = MethodTable::default();
+        let units = [0.5, 0.3, 0.1].map(|weight| Unit { method: table.get("any"), weight });
+        let period = |calls| pacer(&units, calls, Duration::from_secs(1)).map(|pacer| (pacer.position, pacer.period));
+        assert_eq!(period(&[0, 4, 9000]), Some((1, Duration::from_millis(250))));
+        assert_eq!(period(&[9000, 4, 4]), None);
+    }
+}
