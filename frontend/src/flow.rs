@@ -172,7 +172,7 @@ mod tests {
             links: Vec::new(),
             dynamic_constants: Vec::new(),
             parameter_classes: Vec::new(),
-            profile: Profile { sites: Vec::new() },
+            profile: Profile { sites: Vec::new(), traps: Vec::new() },
         };
         Flow::new(&body).unwrap()
     }

@@ -92,8 +92,13 @@ impl<'a> Metadata<'a> {
         Grounds { request: self.request().clone(), symbols: Symbols::clone(self), answers: used.collect() }
     }
 
-    /// False if this guess already failed in an earlier compilation of the same root.
+    /// False if this guess already failed in an earlier compilation of the same root, or in the VM's own code.
     pub fn may_speculate(&self, method: MethodId, bci: u32, reason: Reason) -> bool {
+        if let Some(Some(body)) = self.bodies.get(&method)
+            && body.profile.has_lost(bci, reason)
+        {
+            return false;
+        }
         let rules_out = |failed: &Speculation| {
             failed.reason() == Some(reason)
                 && (reason.fails_everywhere()

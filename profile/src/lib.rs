@@ -4,6 +4,8 @@
 
 mod site;
 mod speculation;
+mod trap;
 
 pub use site::{ClassCount, Profile, Site};
 pub use speculation::{Reason, Speculation};
+pub use trap::{Trap, TrapKind};

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Reason, Trap};
+
 /// Below this many executions, a count of zero says nothing.
 const MEANINGFUL: u64 = 40;
 
@@ -9,6 +11,9 @@ const MEANINGFUL: u64 = 40;
 pub struct Profile<C> {
     /// In order of `bci`.
     pub sites: Vec<Site<C>>,
+    /// Older recordings have none.
+    #[serde(default)]
+    pub traps: Vec<Trap>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +41,11 @@ impl<C> Profile<C> {
         self.sites.binary_search_by_key(&bci, |site| site.bci).ok().map(|index| &self.sites[index])
     }
 
+    /// Whether the VM's own compiler has lost this guess.
+    pub fn has_lost(&self, bci: u32, reason: Reason) -> bool {
+        self.traps.iter().any(|trap| trap.bci == bci && trap.rules_out(reason))
+    }
+
     /// A class that has no new name counts among the others.
     pub fn rename<D>(&self, mut new_name: impl FnMut(&C) -> Option<D>) -> Profile<D> {
         let sites = self.sites.iter().map(|site| {
@@ -49,7 +59,7 @@ impl<C> Profile<C> {
             }
             Site { bci, successors: site.successors.clone(), classes, other_classes, null_seen, exception_seen }
         });
-        Profile { sites: sites.collect() }
+        Profile { sites: sites.collect(), traps: self.traps.clone() }
     }
 }
 
@@ -59,6 +69,11 @@ impl<C: Copy + PartialEq> Profile<C> {
             match self.sites.binary_search_by_key(&site.bci, |it| it.bci) {
                 Ok(index) => self.sites[index].add(site),
                 Err(index) => self.sites.insert(index, site.clone()),
+            }
+        }
+        for trap in &other.traps {
+            if !self.traps.contains(trap) {
+                self.traps.push(*trap);
             }
         }
     }
@@ -101,6 +116,7 @@ impl<C: Copy> Site<C> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::TrapKind;
 
     fn site(successors: Vec<u32>, counts: &[u32], other_classes: u32) -> Site<usize> {
         let classes = counts.iter().enumerate().map(|(class, &count)| ClassCount { class, count }).collect();
@@ -116,12 +132,23 @@ mod tests {
 
     #[test]
     fn added_profiles_keep_all_that_either_saw() {
-        let mut sum = Profile { sites: vec![site(vec![5, 0], &[1], 0)] };
-        let past = Profile { sites: vec![site(vec![u32::MAX, 2], &[1, 7, 9], 0)] };
+        let mut sum = Profile { sites: vec![site(vec![5, 0], &[1], 0)], traps: Vec::new() };
+        let trap = Trap { bci: 0, kind: TrapKind::Class, has_thrown: false };
+        let past = Profile { sites: vec![site(vec![u32::MAX, 2], &[1, 7, 9], 0)], traps: vec![trap] };
         sum.add(&past.rename(|&class| (class < 2).then_some(class)));
         let mut expected = site(vec![u32::MAX, 2], &[2, 7], 9);
         expected.classes.reverse();
         assert_eq!(sum.sites, [expected]);
+        assert_eq!(sum.traps, [trap]);
+    }
+
+    #[test]
+    fn a_trap_that_threw_nothing_rules_out_the_guess_and_not_the_check() {
+        let trap = |bci, has_thrown| Trap { bci, kind: TrapKind::Class, has_thrown };
+        let profile = Profile::<usize> { sites: Vec::new(), traps: vec![trap(3, false), trap(7, true)] };
+        assert!(profile.has_lost(3, Reason::TypeProfile) && !profile.has_lost(3, Reason::ClassCast));
+        assert!(profile.has_lost(7, Reason::ClassCast) && !profile.has_lost(7, Reason::NullCheck));
+        assert!(!profile.has_lost(5, Reason::TypeProfile));
     }
 
     #[test]

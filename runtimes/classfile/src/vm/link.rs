@@ -68,7 +68,7 @@ impl Classes {
         let parameters = split_method(&method.descriptor)?.0.into_iter().map(|parameter| self.declared(parameter));
         let parameter_classes =
             (!method.is_static).then_some(Some(method.holder)).into_iter().chain(parameters).collect();
-        let (lines, profile) = (original.lines.clone(), Profile { sites: Vec::new() });
+        let (lines, profile) = (original.lines.clone(), Profile { sites: Vec::new(), traps: Vec::new() });
         Some(Body { code, handlers, lines, links, dynamic_constants: Vec::new(), parameter_classes, profile })
     }
 

@@ -33,6 +33,7 @@ final class Bodies {
         }
         int[] dynamicBcis = new int[dynamicConstants.size()];
         for (int i = 0; i < dynamicBcis.length; i++) dynamicBcis[i] = dynamicConstants.get(i);
+        Wire.Trap[] traps = profiles == null ? Profiles.NO_TRAPS : profiles.traps(code);
         return new Wire.Body(
                 Bytecode.withoutPoolIndices(code),
                 handlers(method, classes, symbols),
@@ -40,7 +41,7 @@ final class Bodies {
                 links.toArray(new Wire.Link[0]),
                 dynamicBcis,
                 parameterClasses(method, symbols),
-                new Wire.Profile(sites.toArray(new Wire.ProfileSite[0])));
+                new Wire.Profile(sites.toArray(new Wire.ProfileSite[0]), traps));
     }
 
     /** Returns what {@link #of} does, but with no links, lines or profile. */
@@ -49,7 +50,7 @@ final class Bodies {
         if (code == null) return null;
         return new Wire.Body(Bytecode.withoutPoolIndices(code), handlers(method, new PoolClasses(method), symbols),
                 new Wire.Line[0], new Wire.Link[0], new int[0], parameterClasses(method, symbols),
-                new Wire.Profile(new Wire.ProfileSite[0]));
+                new Wire.Profile(new Wire.ProfileSite[0], Profiles.NO_TRAPS));
     }
 
     private static Wire.Handler[] handlers(HotSpotResolvedJavaMethod method, PoolClasses classes, SymbolTable symbols) {

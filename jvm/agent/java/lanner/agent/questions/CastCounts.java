@@ -17,9 +17,7 @@ final class CastCounts {
 
     /** The site is the one whose type profile {@code info} has just returned, since its cursor still rests there. */
     static long ofLatestSite(ProfilingInfo info) {
-        Object data = Vm.UNSAFE.getReference(info, offset(info, "methodData"));
-        long cells = Vm.UNSAFE.getLong(data, offset(data, "methodDataPointer"))
-                + Vm.UNSAFE.getInt(info, offset(info, "position")) + CELLS;
+        long cells = ProfileMemory.methodData(info) + ProfileMemory.cursor(info) + CELLS;
         long total = counter(cells, OTHERS);
         for (int row = 0; row < ROWS; row++) total += counter(cells, FIRST_COUNT + row * ROW);
         return total;
@@ -27,9 +25,5 @@ final class CastCounts {
 
     private static long counter(long cells, long index) {
         return Vm.UNSAFE.getAddress(cells + index * CELL) & 0xffff_ffffL;
-    }
-
-    private static long offset(Object object, String field) {
-        return Vm.UNSAFE.objectFieldOffset(object.getClass(), field);
     }
 }

@@ -5,10 +5,12 @@ import jdk.vm.ci.meta.JavaTypeProfile;
 import jdk.vm.ci.meta.ProfilingInfo;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.TriState;
+import lanner.agent.state.AgentState;
 import lanner.agent.wire.Wire;
 
 /** Turns JVMCI's probabilities for one method back into counts. */
 final class Profiles {
+    static final Wire.Trap[] NO_TRAPS = {};
     private static final int[] NO_SUCCESSORS = {};
     private static final Wire.ClassCount[] NO_CLASSES = {};
     /** JVMCI gets the unrecorded share by subtraction. No count of 32 bits gives a real one this small. */
@@ -62,6 +64,14 @@ final class Profiles {
         double unrecorded = types.getNotRecordedProbability();
         int others = unrecorded > ROUNDING_ERROR ? count(unrecorded, total) : 0;
         return new Wire.ProfileSite(bci, NO_SUCCESSORS, classes, others, nullSeen, exceptionSeen);
+    }
+
+    /**
+     * In place of C2 the records are of Lanner's own code. The VM files those under the root, even with an inlined
+     * method's bytecode index, so the speculation log is the better source.
+     */
+    Wire.Trap[] traps(byte[] code) {
+        return AgentState.options().isAboveC2 ? Traps.of(info, code) : NO_TRAPS;
     }
 
     private Wire.ProfileSite successors(int bci, double[] shares) {
