@@ -24,6 +24,8 @@ final class Compare {
             System.out.println(Options.USAGE);
         } else if (options.list) {
             for (Program program : Program.select(options.filters)) System.out.println(program.group() + " " + program.name());
+        } else if (options.steady) {
+            SteadyLoad.measure(options);
         } else if (options.warmUp || options.fleet) {
             Reuse.measure(options);
         } else {

@@ -17,6 +17,8 @@ final class Contender {
     private static final Pattern TIER_4 = Pattern.compile("Tier4 \\{.*nmethods_code_size: (\\d+)");
     /** A signal takes a moment to stop every thread, and the kernel adds up a thread's CPU time as it stops. */
     private static final int SETTLING_MILLIS = 2;
+    /** A side is fully warmed once its compilers have used less than this much of a CPU for this long. */
+    private static final double QUIET_CPUS = 0.02, QUIET_SECONDS = 10;
 
     final Side side;
     final Jvm jvm;
@@ -28,6 +30,7 @@ final class Contender {
     private long idleCpuNanos;
     private long compilerNanosAfterWarmUp;
     private long cpuNanosAfterWarmUp;
+    private LannerStats reported;
 
     /** Launches the JVM, which starts the clock of its warm-up. */
     Contender(Launcher launcher, Program program, Side side) throws IOException {
@@ -42,9 +45,22 @@ final class Contender {
         do {
             jvm.takeWarmUpTurn();
         } while (jvm.ageSeconds() < seconds);
+        if (side.warmsUpFully()) warmUpUntilQuiet(seconds);
         stop();
+        // The turns stop and start the JVM, which may mislead the tier, so its own figures are those from before them.
+        reported = LannerStats.readSoFar(jvm.statsFile);
         cpuNanosAfterWarmUp = cpuNanosAtStop;
         compilerNanosAfterWarmUp = compilerNanos();
+    }
+
+    private void warmUpUntilQuiet(double usualSeconds) throws IOException, InterruptedException, Failure {
+        double windowSeconds = Math.min(usualSeconds, QUIET_SECONDS);
+        while (jvm.ageSeconds() < side.longestWarmUp(usualSeconds)) {
+            long nanosBefore = compilerNanos();
+            double endSeconds = jvm.ageSeconds() + windowSeconds;
+            while (jvm.ageSeconds() < endSeconds) jvm.takeWarmUpTurn();
+            if ((compilerNanos() - nanosBefore) / 1e9 < QUIET_CPUS * windowSeconds) return;
+        }
     }
 
     void takeTurn(boolean counts) throws IOException, InterruptedException, Failure {
@@ -102,6 +118,7 @@ final class Contender {
             hasCode = replacesC2 || stats.takeoversInUse() > 0;
         }
         return new Results.Run(tier, hasCode, unitNanos, partNanos, idleCpuNanos / 1e6, compilingPercent,
-                compileCpuMs, codeBytes, jvm.processes.peakMegabytes());
+                compileCpuMs, codeBytes, jvm.processes.peakMegabytes(),
+                reported.share(), reported.speed(), reported.speedError());
     }
 }

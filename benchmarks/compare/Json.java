@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 
 /**
  * Records as JSON, with their components in snake case. A reader ignores members that its record lacks.
+ * Only a component of type {@code Double} may be null or missing.
  * This is no library, because the workloads must run on a machine without Maven.
  */
 final class Json {
@@ -39,6 +40,7 @@ final class Json {
 
     static String write(Object value) {
         return switch (value) {
+            case null -> "null";
             case Record record -> write(members(record)) + "\n";
             case Map<?, ?> map -> map.entrySet().stream().map(member -> write(member.getKey()) + ": " + write(member.getValue()))
                     .collect(Collectors.joining(", ", "{", "}"));
@@ -100,7 +102,9 @@ final class Json {
         RecordComponent[] components = type.getRecordComponents();
         List<Object> values = new ArrayList<>();
         for (RecordComponent component : components) {
-            values.add(bind(members.get(key(component)), component.getGenericType(), key(component)));
+            Object member = members.get(key(component));
+            boolean isUnknown = member == null && component.getType() == Double.class;
+            values.add(isUnknown ? null : bind(member, component.getGenericType(), key(component)));
         }
         try {
             Class<?>[] types = Stream.of(components).map(RecordComponent::getType).toArray(Class<?>[]::new);

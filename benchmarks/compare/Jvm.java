@@ -4,14 +4,22 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** One running program, which works only when it is given a turn. A service gets its work from a wrk of its own. */
 final class Jvm implements AutoCloseable {
     /** A unit is an iteration or a request. Only micro-benchmarks have parts. */
-    record Turn(long units, long elapsedNanos, Map<String, Long> partNanos) {}
+    record Turn(long units, long elapsedNanos, Map<String, Long> partNanos) {
+        /** The units that were done by this many seconds before the turn's end, if they came evenly. */
+        double unitsBefore(double seconds) {
+            return units * (1 - Math.clamp(seconds * 1e9 / elapsedNanos, 0, 1));
+        }
+    }
 
     static final int TURN_MILLIS = 250;
     private static final String PART = "part.";
+    private static final Pattern LATENCY = Pattern.compile("@latency p99_micros=(\\d+)");
 
     final ProcessTree processes;
     final Path statsFile;
@@ -41,10 +49,26 @@ final class Jvm implements AutoCloseable {
     }
 
     Turn takeTurn() throws IOException, InterruptedException, Failure {
+        startTurn(TURN_MILLIS * 1_000_000L);
+        return awaitTurn();
+    }
+
+    /** Waits until a service listens, and starts its wrk. Any other program needs none. */
+    void startLoad() throws IOException, InterruptedException, Failure {
         if (requestsFile != null && wrk == null) wrk = startWrk();
-        Conversation worker = wrk == null ? program : wrk;
-        worker.say(TURN_MILLIS * 1_000_000L);
-        Map<String, String> answer = worker.await("turn", program);
+    }
+
+    void startTurn(long nanos) throws IOException, InterruptedException, Failure {
+        startLoad();
+        worker().say(nanos);
+    }
+
+    private Conversation worker() {
+        return wrk == null ? program : wrk;
+    }
+
+    Turn awaitTurn() throws InterruptedException, Failure {
+        Map<String, String> answer = worker().await("turn", program);
         checksum = answer.get("checksum");
         Map<String, Long> partNanos = new LinkedHashMap<>();
         answer.forEach((key, value) -> {
@@ -71,6 +95,13 @@ final class Jvm implements AutoCloseable {
 
     long wrkCpuNanos() {
         return wrk == null ? 0 : Posix.cpuNanos(wrk.process.toHandle());
+    }
+
+    /** Ends a service's wrk, and returns the 99th percentile of all its requests, in milliseconds. */
+    double endLoad() throws InterruptedException, Failure {
+        Matcher latency = LATENCY.matcher(wrk.finish());
+        if (!latency.find()) throw new Failure("wrk printed no latency");
+        return Long.parseLong(latency.group(1)) / 1e3;
     }
 
     /** Lets the program exit, and returns what the JVM printed. */

@@ -4,13 +4,20 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 
-/** The fields of Lanner's {@code --stats} that the benchmarks read. */
-record LannerStats(int compiled, int cacheHits, String cache, double compileCpuMs, List<Method> methods, List<Takeover> takeovers) {
+/** The fields of Lanner's {@code --stats} that the benchmarks read. The last three are null until known. */
+record LannerStats(int compiled, int cacheHits, String cache, double compileCpuMs, List<Method> methods,
+        List<Takeover> takeovers, Double share, Double speed, Double speedError) {
     record Method(String outcome, double codeBytes, int roundTrips) {}
 
     record Takeover(String state) {}
 
+    static final LannerStats NONE = new LannerStats(0, 0, "", 0, List.of(), List.of(), null, null, null);
     private static final Set<String> STATES_WITH_CODE = Set.of("on_trial", "kept", "unverified");
+
+    /** A JVM that is still running may not have written any yet. */
+    static LannerStats readSoFar(Path file) throws IOException, Failure {
+        return Files.exists(file) ? read(file) : NONE;
+    }
 
     static LannerStats read(Path file) throws IOException, Failure {
         if (!Files.exists(file)) throw new Failure("Lanner wrote no stats");

@@ -146,7 +146,7 @@ final class Launcher {
             command.addAll(side.options());
             // These are variables so that the side's own options override them.
             variables = Map.of("LANNER_STRICT", "1", "LANNER_TIER", options.tier(program),
-                    "LANNER_CACHE", folder.resolve("cache").toString(), "LANNER_COMPILE_TIMEOUT", compileTimeout(program));
+                    "LANNER_CACHE", folder.resolve("cache").toString(), "LANNER_COMPILE_TIMEOUT", compileTimeout(program, side));
         }
         // A compiler thread that ended would take its CPU time with it.
         command.addAll(List.of(JAVA, "-XX:+CITime", "-XX:-UseDynamicNumberOfCompilerThreads", "-Djava.io.tmpdir=" + folder));
@@ -165,8 +165,12 @@ final class Launcher {
     }
 
     /** A compilation's deadline is by the wall clock, which runs on while the other sides warm up. */
-    private String compileTimeout(Program program) {
-        long waitSeconds = (options.sides.size() - 1) * Math.round(options.warmUpSeconds(program) + 2);
+    private String compileTimeout(Program program, Side side) {
+        long waitSeconds = 0;
+        for (Side other : options.steady ? List.<Side>of() : options.sides) {
+            if (other.name().equals(side.name())) continue;
+            waitSeconds += Math.round(other.longestWarmUp(options.warmUpSeconds(program)) + 2);
+        }
         return Long.toString(Math.min(COMPILE_TIMEOUT + waitSeconds, MAX_COMPILE_TIMEOUT));
     }
 

@@ -14,7 +14,8 @@ final class Options {
             The groups are loops, objects, applications, services and intrinsics. The default is all of them.
 
               --list            name the programs
-              --sides LIST      any of c2, control, lanner and graal (default c2,control,lanner)
+              --sides LIST      any of c2, control, lanner, warmed and graal (default c2,control,lanner);
+                                warmed is replace-c2, warmed up until it has stopped compiling
               --side NAME=SPEC  add a build of Lanner: its file, its options, or both; may be repeated,
                                 and takes the place of lanner in the default sides
               --baseline NAME   the side that the others are compared with (default c2, or else the first)
@@ -29,8 +30,9 @@ final class Options {
               --parts           also show each part of the micro-benchmarks
               --svg FILE        draw the chart
               --docs            run all four sides, and write the tables and the chart into docs/performance.md
-              --warm-up         instead, time the applications' start with a cold and a warm cache
+              --warm-up         instead, time the programs' start with a cold and a warm cache
               --fleet           instead, compare eight JVMs on one server with eight that compile alone
+              --steady          instead, load each service for 600 s: its latency, its start, and what Lanner costs
 
             BENCHMARK_LANNER=FILE measures that build of lanner, and builds nothing.
 
@@ -53,7 +55,7 @@ final class Options {
     Double seconds;
     String tier, baseline;
     Path json, svg;
-    boolean help, list, report, parts, docs, pollute, warmUp, fleet;
+    boolean help, list, report, parts, docs, pollute, warmUp, fleet, steady;
 
     private final Map<String, Side> definedSides = new LinkedHashMap<>();
     private String sideNames;
@@ -65,6 +67,7 @@ final class Options {
                 case "--list" -> list = true;
                 case "--warm-up" -> warmUp = true;
                 case "--fleet" -> fleet = true;
+                case "--steady" -> steady = true;
                 case "--report" -> report = true;
                 case "--parts" -> parts = true;
                 case "--docs" -> docs = true;
@@ -77,6 +80,9 @@ final class Options {
         sides = warmUp || fleet ? List.of(Side.builtIn("lanner", lanner)) : chooseSides();
         if (report && json == null) throw Failure.badInput("--report needs the file of results, as --json FILE");
         if (report && !filters.isEmpty()) throw Failure.badInput("--report takes no group or program");
+        if (steady && (warmUp || fleet || report || docs || json != null || svg != null)) {
+            throw Failure.badInput("--steady takes only --sides, --side, --forks, --seconds, --tier, --pollute and --jvm");
+        }
         boolean hasOptionOfTurns = report || docs || json != null || svg != null || sideNames != null || !definedSides.isEmpty();
         if ((warmUp || fleet) && (hasOptionOfTurns || warmUp == fleet)) {
             throw Failure.badInput("--warm-up and --fleet each run alone, with --seconds, --tier, --pollute and --jvm");

@@ -75,11 +75,19 @@ final class ProcessTree {
 
     /** The CPU time of HotSpot's threads for its optimizing compiler, whether that is C2 or Graal. */
     long compilerThreadNanos() throws IOException {
+        return threadNanos("C2 Compiler") + threadNanos("JVMCI Compiler");
+    }
+
+    /** The CPU time of Lanner's own threads in the JVM. */
+    long agentThreadNanos() throws IOException {
+        return threadNanos("Lanner");
+    }
+
+    private long threadNanos(String namePrefix) throws IOException {
         long nanos = 0;
         try (Stream<Path> threads = Files.list(folder(jvm).resolve("task"))) {
             for (Path thread : threads.toList()) {
-                String name = read(thread.resolve("comm"));
-                if (!name.startsWith("C2 Compiler") && !name.startsWith("JVMCI Compiler")) continue;
+                if (!read(thread.resolve("comm")).startsWith(namePrefix)) continue;
                 String times = read(thread.resolve("schedstat"));
                 if (!times.isEmpty()) nanos += Long.parseLong(times.split(" ")[0]);
             }
@@ -89,20 +97,37 @@ final class ProcessTree {
 
     /** Notes the peak resident memory of Lanner's live processes, together. */
     void sampleMemory() {
+        peakKilobytes = Math.max(peakKilobytes, lannerKilobytes("VmHWM:"));
+    }
+
+    /** The resident memory of Lanner's processes now. */
+    double lannerMegabytes() {
+        return megabytes(lannerKilobytes("VmRSS:"));
+    }
+
+    double jvmMegabytes() {
+        return megabytes(kilobytes(read(folder(jvm).resolve("status")), "VmRSS:"));
+    }
+
+    private long lannerKilobytes(String label) {
         long ownKilobytes = 0;
         long mappedKilobytes = 0;
         for (ProcessHandle process : members) {
             if (process.equals(jvm)) continue;
             String status = read(folder(process).resolve("status"));
-            ownKilobytes += kilobytes(status, "VmHWM:") - kilobytes(status, "RssFile:");
+            ownKilobytes += kilobytes(status, label) - kilobytes(status, "RssFile:");
             // They all map the same program and LLVM, which are in memory once.
             mappedKilobytes = Math.max(mappedKilobytes, kilobytes(status, "RssFile:"));
         }
-        peakKilobytes = Math.max(peakKilobytes, ownKilobytes + mappedKilobytes);
+        return ownKilobytes + mappedKilobytes;
     }
 
     double peakMegabytes() {
-        return Math.round(peakKilobytes * 1024 / 1e6);
+        return megabytes(peakKilobytes);
+    }
+
+    private static double megabytes(long kilobytes) {
+        return Math.round(kilobytes * 1024 / 1e6);
     }
 
     private static long kilobytes(String status, String label) {

@@ -36,6 +36,7 @@ final class Report {
         Report report = new Report(comparison);
         List<String> blocks = new ArrayList<>(List.of(report.method()));
         for (Group group : comparison.results().groups()) blocks.add(report.speeds(group, withParts).toString());
+        for (String side : comparison.results().sides()) blocks.add(Claims.of(comparison.results(), side));
         blocks.addAll(List.of(report.costs(), report.disturbance(), report.failures()));
         blocks.removeIf(String::isEmpty);
         return String.join("\n", blocks);
@@ -55,6 +56,7 @@ final class Report {
         String count = forks.size() == 1 ? forks.getFirst().toString() : forks.getFirst() + " to " + forks.getLast();
         lines.add("Each program ran in %s of fresh JVMs. Every side had the row's warm-up, and then %s of %d ms."
                 .formatted(counted(count, "fork"), counted(Integer.toString(setup.rounds()), "turn"), Jvm.TURN_MILLIS));
+        if (results.sides().contains(Side.WARMED)) lines.add("Warmed went on warming up until it had stopped compiling.");
         lines.add("A speed is " + baseline + "'s time over the side's, so above 1 is faster.");
         if (forks.getLast() > 1) lines.add("Its 95% interval is in brackets.");
         if (forks.getFirst() == 1) lines.add("One fork gives no interval.");

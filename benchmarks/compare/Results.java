@@ -24,9 +24,11 @@ record Results(Setup setup, List<Fork> forks) {
      * One JVM. The lists have the cost of a unit of work in each round. The tier is empty without Lanner.
      * {@code hasCode} says whether any of the compiler's code was in use at the end.
      * {@code compilingPercent} is the optimizing compilers' share of the side's CPU time after the warm-up.
+     * The last three are what Lanner reported at the end of the warm-up, or null.
      */
     record Run(String tier, boolean hasCode, List<Double> unitNanos, Map<String, List<Double>> partNanos, double idleCpuMs,
-            double compilingPercent, double compileCpuMs, double codeBytes, double compilerMemoryMb) {}
+            double compilingPercent, double compileCpuMs, double codeBytes, double compilerMemoryMb,
+            Double share, Double speed, Double speedError) {}
 
     static Results read(Path file) throws IOException, Failure {
         if (!Files.isRegularFile(file)) throw Failure.badInput("there is no file " + file);

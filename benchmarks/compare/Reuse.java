@@ -12,12 +12,17 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.ToDoubleFunction;
 
-/** Measures what the cache and the server save for one application. Its cache is private, and starts empty. */
+/** Measures what the cache and the server save for one application or service. Its cache is private, and starts empty. */
 final class Reuse {
     private static final double PEAK_SHARE = 0.9, EARLY_SECONDS = 10;
     /** The most that a run lasts if only its start counts. */
     private static final double SHORT_SECONDS = 15;
+    /** The gains are there once this much of the cold run's final gain, or of its final share, is. */
+    private static final double MOST = 0.8;
+    /** A smaller speed over plain java's is no gain whose time could be told. */
+    private static final double MIN_SPEED = 1.03;
     private static final int FLEET = 8;
+    private static final List<Group> GROUPS = List.of(Group.APPLICATIONS, Group.SERVICES);
 
     private final Launcher launcher;
     private final Program program;
@@ -35,8 +40,8 @@ final class Reuse {
 
     static void measure(Options options) throws IOException, InterruptedException, Failure {
         List<Program> programs = Program.select(options.filters.isEmpty() ? List.of(Group.APPLICATIONS.toString()) : options.filters);
-        if (!programs.stream().allMatch(program -> program.group() == Group.APPLICATIONS)) {
-            throw Failure.badInput("--warm-up and --fleet take only applications");
+        if (!programs.stream().allMatch(program -> GROUPS.contains(program.group()))) {
+            throw Failure.badInput("--warm-up and --fleet take only applications and services");
         }
         Launcher launcher = new Launcher(options, new Children());
         Results.Setup setup = launcher.setup();
@@ -60,7 +65,8 @@ final class Reuse {
         List<String> medians = new ArrayList<>(List.of("**Median**"));
         for (String head : rows.getFirst().figures.keySet()) {
             heads.add(head);
-            medians.add(cell(Statistics.median(rows.stream().map(row -> row.figures.get(head)).toList())));
+            List<Double> known = rows.stream().map(row -> row.figures.get(head)).filter(it -> !it.isNaN()).toList();
+            medians.add(cell(Statistics.median(known)));
         }
         Table table = new Table(heads);
         for (Reuse row : rows) {
@@ -124,7 +130,7 @@ final class Reuse {
     }
 
     private void measureAboveC2() throws IOException, InterruptedException, Failure {
-        Timeline plain = runPlain(Math.min(seconds, SHORT_SECONDS));
+        Timeline plain = runPlain(seconds);
         Timeline cold = runCached("cold", plain);
         Timeline warm = runCached("warm", plain);
         int half = Math.max(1, cold.stats().takeoversInUse() / 2);
@@ -132,8 +138,20 @@ final class Reuse {
         figures.put("First 10 s warm", ratio(warm.unitsWithin(EARLY_SECONDS), plain.unitsWithin(EARLY_SECONDS)));
         figures.put("Code in use cold, s", cold.secondsToHold(half));
         figures.put("Code in use warm, s", warm.secondsToHold(half));
+        putTimesOfGains(plain, cold, warm);
         figures.put("Peak MB", cold.compilerMemoryMb());
         putSavings(cold, warm);
+    }
+
+    private void putTimesOfGains(Timeline plain, Timeline cold, Timeline warm) {
+        double share = MOST * cold.moments().getLast().share();
+        figures.put("Share cold, s", share > 0 ? cold.secondsToCover(share) : Double.NaN);
+        figures.put("Share warm, s", share > 0 ? warm.secondsToCover(share) : Double.NaN);
+        double speed = plain.finalUnitNanos() / cold.finalUnitNanos();
+        double goalNanos = plain.finalUnitNanos() / (1 + MOST * (speed - 1));
+        figures.put("Final speed", speed);
+        figures.put("Gain cold, s", speed >= MIN_SPEED ? cold.secondsToSustain(goalNanos) : Double.NaN);
+        figures.put("Gain warm, s", speed >= MIN_SPEED ? warm.secondsToSustain(goalNanos) : Double.NaN);
     }
 
     private List<Timeline> runTogether(String... options) throws InterruptedException, Failure {
@@ -170,6 +188,7 @@ final class Reuse {
         figures.put("Installed with a server", servedMethods);
         figures.put("Compile CPU alone, s", aloneMs / 1000);
         figures.put("Compile CPU with a server, s", servedMs / 1000);
+        figures.put("In all, %", 100 * ratio(servedMs, aloneMs));
         figures.put("Per method, %", 100 * ratio(ratio(servedMs, servedMethods), ratio(aloneMs, aloneMethods)));
         figures.put("Median round trips", Statistics.median(roundTrips));
         figures.put("Client, MB", served.getFirst().compilerMemoryMb());

@@ -9,8 +9,11 @@ record Side(String name, Kind kind, Path executable, List<String> options) {
 
     static final String ABOVE_C2 = "above-c2", REPLACE_C2 = "replace-c2";
     static final List<String> BUILT_IN = List.of("c2", "control", "lanner", "graal");
+    /** This side is Lanner in place of C2, with all the warm-up that it needs. */
+    static final String WARMED = "warmed";
     static final Side C2 = new Side("c2", Kind.C2, null, List.of());
 
+    private static final int MAX_WARM_UP_FACTOR = 5;
     private static final Pattern DEFINITION = Pattern.compile("([\\w.+-]+)=((?!-).*?)??(?:(?:(?<==)|\\s+)(-.*))?");
     private static final Pattern TIER_OPTION = Pattern.compile("(?:^| )--tier[= ](\\S+)");
 
@@ -19,8 +22,9 @@ record Side(String name, Kind kind, Path executable, List<String> options) {
             case "c2", "control" -> new Side(name, Kind.C2, null, List.of());
             case "graal" -> new Side(name, Kind.GRAAL, null, List.of());
             case "lanner" -> new Side(name, Kind.LANNER, lanner, List.of());
+            case WARMED -> new Side(name, Kind.LANNER, lanner, List.of("--tier", REPLACE_C2));
             default -> throw Failure.badInput(
-                    "there is no side '" + name + "': the sides are c2, control, lanner, graal and those of --side");
+                    "there is no side '" + name + "': the sides are c2, control, lanner, warmed, graal and those of --side");
         };
     }
 
@@ -29,10 +33,20 @@ record Side(String name, Kind kind, Path executable, List<String> options) {
         Matcher parts = DEFINITION.matcher(definition);
         if (!parts.matches()) throw Failure.badInput("--side takes NAME=FILE, and then any options, not '" + definition + "'");
         String name = parts.group(1);
-        if (BUILT_IN.contains(name)) throw Failure.badInput("--side needs a name of its own, not " + name);
+        if (BUILT_IN.contains(name) || name.equals(WARMED)) {
+            throw Failure.badInput("--side needs a name of its own, not " + name);
+        }
         Path executable = parts.group(2) == null ? lanner : caller.resolve(parts.group(2));
         List<String> options = parts.group(3) == null ? List.of() : List.of(parts.group(3).split("\\s+"));
         return new Side(name, Kind.LANNER, executable, options);
+    }
+
+    boolean warmsUpFully() {
+        return name.equals(WARMED);
+    }
+
+    double longestWarmUp(double usualSeconds) {
+        return warmsUpFully() ? MAX_WARM_UP_FACTOR * usualSeconds : usualSeconds;
     }
 
     /** The tier that this side's options name, or else the given one. It is empty without Lanner. */
@@ -44,7 +58,7 @@ record Side(String name, Kind kind, Path executable, List<String> options) {
 
     /** How tables and the chart write a side's name. */
     static String title(String name) {
-        if (!BUILT_IN.contains(name)) return name;
+        if (!BUILT_IN.contains(name) && !name.equals(WARMED)) return name;
         return Character.toUpperCase(name.charAt(0)) + name.substring(1);
     }
 }

@@ -1,15 +1,17 @@
 import java.io.IOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 
 /** One JVM that worked without a pause from its launch, and how far it had come after each turn. */
 record Timeline(List<Moment> moments, String checksum, double compilerMemoryMb, LannerStats stats) {
-    record Moment(double ageSeconds, Jvm.Turn turn, int takeovers) {
+    record Moment(double ageSeconds, Jvm.Turn turn, int takeovers, double share) {
         double unitNanos() {
             return (double) turn.elapsedNanos() / turn.units();
         }
     }
+
+    /** A gain of a tenth shows through the noise of this many turns. */
+    private static final int STRETCH_TURNS = 13;
 
     /** The stats are null without Lanner. */
     static Timeline record(Launcher launcher, Program program, Side side, double seconds, String... jvmOptions)
@@ -20,8 +22,10 @@ record Timeline(List<Moment> moments, String checksum, double compilerMemoryMb, 
             List<Moment> moments = new ArrayList<>();
             do {
                 Jvm.Turn turn = jvm.takeWarmUpTurn();
-                int takeovers = takesOver && Files.exists(jvm.statsFile) ? LannerStats.read(jvm.statsFile).takeoversInUse() : 0;
-                moments.add(new Moment(jvm.ageSeconds(), turn, takeovers));
+                double ageSeconds = jvm.ageSeconds();
+                LannerStats stats = takesOver ? LannerStats.readSoFar(jvm.statsFile) : LannerStats.NONE;
+                double share = stats.share() == null ? 0 : stats.share();
+                moments.add(new Moment(ageSeconds, turn, stats.takeoversInUse(), share));
             } while (jvm.ageSeconds() < seconds);
             jvm.finish();
             return new Timeline(moments, jvm.checksum(), jvm.processes.peakMegabytes(), hasLanner ? LannerStats.read(jvm.statsFile) : null);
@@ -46,13 +50,27 @@ record Timeline(List<Moment> moments, String checksum, double compilerMemoryMb, 
         return Double.POSITIVE_INFINITY;
     }
 
+    /** The middle of the first stretch of turns whose median was this fast. It is infinite if there was none. */
+    double secondsToSustain(double unitNanos) {
+        for (int i = 0; i + STRETCH_TURNS <= moments.size(); i++) {
+            List<Double> costs = moments.subList(i, i + STRETCH_TURNS).stream().map(Moment::unitNanos).toList();
+            if (Statistics.median(costs) <= unitNanos) return moments.get(i + STRETCH_TURNS / 2).ageSeconds();
+        }
+        return Double.POSITIVE_INFINITY;
+    }
+
+    /** When Lanner first reported this share of the time. It is infinite if it never did. */
+    double secondsToCover(double share) {
+        for (Moment moment : moments) {
+            if (moment.share() >= share) return moment.ageSeconds();
+        }
+        return Double.POSITIVE_INFINITY;
+    }
+
     /** A turn that spans the limit counts in proportion. */
     double unitsWithin(double seconds) {
         double units = 0;
-        for (Moment moment : moments) {
-            double shareBeyond = (moment.ageSeconds() - seconds) * 1e9 / moment.turn().elapsedNanos();
-            units += moment.turn().units() * (1 - Math.clamp(shareBeyond, 0, 1));
-        }
+        for (Moment moment : moments) units += moment.turn().unitsBefore(moment.ageSeconds() - seconds);
         return units;
     }
 

@@ -100,9 +100,10 @@ function response(status, headers, body)
 end
 
 -- wrk counts a request that spans a pause as a timeout, so those are no errors. benchmarks/run notices a hang.
-function done(summary)
+function done(summary, latency)
   local errors = summary.errors
   if errors.connect + errors.read + errors.write > 0 then
     fail(string.format("socket errors: %d connect, %d read, %d write", errors.connect, errors.read, errors.write))
   end
+  io.write(string.format("\n@latency p99_micros=%.0f\n", latency:percentile(99)))
 end

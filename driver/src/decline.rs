@@ -12,8 +12,6 @@ pub enum Decline {
     Observed,
     #[error("{0}")]
     Unsupported(String),
-    #[error("C2's code would be as fast: it has no hot loop, removable allocation or call to inline")]
-    NoGain,
     #[error("C2 has an intrinsic for {0}, and Lanner has none")]
     LacksIntrinsic(String),
     #[error("an earlier run found its code slower than C2's")]

@@ -216,8 +216,12 @@ mod tests {
 
     #[test]
     fn a_callee_is_followed_by_its_own_calls() {
-        let note =
-            |path: &[Position], callee, verdict| CallNote { path: path.into(), callee: MethodId(callee), verdict };
+        let note = |path: &[Position], callee, verdict| CallNote {
+            path: path.into(),
+            callee: MethodId(callee),
+            verdict,
+            frequency: 1.0,
+        };
         let calls = vec![
             note(&[at(0, 1)], 3, Verdict::Inlined),
             note(&[at(0, 1)], 2, Verdict::Inlined),

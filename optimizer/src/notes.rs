@@ -1,7 +1,7 @@
 //! What the optimizer decided and why, for people. Nothing here changes code.
 
 use hashbrown::HashMap;
-use lanner_ir::{Function, Position, Value};
+use lanner_ir::Position;
 use lanner_metadata::{ClassId, MethodId};
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub struct CallNote {
     pub path: Vec<Position>,
     pub callee: MethodId,
     pub verdict: Verdict,
+    /// How often the call runs for each entry of the root.
+    pub frequency: f32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -72,17 +74,14 @@ pub(crate) struct CallIndex(HashMap<(MethodId, Vec<Position>), usize>);
 
 impl CallIndex {
     /// Replaces what was noted of the same call before.
-    pub(crate) fn note(&mut self, notes: &mut Notes, f: &Function, state: Value, callee: MethodId, verdict: Verdict) {
-        let mut path: Vec<_> =
-            f.frames(state).map(|parts| Position { method: parts.frame.method, bci: parts.frame.bci }).collect();
-        path.reverse();
-        let index = self.0.entry((callee, path.clone())).or_insert(notes.calls.len());
+    pub(crate) fn note(&mut self, notes: &mut Notes, new: CallNote) {
+        let index = self.0.entry((new.callee, new.path.clone())).or_insert(notes.calls.len());
         match notes.calls.get_mut(*index) {
             // The context's owner may have put other notes in since.
-            Some(note) if note.callee == callee && note.path == path => note.verdict = verdict,
+            Some(note) if note.callee == new.callee && note.path == new.path => *note = new,
             _ => {
                 *index = notes.calls.len();
-                notes.calls.push(CallNote { path, callee, verdict });
+                notes.calls.push(new);
             }
         }
     }

@@ -101,6 +101,30 @@ fn luck_that_cancels_between_programs_still_widens_the_interval() {
 }
 
 #[test]
+fn a_report_sets_what_lanner_claimed_beside_the_turns() {
+    let scratch = scratch();
+    let folder = scratch.path();
+    let claim = |program, number, by_turns, speed: Option<f64>| {
+        let mut fork = fork_at_speed(program, number, by_turns);
+        let run = &mut fork["runs"]["lanner"];
+        (run["share"], run["speed"], run["speed_error"]) = (json!(0.9), json!(speed), json!(speed.map(|_| 0.06)));
+        fork["runs"]["warmed"] = fork_at_speed(program, number, 1.05)["runs"]["lanner"].clone();
+        fork["runs"]["warmed"]["tier"] = json!("replace-c2");
+        fork
+    };
+    write_results(folder, &[claim("A", 1, 1.1, Some(1.2)), claim("A", 2, 1.4, Some(1.2)), claim("B", 1, 1.0, None)]);
+    let mut all = results(folder);
+    all["setup"]["sides"].as_array_mut().unwrap().push(json!({"name": "warmed", "version": "", "options": ""}));
+    fs::write(folder.join("results.json"), all.to_string()).unwrap();
+
+    let output = run(&mut suite(folder, "--report --json results.json --baseline warmed"));
+    output.assert_success();
+    assert_row(&output, "| A | 90% | 1.20x | 5.0% | 1.24x | 1/2 | 1.03x |");
+    assert_row(&output, "| B | 90% | | | 1.00x | 0/1 | 1.03x, missed |");
+    assert_row(&output, "2 of 3 forks reported a speed, and 1 lie within two errors");
+}
+
+#[test]
 fn bad_input_is_refused() {
     let scratch = scratch();
     let folder = scratch.path();
@@ -112,6 +136,7 @@ fn bad_input_is_refused() {
         ("--report --json results.json --docs", "--docs needs the sides c2,control,lanner,graal"),
         ("--sides c2", "at least two sides"),
         ("--side old=missing Fft", "the side old has no executable"),
+        ("--steady Fft", "--steady takes only services"),
         ("--forks 0", "--forks takes a positive whole number"),
     ] {
         let output = run(&mut suite(folder, words));
@@ -210,6 +235,22 @@ fn a_service_is_measured_under_wrk() {
     for side in ["c2", "lanner"] {
         assert!(runs[side]["unit_nanos"][0].as_f64().unwrap() > 0.0, "{runs}");
     }
+}
+
+#[test]
+fn a_steady_load_gives_latency_and_what_lanner_costs() {
+    let scratch = scratch();
+    let mut command = suite(scratch.path(), "--steady --seconds 8 --forks 1 --sides c2 VertxFeed");
+    let output = run(command.args(["--side", "early=--start-after 0"]));
+    output.assert_success();
+    let figures = |side: &str| -> Vec<f64> {
+        let row = output.stdout.lines().find(|line| line.contains(&format!(" {side} |"))).unwrap();
+        row.split('|').filter_map(|cell| cell.trim().parse().ok()).collect()
+    };
+    let [plain, lanner] = ["C2", "early"].map(figures);
+    // These are the percentile, the rate, the early requests, Lanner's CPU and memory, and the JVM's memory.
+    assert!(plain[0] > 0.0 && plain[1] > 0.0 && plain[3..5] == [0.0, 0.0] && plain[5] > 512.0, "{output}");
+    assert!(lanner[0] > 0.0 && lanner[4] > 0.0, "{output}");
 }
 
 fn is_stopped(process: u32) -> bool {

@@ -1,4 +1,4 @@
-//! Whether optimized IR is worth LLVM's time and a trial.
+//! What optimized IR may gain over C2's code, and whether a missing intrinsic rules it out.
 
 use lanner_driver::Decline;
 use lanner_frontend::intrinsics::table::is_slow_unless_expanded;
@@ -8,8 +8,13 @@ use lanner_llvm_backend::Pipeline;
 use lanner_optimizer::notes::{Notes, Verdict};
 
 const VECTOR_API: [&str; 2] = ["jdk.incubator.vector.", "jdk.internal.vm.vector."];
+/// A call that runs less often than this, for each entry of the root, is too cold for its intrinsic to matter.
+const MIN_FREQUENCY: f32 = 0.01;
+/// The Vector API is so slow without intrinsics that any use counts. A path that the profile never saw lies below this.
+const MIN_VECTOR_FREQUENCY: f32 = 1e-4;
 
-/// Returns the reasons, in words, why this code should be faster than C2's. It declines the method if there is none.
+/// Returns the reasons, in words, why this code should be faster than C2's. Code with none may still be faster, so
+/// only a missing intrinsic declines the method.
 pub fn expected_gains(unit: &Unit, notes: &Notes, called_by_c2: &[String]) -> Result<Vec<String>, Decline> {
     check_intrinsics(unit, notes)?;
     let mut gains = Vec::new();
@@ -24,7 +29,7 @@ pub fn expected_gains(unit: &Unit, notes: &Notes, called_by_c2: &[String]) -> Re
     if !notes.removed_allocations.is_empty() {
         gains.push(format!("{} of its allocations go", notes.removed_allocations.len()));
     }
-    if gains.is_empty() { Err(Decline::NoGain) } else { Ok(gains) }
+    Ok(gains)
 }
 
 fn check_intrinsics(unit: &Unit, notes: &Notes) -> Result<(), Decline> {
@@ -33,7 +38,8 @@ fn check_intrinsics(unit: &Unit, notes: &Notes) -> Result<(), Decline> {
         let is_vector_api = VECTOR_API.iter().any(|package| name.starts_with(package));
         // C2 does not know the target of a dispatched call either, so it gains nothing there.
         let is_as_in_c2 = matches!(call.verdict, Verdict::Intrinsic | Verdict::UnknownTarget | Verdict::ByProfile);
-        if is_vector_api || (!is_as_in_c2 && is_slow_unless_expanded(&unit.symbols, call.callee)) {
+        let is_slow = !is_as_in_c2 && is_slow_unless_expanded(&unit.symbols, call.callee);
+        if (is_vector_api && call.frequency >= MIN_VECTOR_FREQUENCY) || (is_slow && call.frequency >= MIN_FREQUENCY) {
             return Err(Decline::LacksIntrinsic(name));
         }
     }
@@ -47,4 +53,50 @@ fn has_hot_loop(function: &Function) -> bool {
     let cfg = function.cfg();
     let mut instructions = cfg.order.iter().flat_map(|&block| &function[block].insts);
     instructions.any(|&value| matches!(function[value].op, Op::Scan(..)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use lanner_driver::{Recording, Trace};
+
+    use super::*;
+
+    /// A root with no loop or allocation. It calls three methods, each for a third of its entries.
+    fn dispatch() -> (Unit, Notes) {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../snapshots/recordings/dispatch.lanner");
+        let recording = Recording::load(&path).unwrap();
+        (recording.optimize(|_, _, _| ()).unwrap(), Trace::new(&recording, true).notes)
+    }
+
+    /// Makes one callee an intrinsic of this class that Lanner lacks, and its call this much rarer.
+    fn is_declined(class: &str, times_rarer: f32) -> bool {
+        let (mut unit, mut notes) = dispatch();
+        let call = notes.calls.iter_mut().find(|call| call.verdict == Verdict::Inlined).unwrap();
+        assert!((0.3..0.4).contains(&call.frequency), "{call:?}");
+        call.frequency /= times_rarer;
+        let callee = &mut unit.symbols.methods[call.callee.0 as usize];
+        callee.is_intrinsic = true;
+        unit.symbols.classes[callee.holder.0 as usize].name = class.into();
+        matches!(expected_gains(&unit, &notes, &[]), Err(Decline::LacksIntrinsic(_)))
+    }
+
+    #[test]
+    fn code_with_no_listed_gain_is_not_declined() {
+        let (unit, notes) = dispatch();
+        assert_eq!(expected_gains(&unit, &notes, &[]), Ok(Vec::new()));
+    }
+
+    #[test]
+    fn a_missing_intrinsic_declines_only_on_a_warm_path() {
+        assert!(is_declined("sun.security.Cipher", 1.0));
+        assert!(!is_declined("sun.security.Cipher", 100.0));
+    }
+
+    #[test]
+    fn the_vector_api_declines_on_any_path_that_runs() {
+        assert!(is_declined("jdk.incubator.vector.IntVector", 100.0));
+        assert!(!is_declined("jdk.incubator.vector.IntVector", 10_000.0));
+    }
 }

@@ -16,13 +16,13 @@ use std::rc::Rc;
 
 use hashbrown::HashSet;
 use lanner_frontend::intrinsics::{Expansion, Outcome};
-use lanner_ir::{Block, Call, Dispatch, Function, Op, RefType, Value};
+use lanner_ir::{Block, Call, Dispatch, Function, Op, Position, RefType, Value};
 use lanner_metadata::MethodId;
 
 use self::policy::{Callee, Policy};
 use self::site::Site;
 use crate::escape::boxes;
-use crate::notes::Verdict;
+use crate::notes::{CallNote, Verdict};
 use crate::{Context, simplify};
 
 /// A round goes one level deeper, or binds the calls that the next one inlines. The calls that are left stay calls.
@@ -39,6 +39,8 @@ struct Candidate {
     types: Vec<RefType>,
     /// How often it runs, where 1 counts as hot. See [`policy::hot_frequency`].
     heat: f32,
+    /// How often it runs for each entry of the root.
+    frequency: f32,
 }
 
 impl Candidate {
@@ -48,7 +50,11 @@ impl Candidate {
 
     fn note(&self, f: &Function, cx: &mut Context, callee: MethodId, verdict: Verdict) {
         if let Some(notes) = &mut cx.notes {
-            cx.noted_calls.note(notes, f, self.state, callee, verdict);
+            let frames = f.frames(self.state);
+            let mut path: Vec<_> =
+                frames.map(|parts| Position { method: parts.frame.method, bci: parts.frame.bci }).collect();
+            path.reverse();
+            cx.noted_calls.note(notes, CallNote { path, callee, verdict, frequency: self.frequency });
         }
     }
 }
@@ -142,7 +148,8 @@ fn simplify_and_find_calls(f: &mut Function, cx: &mut Context) -> Vec<Candidate>
                 && let Some(state) = f.state_of(value)
             {
                 let types = types.remove(&value).unwrap_or_else(|| vec![RefType::default(); f[value].args.len()]);
-                candidates.push(Candidate { block, value, call, state, types, heat: frequency[block] / hot });
+                let frequency = frequency[block];
+                candidates.push(Candidate { block, value, call, state, types, heat: frequency / hot, frequency });
             }
         }
     }
