@@ -10,7 +10,7 @@ mod innermost;
 mod listing;
 #[cfg(lazy_llvm)]
 mod loader;
-mod loop_hints;
+pub mod loop_hints;
 mod lower;
 mod machine;
 mod opaque;

@@ -11,9 +11,20 @@ const MIN_UNROLLED_TRIPS: f32 = 16.0;
 /// How far to look for the load that an index comes from.
 const MAX_DEPTH: usize = 5;
 
-#[derive(Clone, Copy, Default)]
+/// Why LLVM may not vectorize a loop.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    HoldsLoop,
+    Cold,
+    Safepoint,
+    FewTrips,
+    SmallLookups,
+}
+
+#[derive(Clone, Copy)]
 pub struct Hint {
-    pub may_vectorize: bool,
+    /// With None, LLVM may vectorize the loop.
+    pub obstacle: Option<Obstacle>,
     /// By a count that is known only at run time.
     pub may_unroll: bool,
     /// It is no cheaper left as it is.
@@ -33,8 +44,18 @@ pub fn loop_hints(f: &Function) -> HashMap<Block, Hint> {
         let mut ops = each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| f[it].op);
         let is_plain = is_hot && each.is_innermost && !ops.any(|op| op.effects().safepoint);
         let runs = |trips: f32| is_plain && frequency[each.header] >= trips * entered;
-        let may_vectorize = runs(MIN_VECTOR_TRIPS) && !looks_up_small_elements(f, each);
-        Hint { may_vectorize, may_unroll: runs(MIN_UNROLLED_TRIPS), is_hot: is_plain }
+        let obstacle = if !each.is_innermost {
+            Some(Obstacle::HoldsLoop)
+        } else if !is_hot {
+            Some(Obstacle::Cold)
+        } else if !is_plain {
+            Some(Obstacle::Safepoint)
+        } else if !runs(MIN_VECTOR_TRIPS) {
+            Some(Obstacle::FewTrips)
+        } else {
+            looks_up_small_elements(f, each).then_some(Obstacle::SmallLookups)
+        };
+        Hint { obstacle, may_unroll: runs(MIN_UNROLLED_TRIPS), is_hot: is_plain }
     };
     loops.all.iter().map(|each| (each.header, hint(each))).collect()
 }

@@ -20,7 +20,7 @@ impl<'ctx> Codegen<'ctx, '_> {
             context.metadata_node(&[name].into_iter().chain(value.map(|it| self.int(it).into())).collect::<Vec<_>>())
         };
         let options = [
-            (!hint.may_vectorize).then(|| option("llvm.loop.isvectorized", Some(1))),
+            hint.obstacle.is_some().then(|| option("llvm.loop.isvectorized", Some(1))),
             (!hint.may_unroll).then(|| option("llvm.loop.unroll.runtime.disable", None)),
             (!hint.is_hot).then(|| option("llvm.loop.unroll.disable", None)),
         ];
