@@ -2,9 +2,12 @@
 
 const ROWS_AT_FIRST = 12;
 
+const timesPerCall = (runs) => (runs < 0.01 ? "rarely" : `${number(runs, runs < 1 ? 2 : runs < 10 ? 1 : 0)} per call`);
+
 function drawRow(method, details, row, subject = row.subject) {
   const where = row.place && html("a", { href: address(method.order, "code", row.place) }, placeName(details, row.place));
-  return html("tr", {}, html("td", {}, subject), html("td", { class: row.tone }, row.verdict), html("td", {}, where));
+  const runs = html("td", { class: "runs" }, row.runs !== null && timesPerCall(row.runs));
+  return html("tr", {}, html("td", {}, subject), html("td", { class: row.tone }, row.verdict), runs, html("td", {}, where));
 }
 
 function drawSection(id, title, rows, otherwise, note) {
@@ -70,10 +73,13 @@ function drawDeoptimizations(method, details) {
 
 function drawDecisions(method, details) {
   const rows = (list) => list.map((row) => drawRow(method, details, row));
+  const none = (text) => (details.decline ? "Not known, since the method was declined." : text);
   const assumptions = details.assumptions.map((it) => html("tr", {}, html("td", {}, it.subject)));
   return html(
     "div", { id: "decisions" },
-    drawSection("loops", "Loops", rows(details.loops), "LLVM had no loop to vectorize or unroll."),
+    drawSection("kept-allocations", "Allocations that stay", rows(details.kept_allocations), none("None.")),
+    drawSection("virtual-calls", "Calls that stay virtual", rows(details.virtual_calls), none("None.")),
+    drawSection("loops", "Loops", rows(details.loops), none("No loop is left in the compiled code.")),
     drawSection("allocations", "Allocations removed", rows(details.allocations), "None."),
     drawDeoptimizations(method, details),
     drawSection("speculations", "Speculations", rows(details.speculations), "None."),

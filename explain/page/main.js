@@ -1,8 +1,10 @@
 // The list of methods, and the way between views. The address holds the method, the tab and the chosen place.
 
 const methods = JSON.parse(byId("index").textContent);
+/** Only the page of a running JVM has this. */
+const overview = JSON.parse(byId("live").textContent);
 const compilationsOf = new Map();
-const state = { method: undefined, tab: "decisions", place: 0, sort: "compile_cpu_ms", isReversed: false };
+const state = { method: undefined, tab: "decisions", place: 0, sort: overview ? "share" : "compile_cpu_ms", isReversed: false };
 
 const address = (order, tab = state.tab, place) => `#${order + 1}/${tab}${place ? `/${place}` : ""}`;
 const entryOf = (method) => (method.osr_bci === null ? "from its start" : `from the loop at bytecode ${method.osr_bci}`);
@@ -10,15 +12,17 @@ const entryOf = (method) => (method.osr_bci === null ? "from its start" : `from 
 methods.forEach((method, order) => {
   const [, prefix = "", short, descriptor] = /^(.*\.(?=[^.]*\.))?(.*)(\(.*)$/s.exec(method.name);
   const outcome = method.decline ? "declined" : method.deoptimized ? "deoptimized" : "compiled";
-  Object.assign(method, { order, prefix, short, descriptor, outcome });
+  Object.assign(method, { order, prefix, short, descriptor, outcome, share: method.run_time?.share });
+  const { is_taken_over, state: liveState } = method.run_time ?? {};
+  const badge = html("span", { class: !overview ? outcome : is_taken_over ? "good" : "faint" }, liveState ?? outcome);
   const key = `${method.pid} ${method.name}`;
   (compilationsOf.get(key) ?? compilationsOf.set(key, []).get(key)).push(method);
   const notes = [method.osr_bci !== null && "OSR", method.vectorized && "vectorized", prefix.slice(0, -1)];
   method.row = html(
     "a", { title: method.name, href: `#${order + 1}` },
     html("span", { class: "faint" }, `${order + 1}`),
-    html("span", {}, short, html("small", {}, html("span", { class: outcome }, outcome), notes.filter(Boolean).map((it) => ` · ${it}`))),
-    html("span", {}, number(method.compile_cpu_ms, method.compile_cpu_ms < 10 ? 1 : 0)),
+    html("span", {}, short, html("small", {}, badge, notes.filter(Boolean).map((it) => ` · ${it}`))),
+    html("span", {}, overview ? percent(method.share) : number(method.compile_cpu_ms, method.compile_cpu_ms < 10 ? 1 : 0)),
     html("span", {}, number(method.code_bytes)),
   );
 });
@@ -35,11 +39,15 @@ function drawList() {
   byId("methods").replaceChildren();
   fill(byId("methods"), {}, shown.map((it) => it.row));
   for (const it of byId("columns").children) it.classList.toggle("sorted", it.dataset.sort === sort);
-  const sum = (field) => shown.reduce((total, it) => total + it[field], 0);
+  const total = (field) => sum(shown.map((it) => it[field]));
+  if (overview) {
+    byId("totals").textContent = `${counted(shown.length, "method")}, with ${percent(total("share"))} of the compiled time.`;
+    return;
+  }
   const count = (outcome) => `${number(shown.filter((it) => it.outcome === outcome).length)} ${outcome}`;
   byId("totals").textContent = `${shown.length < methods.length ? `${number(shown.length)} of ` : ""}` +
     `${counted(methods.length, "compilation")}: ${count("deoptimized")}, ${count("declined")}. ` +
-    `${number(sum("compile_cpu_ms") / 1000, 2)} s of CPU, ${number(sum("code_bytes") / 1000, 1)} kB of code.`;
+    `${number(total("compile_cpu_ms") / 1000, 2)} s of CPU, ${number(total("code_bytes") / 1000, 1)} kB of code.`;
 }
 
 const linesOf = (listing) => listing.text.split("\n").slice(0, -1);
@@ -87,7 +95,13 @@ async function unpack(order) {
 }
 
 function drawHeader(method, details) {
-  const facts = [
+  const facts = overview ? [
+    `${percent(method.share)} of the compiled time`,
+    ...method.run_time.reasons,
+    method.run_time.is_taken_over
+      ? "compiled again for this page, so details may differ from the code that runs"
+      : "this is what Lanner would make of it, and not the code that runs",
+  ] : [
     `${number(method.compile_cpu_ms, 1)} ms of CPU`,
     `${number(method.code_bytes)} bytes`,
     method.osr_bci !== null && `entered ${entryOf(method)}`,
@@ -109,7 +123,7 @@ function drawHeader(method, details) {
   return html(
     "header", {},
     html("h2", { title: `${method.name}\n${method.file}` }, html("span", { class: "faint" }, method.prefix), method.short, html("span", { class: "faint" }, signature(method.descriptor))),
-    html("p", { class: "facts" }, html("b", { class: method.outcome }, method.outcome), facts.filter(Boolean).map((it) => html("span", {}, it))),
+    html("p", { class: "facts" }, html("b", { class: overview ? undefined : method.outcome }, method.run_time?.state ?? method.outcome), facts.filter(Boolean).map((it) => html("span", {}, it))),
     warnings.filter(Boolean).map((it) => html("p", { class: "bad" }, it)),
     html("div", { class: "tabs" }, tab("decisions", "Decisions"), tab("code", "Code"), tab("flow", "Control flow"),
       state.tab !== "decisions" && html("span", { id: "place" })),
@@ -122,8 +136,16 @@ function setPlace(details, place) {
   history.replaceState(null, "", address(state.method.order, state.tab, place));
 }
 
+function showOverview() {
+  state.method?.row.classList.remove("chosen");
+  state.method = undefined;
+  document.querySelector("main").replaceChildren(...drawOverview());
+  document.title = `${overview.application} · Lanner`;
+}
+
 async function show() {
   const [order, tab = state.tab, place] = location.hash.slice(1).split("/");
+  if (overview && !methods[order - 1]) return showOverview();
   const method = methods[order - 1] ?? methods.find((it) => it.row === byId("methods").firstChild) ?? methods[0];
   state.method?.row.classList.remove("chosen");
   method.row.classList.add("chosen");
@@ -149,8 +171,15 @@ byId("columns").addEventListener("click", ({ target }) => {
 addEventListener("keydown", (event) => {
   if (event.target.matches("input, select") || event.ctrlKey || event.metaKey) return;
   if (event.key === "/") byId("filter").select(), event.preventDefault();
-  ({ j: state.method.row.nextSibling, k: state.method.row.previousSibling })[event.key]?.click();
+  const row = state.method?.row;
+  ({ j: row ? row.nextSibling : byId("methods").firstChild, k: row?.previousSibling })[event.key]?.click();
 });
 addEventListener("hashchange", show);
+if (overview) {
+  document.querySelector("h1").textContent = "The hottest methods";
+  fill(document.querySelector("[data-sort=compile_cpu_ms]"), { "data-sort": "share" }, []).textContent = "time";
+  byId("home").hidden = false;
+  byId("outcome").hidden = true;
+}
 drawList();
 show();

@@ -29,6 +29,8 @@ pub struct Row {
     pub depth: usize,
     /// A callee's full name, or a speculation's identity.
     pub key: String,
+    /// How often it runs in one call of the method, by the profile.
+    pub runs: Option<f32>,
 }
 
 /// Depth first, and in bytecode order.
@@ -55,6 +57,7 @@ pub fn inlining_tree(notes: &Notes, places: &mut Places) -> Vec<Row> {
         },
         depth: note.path.len().saturating_sub(1),
         key: places.symbols.method_name(note.callee),
+        runs: None,
     };
     calls.into_iter().map(row).collect()
 }
@@ -76,7 +79,10 @@ pub fn loops(remarks: &[String], places: &mut Places) -> Vec<Row> {
     for (position, text) in remarks.iter().filter_map(|it| llvm::remark(it)) {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let starts = |prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it));
-        let (subject, verdict, tone) = if let Some(why) = text.strip_prefix("loop not vectorized: ") {
+        let (subject, verdict, tone) = if text.contains("explicitly disabled") {
+            // Lanner held this loop back, and `loops.rs` says why.
+            continue;
+        } else if let Some(why) = text.strip_prefix("loop not vectorized: ") {
             // Each obstacle has a remark, and a bare one then names the loop. The advice that follows is for C.
             let why = why.split(". Use ").next().unwrap_or(why).to_lowercase();
             obstacles.extend((!obstacles.contains(&why)).then_some(why));

@@ -13,10 +13,14 @@ use lanner_profile::Speculation;
 use lanner_protocol::Code;
 use serde::Serialize;
 
-use crate::decisions::{self, Tone};
+use crate::decisions::{self, Row, Tone};
 use crate::listing::Listing;
 use crate::places::Places;
-use crate::{assembly, bytecode, llvm, steps};
+use crate::{JavaName, RunTime, assembly, bytecode, llvm, loops, remaining, steps};
+
+/// The overview leaves out what runs less often in a call, and shows at most so many findings of each kind.
+const MIN_FINDING_RUNS: f32 = 0.05;
+const MAX_FINDINGS_OF_A_KIND: usize = 2;
 
 /// A row of the page's list.
 #[derive(Serialize)]
@@ -35,12 +39,47 @@ pub(crate) struct Summary {
     vectorized: usize,
     /// The speculations that had failed by then.
     failed: Vec<String>,
+    /// Only a running JVM's page has this.
+    #[serde(flatten)]
+    live: Option<Live>,
+}
+
+#[derive(Serialize)]
+struct Live {
+    java_name: String,
+    run_time: RunTime,
+    #[serde(flatten)]
+    findings: Findings,
+}
+
+/// The most frequent of what is still slow.
+#[derive(Default, Serialize)]
+struct Findings {
+    findings: Vec<serde_json::Value>,
+    more_findings: usize,
+}
+
+impl Findings {
+    fn add(&mut self, kind: &str, rows: &[Row], places: &Places) {
+        let runs = |row: &Row| row.runs.unwrap_or_default();
+        let mut rows: Vec<_> =
+            rows.iter().filter(|row| row.tone == Tone::Bad && runs(row) >= MIN_FINDING_RUNS).collect();
+        rows.sort_by(|a, b| runs(b).total_cmp(&runs(a)));
+        self.more_findings += rows.len().saturating_sub(MAX_FINDINGS_OF_A_KIND);
+        for Row { subject, verdict, runs, place, .. } in rows.into_iter().take(MAX_FINDINGS_OF_A_KIND) {
+            let line = places.name(*place);
+            self.findings.push(serde_json::json!({
+                "kind": kind, "subject": subject, "verdict": verdict, "runs": runs, "place": place, "line": line,
+            }));
+        }
+    }
 }
 
 pub struct Entry {
     pub(crate) summary: Summary,
     /// JSON, deflated, in Base64.
     pub(crate) details: String,
+    findings: Findings,
 }
 
 impl Entry {
@@ -79,7 +118,17 @@ impl Entry {
         }
 
         let calls = decisions::inlining_tree(&trace.notes, &mut places);
-        let loops = decisions::loops(explanation.as_ref().map_or(&[], |it| &it.remarks), &mut places);
+        let mut loops = decisions::loops(explanation.as_ref().map_or(&[], |it| &it.remarks), &mut places);
+        let (mut kept_allocations, mut virtual_calls) = (Vec::new(), Vec::new());
+        if let Ok(unit) = trace.unit() {
+            loops = loops::complete(loops, unit, &mut places);
+            kept_allocations = remaining::allocations(&unit.function, &mut places);
+            virtual_calls = remaining::virtual_calls(&unit.function, &mut places);
+        }
+        let mut findings = Findings::default();
+        findings.add("allocation", &kept_allocations, &places);
+        findings.add("virtual call", &virtual_calls, &places);
+        findings.add("loop", &loops, &places);
         let speculations = code.iter().flat_map(|it| &it.speculations).map(|&it| Speculation(it));
         let summary = Summary {
             name: recording.name(),
@@ -96,10 +145,13 @@ impl Entry {
             inlined: calls.iter().filter(|it| it.tone == Tone::Good).count(),
             vectorized: loops.iter().filter(|it| it.tone == Tone::Good).count(),
             failed: request.failed_speculations.iter().map(|&it| decisions::speculation_key(it)).collect(),
+            live: None,
         };
         let details = serde_json::json!({
             "calls": calls,
             "loops": loops,
+            "kept_allocations": kept_allocations,
+            "virtual_calls": virtual_calls,
             "allocations": decisions::allocations(&trace.notes, &mut places),
             "speculations": decisions::speculations(speculations, &mut places),
             "failed": decisions::speculations(request.failed_speculations.iter().copied(), &mut places),
@@ -109,7 +161,13 @@ impl Entry {
             "ir": ir_lines,
             "places": places.finish(),
         });
-        Entry { summary, details: pack(&details) }
+        Entry { summary, details: pack(&details), findings }
+    }
+
+    pub fn with_run_time(mut self, run_time: RunTime) -> Entry {
+        let java_name = JavaName::new(&self.summary.name).short();
+        self.summary.live = Some(Live { java_name, run_time, findings: std::mem::take(&mut self.findings) });
+        self
     }
 }
 

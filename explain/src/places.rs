@@ -7,6 +7,8 @@ use hashbrown::HashMap;
 use lanner_ir::Position;
 use lanner_metadata::{Answer, Body, MethodId, Question, Symbols, Transcript};
 
+use crate::java_name::class_name;
+
 /// Without line numbers, the bytecode index stands in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, serde::Serialize)]
 struct Line(MethodId, u32);
@@ -50,7 +52,7 @@ impl<'a> Places<'a> {
     /// `Class.method`, with no package.
     pub fn short_name(&self, method: MethodId) -> String {
         let method = self.symbols.method(method);
-        format!("{}.{}", simple_name(&self.symbols.class(method.holder).name), method.name)
+        format!("{}.{}", class_name(&self.symbols.class(method.holder).name), method.name)
     }
 
     /// The source file of a method's outermost class, in the first of `folders` that has it.
@@ -63,13 +65,22 @@ impl<'a> Places<'a> {
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
+    /// Returns a place as `Class.method:12`, or nothing for place 0.
+    pub fn name(&self, place: usize) -> String {
+        let Some(&Line(method, line)) = place.checked_sub(1).and_then(|index| self.lines.get(index)) else {
+            return String::new();
+        };
+        format!("{}{line}", self.label(method))
+    }
+
+    fn label(&self, method: MethodId) -> String {
+        let has_lines = self.body(method).is_some_and(|body| !body.lines.is_empty());
+        self.short_name(method) + if has_lines { ":" } else { " @" }
+    }
+
     /// Each place as a method's number and a line, and for each of those methods the text before its lines.
     pub fn finish(self) -> serde_json::Value {
-        let label = |method| {
-            let has_lines = self.body(method).is_some_and(|it| !it.lines.is_empty());
-            (method.0, self.short_name(method) + if has_lines { ":" } else { " @" })
-        };
-        let labels: BTreeMap<_, _> = self.lines.iter().map(|line| label(line.0)).collect();
+        let labels: BTreeMap<_, _> = self.lines.iter().map(|&Line(method, _)| (method.0, self.label(method))).collect();
         serde_json::json!({ "lines": self.lines, "labels": labels })
     }
 }

@@ -1,4 +1,4 @@
-//! The paths of `--stats`, `--log-file` and `--record`.
+//! The paths of `--stats`, `--metrics-file`, `--log-file` and `--record`.
 
 use std::fs::{self, OpenOptions};
 use std::path::{self, Path};
@@ -22,6 +22,12 @@ pub fn check(options: &Options) -> Result<()> {
         let Some(path) = path.as_ref().map(|pattern| expand_pid(pattern, process::id())) else { continue };
         check_file(&path).with_context(|| format!("cannot write {option} {}", path.display()))?;
     }
+    if let Some(pattern) = &options.metrics_file {
+        let path = expand_pid(pattern, process::id());
+        let is_shared = [&options.stats, &options.log_file].contains(&&options.metrics_file);
+        check_metrics_file(&path, is_shared)
+            .with_context(|| format!("cannot write --metrics-file {}", path.display()))?;
+    }
     if let Some(path) = &options.record {
         let path = expand_pid(path, process::id());
         let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap_or(&path);
@@ -39,6 +45,14 @@ fn check_file(path: &Path) -> Result<()> {
         Err(_) => ensure!(!path.as_os_str().as_encoded_bytes().ends_with(b"/"), "it names a folder"),
     }
     check_folder(path.parent().unwrap_or(path))
+}
+
+/// The file is replaced again and again, and removed at the end.
+fn check_metrics_file(path: &Path, is_shared: bool) -> Result<()> {
+    check_file(path)?;
+    ensure!(!is_shared, "--stats or --log-file names the same file");
+    ensure!(path.symlink_metadata().ok().is_none_or(|found| found.is_file()), "it is a link, a pipe or a device");
+    Ok(())
 }
 
 fn check_folder(path: &Path) -> Result<()> {
@@ -76,10 +90,16 @@ mod tests {
     fn names_what_is_wrong_with_a_path() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("file"), "").unwrap();
+        std::os::unix::fs::symlink("file", folder.path().join("link")).unwrap();
+        let twice = check(&options(&["--stats=/tmp/%p", "--metrics-file=/tmp/%p"])).unwrap_err();
+        assert!(format!("{twice:#}").contains("the same file"));
         for (option, path, cause) in [
             ("--stats", ".", "it is a folder"),
             ("--stats", "new/", "it names a folder"),
             ("--stats", "missing/stats.json", "there is no folder"),
+            ("--metrics-file", "missing/lanner.prom", "there is no folder"),
+            ("--metrics-file", ".", "it is a folder"),
+            ("--metrics-file", "link", "it is a link"),
             ("--record", "file", "there is no folder"),
             ("--record", "file/below", "there is no folder"),
         ] {

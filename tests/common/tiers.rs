@@ -39,8 +39,9 @@ impl Running {
     /// For a JVM under `--stress takeover` that has stopped running new code.
     pub fn wait_for_takeover(&self) {
         wait_until("all was taken over", || {
-            let status = run(lanner().args(["status", &self.pid().to_string()])).assert_success().stdout.clone();
-            status.starts_with("Lanner is resting") && !status.contains("\n0 compiled")
+            let status = run(lanner().args(["status", "--json", &self.pid().to_string()]));
+            let stats: serde_json::Value = serde_json::from_str(&status.assert_success().stdout).unwrap();
+            stats["activity"] == "resting" && stats["compiled"] != 0
         });
     }
 }

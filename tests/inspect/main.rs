@@ -4,6 +4,7 @@ mod bad_input;
 mod browser;
 #[path = "../common/mod.rs"]
 mod common;
+mod live;
 mod page;
 mod profilers;
 mod replay;

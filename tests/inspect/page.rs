@@ -41,6 +41,11 @@ fn the_page_shows_decisions_and_links_the_code() {
     assert!(loops.lines().any(|it| it.starts_with("not vectorized") && it.ends_with("ordered:13")), "{loops}");
     assert_has(&loops, "floating-point");
 
+    // LLVM's vectorizer never runs on this method, and so makes no remark.
+    choose(browser, "calling", "pop");
+    let loops = browser.ask("return texts('#loops tr')");
+    assert!(loops.starts_with("not vectorizedit calls Explained.excluded") && loops.ends_with("calling:42"), "{loops}");
+
     choose(browser, "surprised", "shift");
     let deoptimizations = browser.ask("return texts('#deoptimizations tr')");
     assert_has(&deoptimizations, "never saw is not takenfailed in this code, which was discardedExplained.surprised:3");

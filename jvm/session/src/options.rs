@@ -69,6 +69,10 @@ pub struct Options {
     #[arg(long, env = "LANNER_STATS", value_name = "FILE")]
     pub stats: Option<PathBuf>,
 
+    /// Keep the gain and a few counts in a Prometheus text file, while the JVM runs (%p is the process id)
+    #[arg(long, env = "LANNER_METRICS_FILE", value_name = "FILE")]
+    pub metrics_file: Option<PathBuf>,
+
     /// Write one recording per compilation (%p is the process id)
     #[arg(long, env = "LANNER_RECORD", value_name = "DIR")]
     pub record: Option<PathBuf>,
@@ -145,6 +149,7 @@ impl Options {
         words.extend(self.cpu_budget.map(|percent| argument("cpu-budget", percent.to_string())));
         words.extend(self.log_file.iter().map(|path| argument("log-file", path)));
         words.extend(self.stats.iter().map(|path| argument("stats", path)));
+        words.extend(self.metrics_file.iter().map(|path| argument("metrics-file", path)));
         words.extend(self.record.iter().map(|path| argument("record", path)));
         if self.strict {
             words.push("--strict".into());
@@ -165,7 +170,8 @@ impl Options {
 
     /// Returns the files and folders that Lanner reads and writes.
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        [&mut self.stats, &mut self.record, &mut self.log_file].into_iter().chain(self.reuse.paths_mut()).flatten()
+        let own = [&mut self.stats, &mut self.metrics_file, &mut self.record, &mut self.log_file];
+        own.into_iter().chain(self.reuse.paths_mut()).flatten()
     }
 
     pub(crate) fn deadline_seconds(&self) -> u32 {

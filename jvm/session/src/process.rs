@@ -19,7 +19,7 @@ use crate::link::Link;
 use crate::session::Session;
 use crate::{
     Options, Stats, Tier, above_c2, allocator, caught, channel, compiler_threads, crash, expand_pid, memory_guard,
-    status,
+    metrics, status,
 };
 
 /// The agent waits this much longer than the deadline, so that a worker's deadline comes first.
@@ -68,9 +68,9 @@ pub fn serve_jvm(mut options: Options, jvm_pid: u32) -> Result<()> {
         }
     };
 
-    start_threads(&session, &config, &mut output)?;
-    let invalidated = await_farewell(&session, &mut input)?;
-    let ledger = say_goodbye(&session, &invalidated, &mut output);
+    let invalidated = start_threads(&session, &config, &mut output).and_then(|()| await_farewell(&session, &mut input));
+    metrics::remove_file();
+    let ledger = say_goodbye(&session, &invalidated?, &mut output);
     let written = write_last_stats(ledger.clone(), stats_path.as_deref());
     // This comes last, since the agent does not wait for ever.
     session.complete_recordings(&ledger);
@@ -86,6 +86,10 @@ fn start_threads(session: &Arc<Session>, config: &Config, output: &mut impl Writ
     if let Some(path) = session.options.stats.clone() {
         let session = session.clone();
         thread::Builder::new().spawn(move || keep_stats_current(&session, &path))?;
+    }
+    if let Some(path) = session.options.metrics_file.clone() {
+        let session = session.clone();
+        thread::Builder::new().spawn(move || metrics::keep_current(&session, &path))?;
     }
     // Above C2, the one channel also preloads.
     let preloads = session.options.tier == Tier::ReplaceC2 && session.may_preload();
@@ -106,6 +110,7 @@ fn start_channel(session: Arc<Session>) -> io::Result<Channel> {
     thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         // The agent waits on this channel, and only the end of the process tells it to stop.
         drop(catch_unwind(AssertUnwindSafe(|| channel::serve(&session, link))));
+        metrics::remove_file();
         std::process::exit(1);
     })?;
     Ok(Channel { to_compiler: keep_open(to_compiler.into()), from_compiler: keep_open(from_compiler.into()) })

@@ -13,8 +13,10 @@ use lanner_driver::{Decline, Recording, Target};
 use lanner_hotspot::Config;
 use lanner_protocol::JvmIdentity;
 
+use crate::explain::Mailbox;
 use crate::history::History;
 use crate::ledger::Ledger;
+use crate::recent_samples::RecentSamples;
 use crate::stats::{Compilation, Source};
 use crate::{Options, Stats, Tier, allocator, status};
 
@@ -26,6 +28,8 @@ const LARGE_COMPILATION_MS: f64 = 200.0;
 pub struct Session {
     pub options: Options,
     pub jvm_pid: u32,
+    /// The main class or jar.
+    pub application: String,
     pub jvm_start: Instant,
     /// The JVM's `-XX:ErrorFile`.
     pub error_file: Option<PathBuf>,
@@ -36,6 +40,8 @@ pub struct Session {
     pub client: Option<Client>,
     pub history: History,
     pub must_give_back: AtomicBool,
+    pub recent_samples: RecentSamples,
+    pub explain_mailbox: Mailbox,
     /// The requests that have counted towards `--compile-limit`.
     requests: AtomicU32,
     /// `--strict` asks for this at the end, since the JVM may exit before it hears of a fault in any other way.
@@ -71,6 +77,7 @@ impl Session {
         Ok(Session {
             options,
             jvm_pid,
+            application: jvm.application.clone(),
             jvm_start: now.checked_sub(Duration::from_millis(jvm.age_ms.into())).unwrap_or(now),
             error_file: error_file.map(PathBuf::from),
             compiles_in_background: !is_batch,
@@ -78,6 +85,8 @@ impl Session {
             client,
             history: History::default(),
             must_give_back: AtomicBool::new(false),
+            recent_samples: RecentSamples::default(),
+            explain_mailbox: Mailbox::default(),
             requests: AtomicU32::new(0),
             first_fault: OnceLock::new(),
             ledger: Mutex::new(ledger),

@@ -114,7 +114,7 @@ pub fn write_empty_stats(path: &Path) -> Result<()> {
 }
 
 /// A reader never sees half a file. A device, a link, or a file in a closed folder is written in place.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     let is_special = fs::symlink_metadata(path).is_ok_and(|metadata| !metadata.is_file());
     let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);

@@ -14,14 +14,25 @@ use anyhow::{Context, Result, bail, ensure};
 use lanner_above_c2::Activity;
 use lanner_conditions::{TIER_THREAD, TIER_THREAD_SHORT_OF_MEMORY};
 
-use crate::Stats;
 use crate::session::Session;
+use crate::{Stats, explain};
 
 const SHOW: u8 = b's';
 const GIVE_BACK: u8 = b'g';
+const TAKE_OVER: u8 = b't';
+pub(crate) const EXPLAIN: u8 = b'e';
 /// Giving back waits for the compilation in hand.
-const GIVE_BACK_TIMEOUT: Duration = Duration::from_secs(120);
+const CHANGE_TIMEOUT: Duration = Duration::from_secs(120);
 const RETRY_PERIOD: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Request {
+    Show,
+    /// Every method goes back to C2, and the tier takes no more.
+    GiveBack,
+    /// This undoes `GiveBack`.
+    TakeOver,
+}
 
 /// The containers of a pod share their sockets, but not their process ids.
 fn address(jvm_pid: u32) -> io::Result<SocketAddr> {
@@ -53,49 +64,90 @@ pub(crate) fn listen(session: Arc<Session>) -> io::Result<()> {
     thread::Builder::new().spawn(serve).map(drop)
 }
 
-fn answer(session: &Session, mut stream: UnixStream) -> io::Result<()> {
+fn answer(session: &Arc<Session>, mut stream: UnixStream) -> io::Result<()> {
     let timeout = Some(Duration::from_secs(2));
     stream.set_read_timeout(timeout)?;
     stream.set_write_timeout(timeout)?;
     let mut request = [0];
     stream.read_exact(&mut request)?;
-    if request == [GIVE_BACK] {
-        session.must_give_back.store(true, Ordering::Relaxed);
+    match request[0] {
+        GIVE_BACK => session.must_give_back.store(true, Ordering::Relaxed),
+        TAKE_OVER => session.must_give_back.store(false, Ordering::Relaxed),
+        EXPLAIN => {
+            let session = session.clone();
+            return thread::Builder::new().spawn(move || explain::answer(&session, &stream)).map(drop);
+        }
+        _ => {}
     }
     stream.write_all(session.stats().to_json().as_bytes())
 }
 
-/// With `give_back`, returns once every method is C2's again.
-pub fn ask(jvm_pid: u32, give_back: bool) -> Result<Stats> {
+/// Returns once the request has taken effect.
+pub fn ask(jvm_pid: u32, request: Request) -> Result<Stats> {
     let start = Instant::now();
     loop {
-        let stats = ask_once(jvm_pid, if give_back { GIVE_BACK } else { SHOW })?;
-        if !give_back || stats.activity == Activity::Stopped {
-            return Ok(stats);
-        }
-        if stats.activity == Activity::Replacing {
-            bail!("process {jvm_pid} has no C2 to give back to: its tier is replace-c2");
-        }
-        ensure!(start.elapsed() < GIVE_BACK_TIMEOUT, "process {jvm_pid} has not given back: {}", stats.activity);
+        let stats = ask_once(jvm_pid, request)?;
+        let is_stopped = stats.activity == Activity::Stopped;
+        let missing = match request {
+            Request::GiveBack | Request::TakeOver if stats.activity == Activity::Replacing => {
+                bail!("process {jvm_pid} has no C2 to give back to or take over from: its tier is replace-c2")
+            }
+            Request::GiveBack if !is_stopped => "given back",
+            Request::TakeOver if is_stopped => "taken over again",
+            _ => return Ok(stats),
+        };
+        ensure!(start.elapsed() < CHANGE_TIMEOUT, "process {jvm_pid} has not {missing}: {}", stats.activity);
         thread::sleep(RETRY_PERIOD);
     }
 }
 
-fn ask_once(jvm_pid: u32, request: u8) -> Result<Stats> {
-    let owner =
-        fs::metadata(format!("/proc/{jvm_pid}")).ok().with_context(|| format!("there is no process {jvm_pid}"))?;
-    let Ok(mut stream) = UnixStream::connect_addr(&address(jvm_pid)?) else {
-        let activity =
-            agent_activity(jvm_pid).with_context(|| format!("Lanner is not at work in process {jvm_pid}"))?;
-        ensure!(request == SHOW, "Lanner has not started in process {jvm_pid}, so there is nothing to give back yet");
-        return Ok(Stats { activity, ..Stats::default() });
+fn ask_once(jvm_pid: u32, request: Request) -> Result<Stats> {
+    let mut stream = match connect(jvm_pid)? {
+        Ok(stream) => stream,
+        Err(_) if request == Request::GiveBack => {
+            bail!("Lanner has not started in process {jvm_pid}, so there is nothing to give back yet")
+        }
+        Err(activity) => return Ok(Stats { activity, ..Stats::default() }),
     };
-    ensure!(peer_uid(&stream)? == owner.uid(), "another user answers for process {jvm_pid}");
+    let byte = match request {
+        Request::Show => SHOW,
+        Request::GiveBack => GIVE_BACK,
+        Request::TakeOver => TAKE_OVER,
+    };
     let mut json = String::new();
     stream.set_read_timeout(Some(Duration::from_secs(10)))?;
-    let answered = stream.write_all(&[request]).and_then(|()| stream.read_to_string(&mut json));
+    let answered = stream.write_all(&[byte]).and_then(|()| stream.read_to_string(&mut json));
     ensure!(answered.is_ok_and(|size| size > 0), "process {jvm_pid} does not answer; only its user and root may ask");
     serde_json::from_str(&json).with_context(|| format!("process {jvm_pid} runs another version of Lanner"))
+}
+
+/// If the JVM has no compiler process yet, this returns what its agent waits for.
+pub(crate) fn connect(jvm_pid: u32) -> Result<Result<UnixStream, Activity>> {
+    let owner =
+        fs::metadata(format!("/proc/{jvm_pid}")).ok().with_context(|| format!("there is no process {jvm_pid}"))?;
+    if let Ok(stream) = UnixStream::connect_addr(&address(jvm_pid)?) {
+        ensure!(peer_uid(&stream)? == owner.uid(), "another user answers for process {jvm_pid}");
+        return Ok(Ok(stream));
+    }
+    if let Some(activity) = agent_activity(jvm_pid) {
+        return Ok(Err(activity));
+    }
+    ensure!(has_agent(jvm_pid), "Lanner is not at work in process {jvm_pid}");
+    bail!(
+        "Lanner is not at work in process {jvm_pid}: it has stepped aside and said why on the JVM's standard error, \
+         or in place of C2 has had no request yet"
+    )
+}
+
+/// Whether the process has loaded Lanner's library, `agent-DIGEST.so`, which stays even if Lanner steps aside.
+pub fn has_agent(pid: u32) -> bool {
+    let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+    let is_library = |line: &str| {
+        let Some((_, name)) = line.trim_end_matches(" (deleted)").rsplit_once("/agent-") else { return false };
+        let digest = name.strip_suffix(".so").unwrap_or_default();
+        line.contains("lanner") && !digest.is_empty() && digest.bytes().all(|digit| digit.is_ascii_hexdigit())
+    };
+    String::from_utf8_lossy(&maps).lines().any(is_library)
 }
 
 /// The agent's thread is there from the start, and the compiler only later. Its name needs no heap to change.

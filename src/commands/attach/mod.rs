@@ -54,7 +54,7 @@ fn attach(pid: u32, mut options: Options) -> Result<()> {
     let owner = process.metadata().ok().context("there is no such process")?.uid();
     let maps = fs::read(process.join("maps")).context("only its user and root may attach")?;
     ensure!(String::from_utf8_lossy(&maps).contains("/libjvm.so"), "it is not a JVM");
-    ensure!(status::ask(pid, false).is_err(), "Lanner is already at work in it");
+    ensure!(status::ask(pid, status::Request::Show).is_err(), "Lanner is already at work in it");
     let same_files = fs::read_link(process.join("ns/mnt")).ok() == fs::read_link("/proc/self/ns/mnt").ok();
     let own_pid = listener::pid_in_its_namespace(pid)?;
     ensure!(same_files && own_pid == pid, "it runs in a container or with mounts of its own, so attach from inside");

@@ -1,7 +1,8 @@
-//! The commands that show what the compiler does, with no JVM.
+//! The commands that show what the compiler does. Only `explain PID` needs a JVM.
 
 mod compare;
 mod explain;
+mod explain_live;
 mod opt;
 mod replay;
 
@@ -19,7 +20,7 @@ pub enum Command {
     #[command(after_help = replay::EXAMPLES)]
     Replay(replay::Arguments),
 
-    /// Write one HTML page that shows what the compiler did with recorded methods
+    /// Write one HTML page that shows what is still slow in a running JVM, or in recorded methods
     #[command(after_help = explain::EXAMPLES)]
     Explain(explain::Arguments),
 

@@ -16,7 +16,7 @@ use crate::launch::launcher::Kind;
 pub const VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
 
 /// The options of `java` whose value is the next argument.
-const TAKE_A_VALUE: &[&str] = &[
+pub const TAKE_A_VALUE: &[&str] = &[
     "-cp",
     "-classpath",
     "--class-path",

@@ -37,6 +37,12 @@ public class Explained {
         return x;
     }
 
+    static int calling(int[] values) {
+        int sum = 0;
+        for (int value : values) sum += excluded(value);
+        return sum;
+    }
+
     public static void main(String[] args) {
         int[] ints = new int[200];
         double[] doubles = new double[200];
@@ -46,6 +52,7 @@ public class Explained {
             caller(i);
             surprised(i < 30_000 ? i : -(i & 1));
             tiny(i);
+            calling(ints);
         }
     }
 }
