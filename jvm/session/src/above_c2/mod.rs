@@ -53,7 +53,9 @@ impl Jvm for LiveJvm<'_> {
     }
 
     fn collect_samples(&mut self) -> io::Result<Profile> {
-        self.channel.link.collect_samples()
+        let profile = self.channel.link.collect_samples()?;
+        self.channel.session.recent_samples.add(&profile);
+        Ok(profile)
     }
 
     fn rest(&mut self) -> io::Result<()> {
@@ -142,6 +144,7 @@ impl Jvm for LiveJvm<'_> {
     }
 
     fn invalidated_compilations(&mut self) -> io::Result<Vec<u32>> {
+        crate::explain::serve_request(self.channel.session, &mut self.channel.link)?;
         match self.channel.link.order(Order::ListLost)? {
             Report::Lost(compilations) => {
                 self.channel.session.ledger().mark_deoptimized(&compilations);
