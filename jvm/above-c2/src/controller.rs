@@ -85,6 +85,8 @@ pub(crate) struct Controller<'a> {
     pub breaking_in: Vec<usize>,
     /// How many methods waited when the present trial began. Any more are the start of the next batch.
     pub judged_batch_size: usize,
+    /// How many trials in a row have found no work to count.
+    pub uncounted_trials: u32,
     /// When the time that slow code on trial has cost is within its allowance again.
     pub loss_repaid_at: Duration,
 }
@@ -108,6 +110,7 @@ pub fn run(jvm: &mut dyn Jvm, clock: &dyn Clock, policy: Policy) -> io::Result<I
         stuck_loops: StuckLoops::default(),
         breaking_in: Vec::new(),
         judged_batch_size: 0,
+        uncounted_trials: 0,
         loss_repaid_at: Duration::ZERO,
     };
     loop {
@@ -146,7 +149,9 @@ impl Controller<'_> {
             return Ok(false);
         }
         self.review_opened_loops()?;
-        self.open_stuck_loops(&samples)?;
+        if self.open_stuck_loops(&samples)? {
+            return Ok(true);
+        }
         if self.is_audit_due() {
             self.report_working();
             self.note_audit_begun();

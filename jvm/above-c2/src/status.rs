@@ -46,10 +46,6 @@ impl Takeover {
     pub(crate) fn new(name: String, state: State, share: f64) -> Takeover {
         Takeover { name, state, reasons: Vec::new(), share, speed: None, speed_error: None, compilations: Vec::new() }
     }
-
-    pub(crate) fn is_accepted(&self) -> bool {
-        matches!(self.state, State::Kept | State::Unverified)
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, strum::Display)]

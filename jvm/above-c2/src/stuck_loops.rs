@@ -18,14 +18,22 @@ use crate::{State, Takeover};
 const MIN_LOOP_SHARE: f64 = 0.2;
 const MIN_STUCK_TIME: Duration = Duration::from_secs(3);
 const MIN_CALLEE_SHARE: f64 = 0.15;
+const MAX_OPENINGS: u32 = 6;
 const MAX_RECOMPILATION_TIME: Duration = Duration::from_secs(5);
 /// No trial sees what the loop has lost by its calls, so a smaller gain may be none.
 const MIN_SPEED: f64 = 1.1;
+/// A call costs at most about this, with the allocations that inlining would have removed.
+const CALL_SECONDS: f64 = 30e-9;
+/// Until the callees' speed is known, the calls may cost this share of a CPU.
+const MAX_UNPAID_COST: f64 = 0.03;
 
 #[derive(Default)]
 pub struct StuckLoops {
     seen_since: HashMap<Method, Duration>,
-    handled: HashSet<Method>,
+    /// C2 inlines again whenever it compiles a loop anew, so a loop may be opened more than once.
+    openings: HashMap<Method, u32>,
+    /// Calls to these have not paid.
+    better_inlined: HashSet<Method>,
     /// The methods that each loop now calls.
     opened: Vec<OpenedLoop>,
 }
@@ -50,33 +58,37 @@ fn inlined_callees(method: &Method, samples: &Samples) -> Vec<Method> {
 }
 
 impl Controller<'_> {
-    pub fn open_stuck_loops(&mut self, samples: &Samples) -> Result<(), Stop> {
+    /// Returns true while a loop may have to be opened, since a trial before that would find no work to count.
+    pub fn open_stuck_loops(&mut self, samples: &Samples) -> Result<bool, Stop> {
         let mut in_loops = samples.by_root(&[CodeKind::C2Loop]);
         in_loops.retain(|_, count| share(*count, samples.in_compiled_code()) >= MIN_LOOP_SHARE);
         self.stuck_loops.seen_since.retain(|method, _| in_loops.contains_key(method));
+        let mut is_undecided = false;
         for (method, count) in in_loops {
             let since = *self.stuck_loops.seen_since.entry(method.clone()).or_insert(self.clock.now());
-            if self.clock.now() - since < MIN_STUCK_TIME || !self.stuck_loops.handled.insert(method.clone()) {
-                continue;
-            }
+            let is_stuck = self.clock.now() - since >= MIN_STUCK_TIME;
             let mut callees = inlined_callees(&method, samples);
-            callees.retain(|callee| {
-                self.may_try(callee) || self.latest_takeover(callee).is_some_and(Takeover::is_accepted)
-            });
-            if !callees.is_empty() {
-                self.open(method, callees)?;
-            } else if self.may_try(&method) {
+            callees.retain(|callee| !self.stuck_loops.better_inlined.contains(callee) && self.may_pay(callee));
+            let openings = self.stuck_loops.openings.get(&method).copied().unwrap_or(0);
+            if !callees.is_empty() && openings < MAX_OPENINGS {
+                is_undecided = true;
+                if is_stuck {
+                    self.stuck_loops.openings.insert(method.clone(), openings + 1);
+                    self.open(method, callees)?;
+                }
+            } else if is_stuck && self.may_try(&method) && self.latest_takeover(&method).is_none() {
                 let share = share(count, samples.in_compiled_code());
                 let mut takeover = Takeover::new(method.name().into(), State::PassedOver, share);
                 takeover.reasons.push("its loop does not end, so no other code could be compared with it".into());
                 self.add_attempt(method, takeover, &[]);
             }
         }
-        Ok(())
+        Ok(is_undecided)
     }
 
     fn open(&mut self, method: Method, callees: Vec<Method>) -> Result<(), Stop> {
         if self.jvm.inspect(&names(&callees))?.iter().any(|state| state.is_pinned) {
+            self.stuck_loops.better_inlined.extend(callees);
             return Ok(());
         }
         tracing::info!("{} is to call {}, which C2 has inlined", method.name(), names(&callees).join(" and "));
@@ -87,6 +99,7 @@ impl Controller<'_> {
         for callee in &callees {
             self.jvm.ban_inlining(callee.name(), false)?;
         }
+        self.stuck_loops.opened.retain(|opened| opened.method != method);
         self.stuck_loops.opened.push(OpenedLoop { method, callees });
         waited?;
         // What was sampled before shows the callees inlined, which would keep them from being units.
@@ -118,23 +131,27 @@ impl Controller<'_> {
     pub fn review_opened_loops(&mut self) -> io::Result<()> {
         for opened in std::mem::take(&mut self.stuck_loops.opened) {
             self.jvm.count_calls(&names(&opened.callees))?;
-            let are_calls_many = self.find_too_frequent()?.contains(&true);
+            let cost = CALL_SECONDS * self.call_rates()?.iter().sum::<f64>();
             self.jvm.count_calls(&[])?;
-            if !are_calls_many && opened.callees.iter().any(|callee| self.may_pay(callee)) {
+            let speeds = opened.callees.iter().filter_map(|callee| self.kept_speed(callee));
+            let saving = speeds.map(|speed| speed - 1.0).fold(MAX_UNPAID_COST, f64::max);
+            if cost <= saving && opened.callees.iter().any(|callee| self.may_pay(callee)) {
                 self.stuck_loops.opened.push(opened);
             } else {
                 tracing::info!("{} may inline its callees again", opened.method.name());
                 self.evict(&opened.method)?;
+                self.stuck_loops.better_inlined.extend(opened.callees);
             }
         }
         Ok(())
     }
 
+    fn kept_speed(&self, callee: &Method) -> Option<f64> {
+        self.latest_takeover(callee).filter(|takeover| takeover.state == State::Kept)?.speed
+    }
+
     fn may_pay(&self, callee: &Method) -> bool {
-        match self.latest_takeover(callee) {
-            Some(takeover) if takeover.state == State::Kept => takeover.speed.is_none_or(|speed| speed >= MIN_SPEED),
-            Some(takeover) if takeover.state.has_code() => true,
-            _ => self.may_try(callee),
-        }
+        let has_code = self.latest_takeover(callee).is_some_and(|takeover| takeover.state.has_code());
+        self.kept_speed(callee).map_or(has_code || self.may_try(callee), |speed| speed >= MIN_SPEED)
     }
 }

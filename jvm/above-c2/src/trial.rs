@@ -24,6 +24,8 @@ const MAX_PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_millis(800);
 /// A batch that loses is split at most this often, and only while it holds this share.
 const MAX_SPLITS: usize = 3;
 const MIN_SPLIT_SHARE: f64 = 0.04;
+/// The work may just have changed, so a batch gets this many trials that count nothing.
+const MAX_UNCOUNTED_TRIALS: u32 = 3;
 /// Slow code on trial may cost the application this share of its time, and this much at once.
 const ALLOWED_LOSS: f64 = 0.01;
 const SAVED_LOSS: Duration = Duration::from_millis(1200);
@@ -141,10 +143,18 @@ impl Controller<'_> {
                 Ending::NoUnitOfWork => {
                     self.change_summary(|summary| summary.hindrance = Some(Hindrance::NoUnitOfWork));
                     reason = Hindrance::NoUnitOfWork.to_string();
-                    break;
+                    self.uncounted_trials += 1;
+                    if self.uncounted_trials >= MAX_UNCOUNTED_TRIALS {
+                        break;
+                    }
+                    if standing == Standing::Accepted {
+                        self.watch.demand_audit();
+                    }
+                    return Ok(self.reject(&worse_half, &reason)?);
                 }
                 Ending::Abandoned => return Ok(self.reject(&worse_half, &reason)?),
             };
+            self.uncounted_trials = 0;
             let method_speeds = trial.method_speeds(evidence.over_c2);
             self.note_method_speeds(&batch, &method_speeds);
             if verdict == Verdict::AtLeastAsFast {

@@ -19,7 +19,9 @@ const MIN_SHARE: f64 = 0.01;
 const MAX_CANDIDATES: usize = 200;
 const MAX_UNITS: usize = 48;
 /// A count takes some nanoseconds, and more when threads contend for it.
-const MAX_CALLS_PER_SECOND: f64 = 400_000.0;
+const CHEAP_CALLS_PER_SECOND: f64 = 400_000.0;
+/// Units up to this rate serve where the cheap ones hold too little of the time. Both sides pay the same for them.
+pub const MAX_CALLS_PER_SECOND: f64 = 5_000_000.0;
 const RATE_PROBE: Duration = Duration::from_millis(10);
 /// The units have this long to show that they are called.
 const MIN_PROBE: Duration = Duration::from_millis(400);
@@ -91,6 +93,28 @@ fn weigh(samples: &Samples, methods: &[Method]) -> Vec<Unit> {
     counts.into_iter().map(|(method, count)| Unit { method: method.clone(), weight: share(count, total) }).collect()
 }
 
+/// Returns the methods whose calls are few enough to count.
+fn affordable(samples: &Samples, methods: &[Method], rates: &[f64]) -> Vec<Method> {
+    let with_rates = |min: f64, max: f64| -> Vec<Method> {
+        let within = methods.iter().zip(rates).filter(|&(_, rate)| (min..=max).contains(rate));
+        within.map(|(method, _)| method.clone()).collect()
+    };
+    let called_and_cheap = with_rates(1.0, CHEAP_CALLS_PER_SECOND);
+    let is_enough = weigh(samples, &called_and_cheap).iter().map(|unit| unit.weight).sum::<f64>() >= 0.5;
+    if is_enough {
+        return with_rates(0.0, CHEAP_CALLS_PER_SECOND);
+    }
+    // The rarest come first, until their calls together reach the limit.
+    let mut by_rate: Vec<(&Method, f64)> = methods.iter().zip(rates.iter().copied()).collect();
+    by_rate.sort_by(|(_, first), (_, second)| first.total_cmp(second));
+    let mut calls_left = MAX_CALLS_PER_SECOND;
+    by_rate.retain(|(_, rate)| {
+        calls_left -= rate;
+        calls_left >= 0.0
+    });
+    by_rate.into_iter().map(|(method, _)| method.clone()).collect()
+}
+
 /// Returns the heaviest unit that was called, if the units that are fine enough have too little of the weight.
 fn pacer(units: &[Unit], calls: &[u64], span: Duration) -> Option<Pacer> {
     let called = || units.iter().zip(calls).filter(|&(_, &calls)| calls > 0);
@@ -112,10 +136,10 @@ impl Controller<'_> {
     /// Chooses the units for a trial of these attempts, and has them counted. Returns None if none is called.
     pub fn choose_units(&mut self, attempts: &[usize]) -> Result<Option<Units>, Stop> {
         let inlined = attempts.iter().flat_map(|&index| &self.attempts[index].inlined).cloned().collect();
-        let mut methods = candidates(&self.profile, inlined);
+        let methods = candidates(&self.profile, inlined);
         self.jvm.count_calls(&names(&methods))?;
-        let mut is_too_frequent = self.find_too_frequent()?.into_iter();
-        methods.retain(|_| is_too_frequent.next() == Some(false));
+        let rates = self.call_rates()?;
+        let methods = affordable(&self.profile, &methods, &rates);
         let heaviest: Vec<Method> =
             weigh(&self.profile, &methods).into_iter().take(MAX_UNITS).map(|unit| unit.method).collect();
         let mut units = Units { all: weigh(&self.profile, &heaviest), pacer: None };
@@ -136,12 +160,14 @@ impl Controller<'_> {
         }
     }
 
-    /// Tells for each counted method whether counting it for longer would slow the application down.
-    pub fn find_too_frequent(&mut self) -> io::Result<Vec<bool>> {
+    /// Returns each counted method's calls per second. This is brief, since counting some of them may be costly.
+    pub fn call_rates(&mut self) -> io::Result<Vec<f64>> {
         let first = self.jvm.read_counters()?;
+        let started = self.clock.now();
         self.clock.sleep(RATE_PROBE);
         let calls = calls_between(&first.counts, &self.jvm.read_counters()?.counts);
-        Ok(calls.into_iter().map(|calls| calls as f64 > MAX_CALLS_PER_SECOND * RATE_PROBE.as_secs_f64()).collect())
+        let seconds = (self.clock.now() - started).as_secs_f64();
+        Ok(calls.into_iter().map(|calls| calls as f64 / seconds).collect())
     }
 }
 
@@ -166,6 +192,16 @@ mod tests {
         let units = weigh(&samples, &["main", "request", "query"].map(|name| table.get(name)));
         let weights: Vec<_> = units.iter().map(|unit| (unit.method.name(), unit.weight)).collect();
         assert_eq!(weights, [("query", 0.7), ("request", 0.3)]);
+    }
+
+    #[test]
+    fn a_frequent_method_is_a_unit_only_for_want_of_others() {
+        let mut table = MethodTable::default();
+        let samples = samples(&mut table, &[(100, "tiny kernel request main")]);
+        let methods = ["main", "request", "kernel", "tiny"].map(|name| table.get(name));
+        let chosen = |rates: [f64; 4]| names(&affordable(&samples, &methods, &rates));
+        assert_eq!(chosen([0.0, 1e3, 1e6, 1e8]), ["main", "request"]);
+        assert_eq!(chosen([0.0, 0.0, 1e6, 1e8]), ["main", "request", "kernel"]);
     }
 
     #[test]

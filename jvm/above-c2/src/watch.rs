@@ -12,7 +12,7 @@ use crate::methods::{Method, names};
 use crate::samples::{Samples, share};
 use crate::speed::Speed;
 use crate::turns::{Side, Turn};
-use crate::units::Units;
+use crate::units::{MAX_CALLS_PER_SECOND, Units};
 use crate::{State, Summary};
 
 const LOOK: Duration = Duration::from_secs(1);
@@ -30,6 +30,8 @@ const MAX_AUDIT_PERIOD: Duration = Duration::from_secs(1800);
 /// Cached code is judged once it holds this share, and no more often than this.
 const MIN_UNVERIFIED_SHARE: f64 = 0.02;
 const MIN_AUDIT_PERIOD: Duration = Duration::from_secs(15);
+/// The units have become too costly to count beyond this rate, and an audit chooses others.
+const MAX_WATCHED_CALLS_PER_SECOND: f64 = 4.0 * MAX_CALLS_PER_SECOND;
 /// Turns compare with this JVM's C2 code. Another run's differs from that by about this much.
 const RUN_TO_RUN_ERROR: f64 = 0.03;
 /// These many samples in C2's code for a method show that our code is for another method of that name.
@@ -74,8 +76,8 @@ impl Workload {
 pub struct Watch {
     /// Those of the last trial.
     units: Units,
-    /// The accepted code has been judged on these.
-    known: VecDeque<Workload>,
+    /// The accepted code has been judged on these, and had this speed. The latest comes last.
+    known: VecDeque<(Workload, Speed)>,
     looks: VecDeque<(Turn, Samples)>,
     judged_at: Duration,
     audit_period: Duration,
@@ -97,9 +99,13 @@ impl Watch {
         Some(Workload::new(&self.units, &turns, &samples))
     }
 
+    /// Returns the speed that was last measured on such work.
+    fn speed_on(&self, workload: &Workload) -> Option<Speed> {
+        self.known.iter().rev().find(|(known, _)| workload.is_like(known, &self.units)).map(|&(_, speed)| speed)
+    }
+
     fn has_work_changed(&self) -> bool {
-        let Some(present) = self.present_workload() else { return false };
-        !self.known.iter().any(|known| present.is_like(known, &self.units))
+        self.present_workload().is_some_and(|present| self.speed_on(&present).is_none())
     }
 }
 
@@ -126,9 +132,7 @@ impl Controller<'_> {
     fn count_watched_units(&mut self) -> io::Result<bool> {
         self.jvm.start_timing();
         self.jvm.count_calls(&names(&self.watch.units.methods()))?;
-        let too_frequent = self.find_too_frequent()?;
-        let costly = self.watch.units.all.iter().zip(too_frequent).filter(|&(_, is_too_frequent)| is_too_frequent);
-        if costly.map(|(unit, _)| unit.weight).sum::<f64>() > MOVED_SHARE {
+        if self.call_rates()?.iter().sum::<f64>() > MAX_WATCHED_CALLS_PER_SECOND {
             self.watch.needs_audit = true;
             self.jvm.count_calls(&[])?;
             return Ok(false);
@@ -170,6 +174,11 @@ impl Controller<'_> {
             }
         }
         self.change_summary(|summary| summary.share = Some(our_share));
+        if our_share == 0.0 && self.summary.speed.is_some() {
+            self.report_speed(Speed::SAME);
+        } else if let Some(speed) = self.watch.present_workload().and_then(|present| self.watch.speed_on(&present)) {
+            self.report_speed(speed);
+        }
     }
 
     pub fn is_audit_due(&self) -> bool {
@@ -192,13 +201,13 @@ impl Controller<'_> {
     pub fn note_verified(&mut self, units: &Units, side: &Side, speed: Speed, is_same_code: bool) {
         let watch = &mut self.watch;
         if is_same_code {
-            watch.known.extend(watch.present_workload());
+            watch.known.extend(watch.present_workload().map(|present| (present, speed)));
             watch.audit_period = MAX_AUDIT_PERIOD.min(2 * watch.audit_period.max(FIRST_AUDIT_AFTER));
         } else {
             watch.known.clear();
             watch.audit_period = FIRST_AUDIT_AFTER;
         }
-        watch.known.push_back(Workload::new(units, &side.turns, &side.samples));
+        watch.known.push_back((Workload::new(units, &side.turns, &side.samples), speed));
         watch.known.drain(..watch.known.len().saturating_sub(MAX_KNOWN_WORKLOADS));
         watch.looks.clear();
         watch.units = units.clone();
