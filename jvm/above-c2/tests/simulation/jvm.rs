@@ -1,16 +1,21 @@
-//! A JVM on a simulated clock. Its `main` repeats one unit of work, which calls `hot` and then `other`.
+//! The agent, the compiler and the cache around the simulated application. It promises no more than [`Jvm`] does.
 
 use std::cell::Cell;
 use std::io;
 use std::time::Duration;
 
-use lanner_above_c2::{Activity, Clock, CounterReading, Jvm, Offer, Offered, Policy, Preloaded, Samples, Takeover};
+use lanner_above_c2::{Activity, Clock, CounterReading, Jvm, Offer, Offered, Preloaded, Summary, Takeover};
 use lanner_cache::Mark;
 use lanner_protocol::{LoopCode, MethodState};
-use lanner_sampler::{Frame, Place, Profile, Stack};
+use lanner_sampler::Profile;
 
-/// In C2's code, `hot` and `other` each take this long in a unit of work.
-const C2_SECONDS: f64 = 0.001;
+use crate::application::Application;
+use crate::outcome::Outcome;
+use crate::scenario::Scenario;
+use crate::stuck_loop::StuckLoop;
+
+/// A message takes this long, so that a tier that never sleeps still comes to the end.
+const MESSAGE_TIME: Duration = Duration::from_micros(200);
 
 #[derive(Default)]
 pub struct SimulatedClock(Cell<Duration>);
@@ -25,186 +30,158 @@ impl Clock for SimulatedClock {
     }
 }
 
-/// Times are in seconds since the JVM started.
-pub struct Scenario {
-    /// How fast `hot` is in Lanner's code, beside C2's. Only `hot` may be compiled.
-    pub speed: f64,
-    pub busy_cpus: fn(f64) -> f64,
-    pub free_megabytes: u32,
-    /// This many of the first compilations deoptimize at once.
-    pub failing_compilations: u32,
-    pub compile_seconds: f64,
-    pub cpu_budget_percent: u32,
-    pub has_cached_code: bool,
-    pub give_back_at: f64,
-    pub end_at: f64,
+#[derive(Clone, Copy, PartialEq)]
+enum CodeState {
+    Parked,
+    Running,
+    Gone,
 }
 
-impl Default for Scenario {
-    fn default() -> Scenario {
-        Scenario {
-            speed: 2.0,
-            busy_cpus: |_| 1.0,
-            free_megabytes: 1024,
-            failing_compilations: 0,
-            compile_seconds: 0.1,
-            cpu_budget_percent: 100,
-            has_cached_code: false,
-            give_back_at: f64::INFINITY,
-            end_at: 300.0,
-        }
-    }
+struct Code {
+    method: usize,
+    state: CodeState,
 }
 
-/// What the tier did.
-#[derive(Default)]
-pub struct Outcome {
-    pub activity: Activity,
-    pub takeovers: Vec<Takeover>,
-    pub marks: Vec<Mark>,
-    /// The compilation whose code `hot` runs in, if it is not C2's.
-    pub installed: Option<u32>,
-    pub sampling_starts: Vec<f64>,
-    pub offer_times: Vec<f64>,
-    pub longest_silence: Duration,
-}
-
-impl Scenario {
-    pub fn run(self) -> Outcome {
-        let policy = Policy {
-            start_after: Duration::from_secs(10),
-            cpu_budget_percent: self.cpu_budget_percent,
-            takes_everything: false,
-            slows_code: false,
-        };
-        let clock = SimulatedClock::default();
-        let mut jvm =
-            SimulatedJvm { scenario: self, clock: &clock, work: Work::default(), outcome: Outcome::default() };
-        let Err(error) = lanner_above_c2::run(&mut jvm, &clock, policy);
-        assert_eq!(error.kind(), io::ErrorKind::BrokenPipe);
-        jvm.outcome
-    }
-}
-
-#[derive(Default)]
-struct Work {
-    simulated_until: Duration,
-    last_message: Duration,
-    cpu_seconds: f64,
-    units: f64,
-    sample_period_seconds: Option<f64>,
-    /// The samples in `hot` and in `other` that were not collected yet.
-    samples: [f64; 2],
-    compilations: u32,
-    invalidated: Vec<u32>,
-}
-
-struct SimulatedJvm<'a> {
-    scenario: Scenario,
+pub struct SimulatedJvm<'a> {
+    scenario: &'a Scenario,
     clock: &'a SimulatedClock,
-    work: Work,
+    application: Application<'a>,
+    /// A compilation's number is its position here.
+    code: Vec<Code>,
+    counted: Vec<usize>,
+    timed_from_cpu_seconds: f64,
+    has_code_to_preload: bool,
+    last_message_at: f64,
     outcome: Outcome,
 }
 
-impl SimulatedJvm<'_> {
+impl<'a> SimulatedJvm<'a> {
+    pub fn new(scenario: &'a Scenario, clock: &'a SimulatedClock) -> SimulatedJvm<'a> {
+        SimulatedJvm {
+            scenario,
+            clock,
+            application: Application::new(scenario),
+            code: Vec::new(),
+            counted: Vec::new(),
+            timed_from_cpu_seconds: 0.0,
+            has_code_to_preload: scenario.has_cached_code,
+            last_message_at: 0.0,
+            outcome: Outcome::default(),
+        }
+    }
+
+    pub fn into_outcome(self) -> Outcome {
+        let loop_events = self.application.stuck_loop.unwrap_or_default().events;
+        Outcome { steps: self.application.steps, loop_events, ..self.outcome }
+    }
+
     fn seconds(&self) -> f64 {
         self.clock.now().as_secs_f64()
     }
 
-    /// Does the application's work up to the present.
-    fn catch_up(&mut self) {
-        let elapsed = self.clock.now() - self.work.simulated_until;
-        self.work.simulated_until = self.clock.now();
-        let cpu_seconds = elapsed.as_secs_f64() * (self.scenario.busy_cpus)(self.seconds());
-        let speed = if self.outcome.installed.is_some() { self.scenario.speed } else { 1.0 };
-        let hot_seconds = C2_SECONDS / speed;
-        let units = cpu_seconds / (hot_seconds + C2_SECONDS);
-        self.work.cpu_seconds += cpu_seconds;
-        self.work.units += units;
-        if let Some(period) = self.work.sample_period_seconds {
-            self.work.samples[0] += units * hot_seconds / period;
-            self.work.samples[1] += units * C2_SECONDS / period;
-        }
-    }
-
     /// Stands for a message to the agent.
     fn exchange(&mut self) -> io::Result<()> {
+        self.clock.sleep(MESSAGE_TIME);
+        self.application.run_until(self.clock.now());
+        self.outcome.longest_silence = self.outcome.longest_silence.max(self.seconds() - self.last_message_at);
+        self.last_message_at = self.seconds();
         if self.seconds() >= self.scenario.end_at {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
-        self.catch_up();
-        self.outcome.longest_silence = self.outcome.longest_silence.max(self.clock.now() - self.work.last_message);
-        self.work.last_message = self.clock.now();
         Ok(())
     }
 
-    fn install(&mut self) -> u32 {
-        self.work.compilations += 1;
-        let compilation = self.work.compilations;
-        if compilation <= self.scenario.failing_compilations {
-            self.work.invalidated.push(compilation);
-        } else {
-            self.outcome.installed = Some(compilation);
+    fn install(&mut self, method: usize) -> u32 {
+        self.code.push(Code { method, state: CodeState::Parked });
+        self.code.len() as u32 - 1
+    }
+
+    fn change_state(&mut self, compilation: usize, state: CodeState) {
+        let code = &mut self.code[compilation];
+        if code.state == CodeState::Gone || code.state == state {
+            return;
         }
-        compilation
+        if code.state == CodeState::Running || state == CodeState::Running {
+            self.application.is_switched_to_lanner[code.method] = state == CodeState::Running;
+        }
+        code.state = state;
+    }
+
+    fn compilations_in(&self, state: CodeState) -> Vec<u32> {
+        (0..).zip(&self.code).filter(|(_, code)| code.state == state).map(|(compilation, _)| compilation).collect()
+    }
+
+    /// Readings must not be compared across a switch or a release, and this spoils any that are.
+    fn reset_counters(&mut self) {
+        self.application.calls.fill(0.0);
+    }
+
+    fn stuck_loop(&mut self) -> &mut StuckLoop {
+        self.application.stuck_loop.as_mut().expect("no loop is stuck")
     }
 }
 
 impl Jvm for SimulatedJvm<'_> {
     fn start_sampling(&mut self, period_ms: u32) -> io::Result<()> {
         self.exchange()?;
-        self.work.sample_period_seconds = Some(f64::from(period_ms) / 1000.0);
-        self.outcome.sampling_starts.push(self.seconds());
+        self.application.sample_period_seconds = Some(f64::from(period_ms) / 1000.0);
         Ok(())
     }
 
-    fn collect_samples(&mut self) -> io::Result<Samples> {
+    fn collect_samples(&mut self) -> io::Result<Profile> {
         self.exchange()?;
-        let methods = ["hot", "other", "main"].map(String::from);
-        let frame = |method| Frame { method, is_inlined: false, code: lanner_sampler::CodeKind::C2 };
-        let stack = |(method, count): (u32, f64)| Stack {
-            count: count as u32,
-            place: Place::Java,
-            frames: vec![frame(method), frame(2)],
-        };
-        let stacks = (0..).zip(std::mem::take(&mut self.work.samples)).map(stack).collect();
-        Ok(Samples::new(Profile { methods: methods.into(), stacks, lost: 0 }))
+        Ok(self.application.take_samples())
     }
 
     fn rest(&mut self) -> io::Result<()> {
         self.exchange()?;
-        self.work.sample_period_seconds = None;
-        self.work.samples = [0.0; 2];
+        self.application.sample_period_seconds = None;
+        self.application.take_samples();
+        self.counted.clear();
         Ok(())
     }
 
     fn optimized_methods(&mut self) -> io::Result<Vec<String>> {
-        self.exchange()?;
-        Ok(vec!["hot".into(), "other".into()])
+        panic!("only a stress mode asks for these")
     }
 
     fn inspect(&mut self, methods: &[String]) -> io::Result<Vec<MethodState>> {
         self.exchange()?;
-        let state = |method: &String| MethodState {
-            code_size: 100,
-            is_optimized: method != "main",
-            calls: 5000,
-            ..MethodState::default()
-        };
-        Ok(methods.iter().map(state).collect())
+        let mut states = Vec::new();
+        for name in methods {
+            let method = self.application.position(name);
+            let is_optimized = self.application.has_c2_code(method);
+            let mut state = MethodState { code_size: 500, is_optimized, ..MethodState::default() };
+            if method == self.application.main() {
+                state.loops.extend(self.application.stuck_loop.as_ref().and_then(StuckLoop::code));
+            }
+            states.push(state);
+        }
+        Ok(states)
     }
 
-    fn start_counting(&mut self) {}
-
-    fn read_counters(&mut self, methods: &[String]) -> io::Result<CounterReading> {
+    fn count_calls(&mut self, methods: &[String]) -> io::Result<()> {
         self.exchange()?;
-        assert_eq!(methods, ["main"]);
-        Ok(CounterReading { cpu_time: self.cpu_time(), counts: vec![self.work.units as u64] })
+        self.counted = methods.iter().map(|name| self.application.position(name)).collect();
+        Ok(())
+    }
+
+    fn start_timing(&mut self) {
+        self.application.run_until(self.clock.now());
+        self.timed_from_cpu_seconds = self.application.cpu_seconds;
+    }
+
+    fn read_counters(&mut self) -> io::Result<CounterReading> {
+        self.exchange()?;
+        Ok(CounterReading {
+            cpu_time: Duration::from_secs_f64(self.application.cpu_seconds - self.timed_from_cpu_seconds),
+            counts: self.counted.iter().map(|&method| self.application.calls[method] as u64).collect(),
+        })
     }
 
     fn cpu_time(&mut self) -> Duration {
-        self.catch_up();
-        Duration::from_secs_f64(self.work.cpu_seconds)
+        self.application.run_until(self.clock.now());
+        Duration::from_secs_f64(self.application.cpu_seconds + self.application.compiler_cpu_seconds)
     }
 
     fn free_megabytes(&mut self) -> u32 {
@@ -212,68 +189,101 @@ impl Jvm for SimulatedJvm<'_> {
     }
 
     fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>> {
-        assert_eq!((offer.method, offer.osr_bci), ("hot", None));
+        self.exchange()?;
         self.outcome.offer_times.push(self.seconds());
         let cpu_time = Duration::from_secs_f64(self.scenario.compile_seconds);
         self.clock.sleep(cpu_time);
         self.exchange()?;
-        let compilation = self.install();
+        let compilation = self.install(self.application.position(offer.method));
         Ok(Some(Offered { compilation, cpu_time, decline: None, inlined: Vec::new(), expected_gains: Vec::new() }))
     }
 
+    fn switch_to(&mut self, compilations: &[u32]) -> io::Result<Vec<u32>> {
+        self.exchange()?;
+        self.reset_counters();
+        for compilation in self.compilations_in(CodeState::Running) {
+            self.change_state(compilation as usize, CodeState::Parked);
+        }
+        for compilation in compilations.iter().map(|&compilation| compilation as usize) {
+            if compilation < self.scenario.failing_compilations {
+                self.change_state(compilation, CodeState::Gone);
+            } else if self.application.has_c2_code(self.code[compilation].method) {
+                self.change_state(compilation, CodeState::Running);
+            }
+        }
+        Ok(self.compilations_in(CodeState::Running))
+    }
+
+    fn ban_inlining(&mut self, method: &str, is_banned: bool) -> io::Result<()> {
+        self.exchange()?;
+        let method = self.application.position(method);
+        self.stuck_loop().ban_inlining(method, is_banned);
+        Ok(())
+    }
+
     fn evict(&mut self, code: LoopCode) -> io::Result<()> {
-        panic!("C2 compiled no loop, so there is no {code:?}")
+        self.exchange()?;
+        let now = self.seconds();
+        self.stuck_loop().evict(code, now);
+        Ok(())
     }
 
     fn release(&mut self, compilations: &[u32]) -> io::Result<()> {
         self.exchange()?;
-        self.outcome.installed.take_if(|installed| compilations.contains(installed));
-        self.work.invalidated.extend(compilations);
+        self.reset_counters();
+        for &compilation in compilations {
+            self.change_state(compilation as usize, CodeState::Gone);
+        }
         Ok(())
     }
 
     fn invalidated_compilations(&mut self) -> io::Result<Vec<u32>> {
         self.exchange()?;
-        Ok(self.work.invalidated.clone())
+        Ok(self.compilations_in(CodeState::Gone))
     }
 
     fn preload(&mut self) -> io::Result<Vec<Preloaded>> {
-        if !std::mem::take(&mut self.scenario.has_cached_code) {
+        if !std::mem::take(&mut self.has_code_to_preload) {
             return Ok(Vec::new());
         }
         self.exchange()?;
-        Ok(vec![Preloaded { method: "hot".into(), compilation: self.install(), was_kept: true }])
+        let mut preloaded = Vec::new();
+        for method in 0..self.scenario.methods.len() {
+            let name = self.application.names[method].clone();
+            preloaded.push(Preloaded { method: name, compilation: self.install(method), inlined: Vec::new() });
+        }
+        Ok(preloaded)
     }
 
     fn preload_pause(&self) -> Option<Duration> {
         None
     }
 
-    fn stop_preloading(&mut self) -> io::Result<()> {
-        self.scenario.has_cached_code = false;
-        Ok(())
-    }
-
     fn remember(&mut self, _compilation: u32, verdict: Mark) {
-        self.outcome.marks.push(verdict);
+        self.outcome.marks.push((self.seconds(), verdict));
     }
 
-    fn is_selected(&self, method: &str) -> bool {
-        method == "hot"
+    fn is_selected(&self, _method: &str) -> bool {
+        true
     }
 
     fn must_give_back(&self) -> bool {
-        self.seconds() >= self.scenario.give_back_at
+        self.scenario.give_back_during.contains(&self.seconds())
     }
 
     fn report_activity(&mut self, activity: Activity) {
         self.outcome.activity = activity;
     }
 
+    fn report_summary(&mut self, summary: Summary) {
+        self.outcome.summary = summary;
+    }
+
     fn report_takeover(&mut self, index: usize, takeover: &Takeover) {
-        match self.outcome.takeovers.get_mut(index) {
-            Some(earlier) => *earlier = takeover.clone(),
-            None => self.outcome.takeovers.push(takeover.clone()),
+        if index == self.outcome.takeovers.len() {
+            self.outcome.takeovers.push(takeover.clone());
+        } else {
+            self.outcome.takeovers[index] = takeover.clone();
         }
     }
 }

@@ -1,0 +1,69 @@
+//! When the tier must wait, and how little it may cost.
+
+use lanner_above_c2::{Activity, Hindrance, State};
+
+use crate::scenario::{START_AFTER, Scenario, equal_methods, random_methods};
+
+#[test]
+fn sampling_waits_for_the_start() {
+    let outcome = Scenario { has_cached_code: true, ..Scenario::default() }.run();
+    assert_eq!(outcome.sampled_share(0.0..START_AFTER), 0.0);
+    assert!(outcome.sampled_share(START_AFTER..START_AFTER + 1.0) > 0.0);
+}
+
+#[test]
+fn nothing_is_compared_while_c2_is_warming_up() {
+    for has_cached_code in [false, true] {
+        let methods = equal_methods(&[1.5; 4]);
+        let scenario = Scenario { methods, warm_at: 60.0, has_cached_code, ..Scenario::default() };
+        let outcome = scenario.run();
+        assert!(outcome.offer_times.iter().all(|&time| time >= 60.0), "{:?}", outcome.offer_times);
+        assert!(outcome.verdict_times()[0] > 60.0, "{:?}", outcome.verdict_times());
+        assert_eq!(outcome.states(), [State::Kept; 4]);
+        let summary = Scenario { end_at: 55.0, ..scenario }.run().summary;
+        assert_eq!((summary.hindrance, summary.speed), (Some(Hindrance::WarmingUp), None));
+    }
+}
+
+#[test]
+fn compiling_stays_within_its_budget_and_the_agent_still_hears_from_the_tier() {
+    let methods = equal_methods(&[1.5; 40]);
+    let scenario = Scenario { methods, compile_seconds: 0.5, cpu_budget_percent: 10, ..Scenario::default() };
+    let outcome = scenario.run();
+    let times = &outcome.offer_times;
+    assert!(times.len() >= 15, "most of the budget must be used: {times:?}");
+    for (first, start) in times.iter().enumerate() {
+        for (earlier_offers, end) in times[first..].iter().enumerate() {
+            // A second may have been saved up.
+            assert!(0.5 * earlier_offers as f64 <= 1.01 + 0.1 * (end - start), "{times:?}");
+        }
+    }
+    assert!(outcome.longest_silence < 1.5, "{}", outcome.longest_silence);
+}
+
+#[test]
+fn an_idle_jvm_is_left_alone() {
+    let outcome = Scenario { busy_cpus: Box::new(|_| 0.01), ..Scenario::default() }.run();
+    assert_eq!((outcome.activity, outcome.summary.hindrance), (Activity::Resting, Some(Hindrance::Idle)));
+    assert_eq!((outcome.sampled_share(0.0..120.0), outcome.offer_times.len()), (0.0, 0));
+    assert!(outcome.longest_silence < 1.5, "{}", outcome.longest_silence);
+}
+
+#[test]
+fn a_jvm_that_is_short_of_memory_is_left_alone() {
+    let outcome = Scenario { free_megabytes: 100, ..Scenario::default() }.run();
+    assert_eq!(outcome.activity, Activity::ShortOfMemory);
+    assert_eq!((outcome.sampled_share(0.0..120.0), outcome.offer_times.len()), (0.0, 0));
+}
+
+#[test]
+fn a_settled_tier_samples_little_and_holds_few_trials() {
+    for seed in 0..5 {
+        let methods = random_methods(seed, 1.1..1.8);
+        let outcome = Scenario { seed, methods, end_at: 1000.0, ..Scenario::default() }.run();
+        let settled = 120.0..1000.0;
+        assert!(outcome.sampled_share(settled.clone()) < 0.25, "seed {seed}: {}", outcome.sampled_share(settled));
+        let trials = outcome.verdict_times().into_iter().filter(|time| settled.contains(time));
+        assert!(trials.count() <= 3, "seed {seed}: {:?}", outcome.verdict_times());
+    }
+}

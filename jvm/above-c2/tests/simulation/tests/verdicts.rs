@@ -1,0 +1,112 @@
+//! What a steady application keeps, and what the tier says of it.
+
+use lanner_above_c2::{Hindrance, State};
+use lanner_cache::Mark;
+
+use crate::scenario::{Method, START_AFTER, Scenario, Shape, equal_methods, random_methods, times_as_costly};
+
+fn assert_kept_and_reported_truly(request_cost: f64) {
+    let mut misses = Vec::new();
+    for seed in 0..10 {
+        let methods = times_as_costly(request_cost, random_methods(seed, 1.1..1.8));
+        let outcome = Scenario { seed, methods, collector_cost: 0.1 * request_cost, ..Scenario::default() }.run();
+        assert!(outcome.given_back().is_empty(), "seed {seed}: {:?}", outcome.given_back());
+        assert!(outcome.lanner_share(100.0..120.0) > 0.85, "seed {seed}: {}", outcome.lanner_share(100.0..120.0));
+        let truth = outcome.speed(100.0..120.0);
+        let (speed, error) = (outcome.summary.speed.unwrap(), outcome.summary.speed_error.unwrap());
+        assert!(error <= 0.08 * speed, "seed {seed}: {speed} give or take {error}");
+        if (speed - truth).abs() > 2.0 * error {
+            misses.push((seed, speed, error, truth));
+        }
+    }
+    assert!(misses.len() <= 1, "{misses:?}");
+}
+
+#[test]
+fn faster_code_is_kept_and_its_speed_is_reported_truly() {
+    assert_kept_and_reported_truly(1.0);
+}
+
+#[test]
+fn requests_that_are_longer_than_a_turn_are_measured_as_truly() {
+    assert_kept_and_reported_truly(300.0);
+}
+
+#[test]
+fn a_flat_profile_is_covered_in_few_trials() {
+    for seed in 0..2 {
+        let methods = equal_methods(&[1.2; 200]);
+        let outcome = Scenario { seed, methods, end_at: 130.0, ..Scenario::default() }.run();
+        assert!(outcome.lanner_share(120.0..130.0) >= 0.85, "seed {seed}: {}", outcome.lanner_share(120.0..130.0));
+        assert!(outcome.verdict_times().len() <= 12, "seed {seed}: {:?}", outcome.verdict_times());
+    }
+}
+
+#[test]
+fn slower_code_is_soon_given_back_and_costs_little_after_that() {
+    let mut misses = Vec::new();
+    for seed in 0..10 {
+        let methods = random_methods(seed, 0.8..0.8);
+        let outcome = Scenario { seed, methods, end_at: 400.0, ..Scenario::default() }.run();
+        assert!(outcome.first_run() < 30.0, "seed {seed}");
+        let (soon, later) = (outcome.speed(90.0..120.0), outcome.speed(90.0..400.0));
+        if soon <= 0.97 || later <= 0.98 {
+            misses.push((seed, soon, later));
+        }
+    }
+    assert!(misses.len() <= 1, "{misses:?}");
+}
+
+#[test]
+fn the_good_part_of_a_losing_batch_is_kept() {
+    for seed in 0..10 {
+        let mut methods = vec![Method { cost: 0.1, speed: 1.4 }; 7];
+        methods[0] = Method { cost: 0.4, speed: 0.5 };
+        let outcome = Scenario { seed, methods, ..Scenario::default() }.run();
+        let (bad, others) = outcome.takeovers.split_first().unwrap();
+        assert_eq!((bad.name.as_str(), bad.state), ("App.m0()V", State::GivenBack), "seed {seed}");
+        assert!(outcome.offer_times[1] < outcome.first_run(), "the bad method must not be tried alone");
+        // All six good methods would give 1.18x.
+        assert!(outcome.speed(100.0..120.0) > 1.14, "seed {seed}: {}, {others:?}", outcome.speed(100.0..120.0));
+    }
+}
+
+#[test]
+fn nothing_is_kept_if_no_unit_of_work_is_called() {
+    for has_cached_code in [false, true] {
+        let outcome = Scenario { shape: Shape::EndlessCalls, has_cached_code, ..Scenario::default() }.run();
+        assert_eq!(outcome.states(), [State::GivenBack]);
+        assert_eq!(outcome.lanner_share(30.0..120.0), 0.0);
+        assert_eq!((outcome.summary.hindrance, outcome.summary.speed), (Some(Hindrance::NoUnitOfWork), None));
+    }
+}
+
+#[test]
+fn cached_code_runs_at_once_and_is_judged_but_not_compiled_again() {
+    let outcome = Scenario { methods: equal_methods(&[1.5; 4]), has_cached_code: true, ..Scenario::default() }.run();
+    assert_eq!(outcome.lanner_share(0.1..START_AFTER), 1.0);
+    assert_eq!(outcome.states(), [State::Kept; 4]);
+    assert_eq!(outcome.marks.iter().map(|&(_, mark)| mark).collect::<Vec<_>>(), [Mark::Kept; 4]);
+    assert_eq!(outcome.offer_times.len(), 0);
+}
+
+#[test]
+fn cached_code_that_is_slow_now_goes_back() {
+    for seed in 0..10 {
+        let methods = random_methods(seed, 0.8..0.8);
+        let outcome = Scenario { seed, methods, has_cached_code: true, ..Scenario::default() }.run();
+        assert!(outcome.speed(0.0..START_AFTER) < 0.85);
+        assert!(outcome.speed(60.0..120.0) > 0.97, "seed {seed}: {}", outcome.speed(60.0..120.0));
+        assert!(outcome.marks.iter().any(|&(_, mark)| mark == Mark::GivenBack), "seed {seed}");
+        assert_eq!(outcome.offer_times.len(), 0, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_deoptimized_method_is_retried_a_few_times() {
+    let recovers = Scenario { failing_compilations: 2, ..Scenario::default() }.run();
+    assert_eq!(recovers.states(), [State::Deoptimized, State::Deoptimized, State::Kept]);
+    let hopeless = Scenario { failing_compilations: usize::MAX, end_at: 600.0, ..Scenario::default() }.run();
+    assert_eq!(hopeless.states(), [State::Deoptimized; 6]);
+    assert_eq!(hopeless.marks, []);
+}
