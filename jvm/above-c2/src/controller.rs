@@ -152,6 +152,7 @@ impl Controller<'_> {
         if self.open_stuck_loops(&samples)? {
             return Ok(true);
         }
+        self.spot_check()?;
         if self.is_audit_due() {
             self.report_working();
             self.note_audit_begun();

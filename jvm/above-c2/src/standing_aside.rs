@@ -15,6 +15,7 @@ impl Controller<'_> {
     pub fn stand_aside(&mut self) -> io::Result<()> {
         self.breaking_in.clear();
         self.run_only(&[])?;
+        self.close_loops()?;
         let still_running = self.methods_in_our_code()?;
         let mut parked = Vec::new();
         for index in self.with_code() {

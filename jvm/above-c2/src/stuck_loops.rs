@@ -68,9 +68,9 @@ impl Controller<'_> {
             let since = *self.stuck_loops.seen_since.entry(method.clone()).or_insert(self.clock.now());
             let is_stuck = self.clock.now() - since >= MIN_STUCK_TIME;
             let mut callees = inlined_callees(&method, samples);
-            callees.retain(|callee| !self.stuck_loops.better_inlined.contains(callee) && self.may_pay(callee));
+            callees.retain(|callee| !self.stuck_loops.better_inlined.contains(callee));
             let openings = self.stuck_loops.openings.get(&method).copied().unwrap_or(0);
-            if !callees.is_empty() && openings < MAX_OPENINGS {
+            if self.may_pay(&callees) && openings < MAX_OPENINGS {
                 is_undecided = true;
                 if is_stuck {
                     self.stuck_loops.openings.insert(method.clone(), openings + 1);
@@ -133,25 +133,50 @@ impl Controller<'_> {
             self.jvm.count_calls(&names(&opened.callees))?;
             let cost = CALL_SECONDS * self.call_rates()?.iter().sum::<f64>();
             self.jvm.count_calls(&[])?;
-            let speeds = opened.callees.iter().filter_map(|callee| self.kept_speed(callee));
-            let saving = speeds.map(|speed| speed - 1.0).fold(MAX_UNPAID_COST, f64::max);
-            if cost <= saving && opened.callees.iter().any(|callee| self.may_pay(callee)) {
+            let saving = self.speed_of(&opened.callees).map_or(MAX_UNPAID_COST, |speed| speed - 1.0);
+            if cost <= saving && self.may_pay(&opened.callees) {
                 self.stuck_loops.opened.push(opened);
             } else {
                 tracing::info!("{} may inline its callees again", opened.method.name());
                 self.evict(&opened.method)?;
+                let mut unused = self.with_code();
+                unused.retain(|&index| opened.callees.contains(&self.attempts[index].method));
+                self.reject(&unused, "its code does not make up for the calls from a loop that could inline it")?;
                 self.stuck_loops.better_inlined.extend(opened.callees);
             }
         }
         Ok(())
     }
 
-    fn kept_speed(&self, callee: &Method) -> Option<f64> {
-        self.latest_takeover(callee).filter(|takeover| takeover.state == State::Kept)?.speed
+    /// Returns None while one of them has yet to be judged. The best of several noisy figures would flatter them, so
+    /// they are taken together.
+    fn speed_of(&self, callees: &[Method]) -> Option<f64> {
+        let (mut time, mut time_on_c2) = (0.0, 0.0);
+        for callee in callees {
+            let (share, speed) = match self.latest_takeover(callee) {
+                Some(Takeover { state: State::Kept, share, speed: Some(speed), .. }) => (*share, *speed),
+                Some(takeover) if takeover.state.has_code() => return None,
+                _ if self.may_try(callee) => return None,
+                takeover => (takeover.map_or(0.0, |takeover| takeover.share), 1.0),
+            };
+            // A callee that the loop has inlined again has no samples of its own.
+            let share = share.max(MIN_CALLEE_SHARE);
+            time += share;
+            time_on_c2 += share * speed;
+        }
+        Some(if callees.is_empty() { 1.0 } else { time_on_c2 / time })
     }
 
-    fn may_pay(&self, callee: &Method) -> bool {
-        let has_code = self.latest_takeover(callee).is_some_and(|takeover| takeover.state.has_code());
-        self.kept_speed(callee).map_or(has_code || self.may_try(callee), |speed| speed >= MIN_SPEED)
+    fn may_pay(&self, callees: &[Method]) -> bool {
+        self.speed_of(callees).is_none_or(|speed| speed >= MIN_SPEED)
+    }
+
+    /// Lets C2 inline as it likes. A later look finds the loops stuck, and opens them again.
+    pub fn close_loops(&mut self) -> io::Result<()> {
+        self.stuck_loops.openings.clear();
+        for opened in std::mem::take(&mut self.stuck_loops.opened) {
+            self.evict(&opened.method)?;
+        }
+        Ok(())
     }
 }

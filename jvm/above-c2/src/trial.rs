@@ -34,6 +34,8 @@ const MAX_METHOD_ERROR: f64 = 0.2;
 /// A method is judged only if this share of its samples is in work that was counted.
 const MIN_COUNTED_SHARE: f64 = 0.25;
 const MIN_SAMPLES_TO_TELL: u32 = 20;
+/// Units that were chosen for this many times the load may have too few calls in a turn.
+const MAX_FALL_OF_LOAD: f64 = 3.0;
 
 /// The turns of C2's code, of the code that was accepted before, if there is any, and of that with the batch.
 pub struct Trial {
@@ -60,6 +62,12 @@ impl Trial {
 
     fn calls_of(&self, unit: usize) -> u64 {
         self.sides.iter().flat_map(|side| &side.turns).map(|turn| turn.calls[unit]).sum()
+    }
+
+    fn has_load_fallen(&self) -> bool {
+        let last_turns = self.sides.iter().filter_map(|side| side.turns.last());
+        let least_cpu_seconds = last_turns.map(|turn| turn.cpu_seconds).fold(f64::INFINITY, f64::min);
+        MAX_FALL_OF_LOAD * least_cpu_seconds < self.units.busy_cpus * TURN.as_secs_f64()
     }
 
     /// A unit counts for nothing if it is too coarse, or has been seen inlined after all.
@@ -127,7 +135,7 @@ impl Trial {
 pub enum Ending {
     Judged(Trial, Evidence, Verdict),
     NoUnitOfWork,
-    /// Most of the batch has been deoptimized, or the counted work has stopped.
+    /// Most of the batch has been deoptimized, or the load has fallen too far for the units.
     Abandoned,
 }
 
@@ -205,7 +213,9 @@ impl Controller<'_> {
                 continue;
             }
             if trial.rounds() >= MIN_ROUNDS {
-                let Some(evidence) = trial.evidence() else { return Ok(Ending::NoUnitOfWork) };
+                let Some(evidence) = trial.evidence() else {
+                    return Ok(if trial.has_load_fallen() { Ending::Abandoned } else { Ending::NoUnitOfWork });
+                };
                 let is_cut_short = (trial.rounds() >= max_rounds).then_some(Verdict::Unproven);
                 if let Some(verdict) = judge::verdict(evidence, standing).or(is_cut_short) {
                     tracing::info!(
@@ -214,6 +224,9 @@ impl Controller<'_> {
                         100.0 * self.share_of(batch)
                     );
                     self.charge_loss(evidence.over_c2, break_in_time + TURN * trial.rounds() as u32);
+                    if verdict != Verdict::AtLeastAsFast && trial.has_load_fallen() {
+                        return Ok(Ending::Abandoned);
+                    }
                     return Ok(Ending::Judged(trial, evidence, verdict));
                 }
             }

@@ -10,9 +10,10 @@ use std::time::Duration;
 use hashbrown::{HashMap, HashSet};
 use lanner_sampler::CodeKind;
 
-use crate::controller::{Controller, Stop};
+use crate::controller::{Controller, MIN_BUSY_CPUS, Stop};
 use crate::methods::{Method, names};
 use crate::samples::{Samples, Stack, share};
+use crate::turns::Turn;
 
 /// A unit is on at least this share of the stacks.
 const MIN_SHARE: f64 = 0.01;
@@ -45,6 +46,8 @@ pub struct Units {
     pub all: Vec<Unit>,
     /// If the work comes in long calls, each turn starts and ends as a call of this unit begins.
     pub pacer: Option<Pacer>,
+    /// The load for which they were chosen.
+    pub busy_cpus: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -142,18 +145,23 @@ impl Controller<'_> {
         let methods = affordable(&self.profile, &methods, &rates);
         let heaviest: Vec<Method> =
             weigh(&self.profile, &methods).into_iter().take(MAX_UNITS).map(|unit| unit.method).collect();
-        let mut units = Units { all: weigh(&self.profile, &heaviest), pacer: None };
+        let mut units = Units { all: weigh(&self.profile, &heaviest), ..Units::default() };
         self.jvm.count_calls(&names(&units.methods()))?;
 
-        let first = self.jvm.read_counters()?;
+        let mut first = self.jvm.read_counters()?;
         let mut span = Duration::ZERO;
         loop {
             self.pause(MIN_PROBE)?;
             span += MIN_PROBE;
-            let calls = calls_between(&first.counts, &self.jvm.read_counters()?.counts);
+            let Turn { cpu_seconds, calls } = Turn::between(&first, &self.jvm.read_counters()?);
+            units.busy_cpus = cpu_seconds / span.as_secs_f64();
             let called = units.all.iter().zip(&calls).filter(|&(_, &calls)| calls >= MIN_PROBED_CALLS);
             let called_weight: f64 = called.map(|(unit, _)| unit.weight).sum();
-            if called_weight >= 0.5 || span >= MAX_PROBE {
+            if called_weight < 0.5 && span >= MAX_PROBE && units.busy_cpus < MIN_BUSY_CPUS {
+                // An application that does nothing has not shown that it lacks a unit.
+                self.await_load()?;
+                (first, span) = (self.jvm.read_counters()?, Duration::ZERO);
+            } else if called_weight >= 0.5 || span >= MAX_PROBE {
                 units.pacer = pacer(&units.all, &calls, span);
                 return Ok((called_weight > 0.0).then_some(units));
             }

@@ -10,7 +10,7 @@ use lanner_sampler::CodeKind;
 use crate::controller::{Controller, Stop};
 use crate::methods::{Method, names};
 use crate::samples::{Samples, share};
-use crate::speed::Speed;
+use crate::speed::{Speed, compare};
 use crate::turns::{Side, Turn};
 use crate::units::{MAX_CALLS_PER_SECOND, Units};
 use crate::{State, Summary};
@@ -30,6 +30,10 @@ const MAX_AUDIT_PERIOD: Duration = Duration::from_secs(1800);
 /// Cached code is judged once it holds this share, and no more often than this.
 const MIN_UNVERIFIED_SHARE: f64 = 0.02;
 const MIN_AUDIT_PERIOD: Duration = Duration::from_secs(15);
+/// New work may look like the old, so C2's code gets one turn this often. This many together may call for an audit.
+const SPOT_CHECK_PERIOD: Duration = Duration::from_secs(10);
+const SPOT_CHECKS_COMPARED: usize = 3;
+const MIN_SPOT_CHECK_SPEED: f64 = 0.94;
 /// The units have become too costly to count beyond this rate, and an audit chooses others.
 const MAX_WATCHED_CALLS_PER_SECOND: f64 = 4.0 * MAX_CALLS_PER_SECOND;
 /// Turns compare with this JVM's C2 code. Another run's differs from that by about this much.
@@ -79,6 +83,9 @@ pub struct Watch {
     /// The accepted code has been judged on these, and had this speed. The latest comes last.
     known: VecDeque<(Workload, Speed)>,
     looks: VecDeque<(Turn, Samples)>,
+    /// The latest turns of C2's code and of the accepted code.
+    spot_checks: [Vec<Turn>; 2],
+    spot_checked_at: Duration,
     judged_at: Duration,
     audit_period: Duration,
     needs_audit: bool,
@@ -127,6 +134,31 @@ impl Controller<'_> {
         self.pause(Duration::ZERO)?;
         self.discard_code_of_unloaded_classes(&samples)?;
         Ok(samples)
+    }
+
+    /// Runs one round between C2's code and the accepted code.
+    pub fn spot_check(&mut self) -> io::Result<()> {
+        let since = self.clock.now() - self.watch.spot_checked_at.max(self.watch.judged_at);
+        let is_counting = !self.watch.looks.is_empty() && !self.watch.needs_audit;
+        // The larger the gain is, the more a turn of C2's code costs, and the less likely a loss is.
+        let period = SPOT_CHECK_PERIOD.mul_f64(self.summary.speed.unwrap_or(1.0).max(1.0));
+        if since < period || !is_counting || self.accepted().is_empty() {
+            return Ok(());
+        }
+        self.watch.spot_checked_at = self.clock.now();
+        let units = self.watch.units.clone();
+        self.jvm.count_calls(&names(&units.methods()))?;
+        let mut sides = [Side::default(), Side { attempts: self.accepted(), ..Side::default() }];
+        self.run_round(&mut sides, &units)?;
+        for (turns, side) in self.watch.spot_checks.iter_mut().zip(sides) {
+            turns.extend(side.turns);
+            turns.drain(..turns.len().saturating_sub(SPOT_CHECKS_COMPARED));
+        }
+        let [on_c2, accepted] = &self.watch.spot_checks;
+        let weights: Vec<f64> = units.all.iter().map(|unit| unit.weight).collect();
+        let is_slow = compare(on_c2, accepted, &weights).is_some_and(|speed| speed.ratio() < MIN_SPOT_CHECK_SPEED);
+        self.watch.needs_audit = is_slow && on_c2.len() == SPOT_CHECKS_COMPARED;
+        Ok(())
     }
 
     fn count_watched_units(&mut self) -> io::Result<bool> {
@@ -210,6 +242,7 @@ impl Controller<'_> {
         watch.known.push_back((Workload::new(units, &side.turns, &side.samples), speed));
         watch.known.drain(..watch.known.len().saturating_sub(MAX_KNOWN_WORKLOADS));
         watch.looks.clear();
+        watch.spot_checks = Default::default();
         watch.units = units.clone();
         watch.judged_at = self.clock.now();
         self.recent = side.samples.clone();
