@@ -11,11 +11,13 @@ use serde_json::Value;
 const OPTIONS: [&str; 4] = ["--tier=above-c2", "--start-after=0", "--cpu-budget=100", "--strict"];
 const PRINTED: &str = "ready\ndone\n";
 
-/// The kernel stays a root of its own, under a caller that the VM still counts.
+/// The kernel stays a root of its own, under a caller that returns.
+fn kernel_apart() -> [String; 3] {
+    ["quiet", "dontinline,Service::dot", "exclude,Service::main"].map(|it| format!("-XX:CompileCommand={it}"))
+}
+
 fn service() -> Program {
-    let commands = ["quiet", "dontinline,Service::dot", "exclude,Service::main"];
-    let program = Program::new("tests/programs/above", "Service").options(OPTIONS);
-    program.jvm(commands.map(|it| format!("-XX:CompileCommand={it}")))
+    Program::new("tests/programs/above", "Service").options(OPTIONS).jvm(kernel_apart())
 }
 
 /// The attempts at methods whose names start so, from a file that is rewritten meanwhile.
@@ -38,23 +40,33 @@ fn status(jvm: &Running, options: &[&str]) -> Output {
     run(lanner().arg("status").arg(jvm.pid().to_string()).args(options))
 }
 
+fn status_json(jvm: &Running, options: &[&str]) -> Value {
+    serde_json::from_str(&status(jvm, &[options, &["--json"]].concat()).assert_success().stdout).unwrap()
+}
+
 #[test]
-fn a_hot_method_is_taken_over_retried_and_given_back_on_request() {
+fn a_hot_method_is_kept_retried_given_back_on_request_and_taken_again() {
     let folder = scratch();
     let [stats, log, profile] = ["stats.json", "log", "own.jfr"].map(|it| folder.path().join(it));
     let recording =
         [format!("-XX:StartFlightRecording:filename={}", profile.display()), "-Xlog:jfr+startup=off".into()];
     let program = service().options([Path::new("--log-file"), &log]).jvm(recording);
     let mut jvm = Running::start(&mut program.lanner_command(&stats));
-    wait_for_states(&stats, "Service.dot", &["kept|unverified"]);
-    assert!(status(&jvm, &[]).assert_success().stdout.contains("Service.dot([BZ)I"));
+    wait_for_states(&stats, "Service.dot", &["kept"]);
+    let shown = status(&jvm, &[]).assert_success().stdout.clone();
+    assert!(shown.contains("x C2's speed (95% interval") && shown.contains("Service.dot(byte[], boolean)"), "{shown}");
+    let gain = status_json(&jvm, &[]);
+    assert!(gain["speed"].as_f64() > Some(1.0) && gain["speed_error"].as_f64() > Some(0.0), "{gain}");
+    assert!(gain["share"].as_f64() > Some(0.85), "{gain}");
 
     jvm.write("\n");
-    wait_for_states(&stats, "Service.dot", &["deoptimized", "on_trial|kept|unverified"]);
+    wait_for_states(&stats, "Service.dot", &["deoptimized", "kept"]);
 
-    let after: Value = serde_json::from_str(&status(&jvm, &["--give-back", "--json"]).assert_success().stdout).unwrap();
-    assert_eq!((&after["activity"], &after["kept"]), (&"stopped".into(), &0.into()));
+    let after = status_json(&jvm, &["--give-back"]);
+    assert_eq!((&after["activity"], &after["kept"], &after["share"]), (&"stopped".into(), &0.into(), &0.0.into()));
     wait_for_states(&stats, "Service.dot", &["deoptimized", "given_back"]);
+    let resumed = status_json(&jvm, &["--take-over"]);
+    assert!(resumed["kept"].as_u64() > Some(0) && resumed["compiled"] == after["compiled"], "{resumed}");
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
     assert_compiled(&Stats::read(&stats), "Service.dot");
     assert!(fs::read_to_string(log).unwrap().contains("took over Service.dot"));
@@ -63,13 +75,68 @@ fn a_hot_method_is_taken_over_retried_and_given_back_on_request() {
 }
 
 #[test]
-fn a_loop_that_never_ends_is_taken_over() {
+fn slow_code_goes_back() {
+    let folder = scratch();
+    let stats = folder.path().join("stats.json");
+    let jvm = Running::start(&mut service().options(["--stress=slow", "--only=Service.dot"]).lanner_command(&stats));
+    // The first attempt only finds how much to slow it down.
+    wait_for_states(&stats, "Service.dot", &["given_back", "given_back|kept"]);
+    jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
+    let slowed = &attempts(&stats, "Service.dot")[1];
+    assert!(slowed["state"] == "given_back" && slowed["reasons"].to_string().contains("its batch"), "{slowed}");
+    assert_compiled(&Stats::read(&stats), "Service.dot");
+}
+
+#[test]
+fn a_loop_that_never_ends_stays_with_c2() {
     let folder = scratch();
     let stats = folder.path().join("stats.json");
     let jvm = Running::start(&mut service().args(["spin"]).lanner_command(&stats));
-    wait_for_states(&stats, "Service.spin", &["on_trial|kept|unverified"]);
+    wait_for_states(&stats, "Service.spin", &["passed_over"]);
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
-    assert!(Stats::read(&stats).of("Service.spin").any(|it| it.outcome == Outcome::Compiled && it.osr_bci.is_some()));
+    assert!(attempts(&stats, "Service.spin")[0]["reasons"].to_string().contains("its loop does not end"));
+}
+
+#[test]
+fn a_method_that_c2_has_inlined_into_such_a_loop_is_kept() {
+    let folder = scratch();
+    let stats = folder.path().join("stats.json");
+    let program = Program::new("tests/programs/above", "Service").options(OPTIONS).args(["call"]);
+    let jvm = Running::start(&mut program.lanner_command(&stats));
+    wait_for_states(&stats, "Service.dot", &["kept"]);
+    jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
+    assert_compiled(&Stats::read(&stats), "Service.dot");
+}
+
+#[test]
+fn a_compiler_that_dies_is_replaced() {
+    let folder = scratch();
+    let stats = folder.path().join("stats.json");
+    let program = Program::new("tests/programs/above", "Service").options(&OPTIONS[..3]).jvm(kernel_apart());
+    let jvm = Running::start(&mut program.lanner_command(&stats));
+    wait_for_states(&stats, "Service.dot", &["on_trial|kept"]);
+    let first = compilers_of(jvm.pid())[0];
+    signal(first, libc::SIGKILL);
+    wait_until("the compiler has ended", || !is_running(first));
+    fs::remove_file(&stats).unwrap();
+    wait_for_states(&stats, "Service.dot", &["kept"]);
+    jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
+    assert_compiled(&Stats::read(&stats), "Service.dot");
+}
+
+#[test]
+fn code_is_switched_under_threads_collections_deoptimizations_and_unloading() {
+    for collector in ["G1", "Parallel", "Serial"] {
+        let program = Program::new("tests/programs/above", "Churn").jvm(["-Xmx64m", &format!("-XX:+Use{collector}GC")]);
+        let stress = "--stress=takeover,switch,invalidate";
+        let folder = scratch();
+        let stats = folder.path().join("stats.json");
+        let jvm = Running::start(&mut program.options(OPTIONS).options([stress]).lanner_command(&stats));
+        wait_for_states(&stats, "Churn", &["deoptimized"; 6]);
+        wait_for_states(&stats, "Churn$Plugin", &["unverified|deoptimized"]);
+        jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
+        assert_compiled(&Stats::read(&stats), "Churn");
+    }
 }
 
 #[test]

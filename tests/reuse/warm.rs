@@ -86,7 +86,7 @@ fn takeovers(stats: &Path) -> Vec<serde_json::Value> {
 }
 
 #[test]
-fn above_c2_what_was_kept_returns_with_no_sampling_and_what_was_given_back_does_not() {
+fn above_c2_what_was_kept_returns_early_and_is_judged_again_and_what_was_given_back_waits_for_a_trial() {
     let cache = Private::cold();
     let service = Program::new("tests/programs/above", "Service").cached(&cache.path());
     let commands = ["quiet", "dontinline,Service::dot", "exclude,Service::main"];
@@ -102,14 +102,16 @@ fn above_c2_what_was_kept_returns_with_no_sampling_and_what_was_given_back_does_
         jvm.finish().assert_success().assert_prints("ready\ndone\n").assert_silent();
         (Stats::read(&stats), takeovers(&stats).pop().unwrap()["reasons"].to_string())
     };
-    assert_eq!(until("--start-after=0", &["kept", "unverified"]).0.cache, "cold");
-    let (stats, reasons) = until("--start-after=8", &["kept", "unverified"]);
+    assert_eq!(until("--start-after=0", &["kept"]).0.cache, "cold");
+    let (stats, reasons) = until("--start-after=8", &["unverified"]);
     assert!(stats.cache_hits == 1 && stats.compiled == 1 && reasons.contains("in an earlier run"), "{stats}{reasons}");
+    let (stats, reasons) = until("--start-after=2", &["kept"]);
+    assert!(stats.cache_hits == 1 && reasons.contains("with it the application runs"), "{stats}{reasons}");
 
     let namespace = cache.path().join("code/Service/above-c2");
-    for entry in files_below(&namespace).iter().filter(|it| it.extension().is_none()) {
-        fs::write(namespace.join(entry).with_extension("given_back"), "").unwrap();
+    for mark in files_below(&namespace).iter().filter(|it| it.extension().is_some_and(|it| it == "kept")) {
+        fs::rename(namespace.join(mark), namespace.join(mark).with_extension("given_back")).unwrap();
     }
-    let (stats, reasons) = until("--start-after=0", &["passed_over"]);
-    assert!(stats.compiled == 0 && reasons.contains("slower than C2's"), "{stats}{reasons}");
+    let (stats, reasons) = until("--start-after=2", &["on_trial", "kept"]);
+    assert!(stats.compiled == 1 && !reasons.contains("in an earlier run"), "{stats}{reasons}");
 }

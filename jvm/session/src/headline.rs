@@ -9,9 +9,9 @@ use crate::Stats;
 const INTERVAL_ERRORS: f64 = 1.96;
 
 /// The states in which a method runs in Lanner's code.
-pub const RUNNING_STATES: [State; 3] = [State::Kept, State::OnTrial, State::Unverified];
-/// The states in which it does not.
-pub const OTHER_STATES: [State; 3] = [State::GivenBack, State::Deoptimized, State::PassedOver];
+pub const RUNNING_STATES: [State; 2] = [State::Kept, State::Unverified];
+/// The states in which it does not. Code on trial runs only in its turns.
+pub const OTHER_STATES: [State; 4] = [State::OnTrial, State::GivenBack, State::Deoptimized, State::PassedOver];
 
 impl Stats {
     /// Returns the last attempt at each method. The method with the most time comes first.

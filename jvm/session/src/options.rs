@@ -39,7 +39,7 @@ pub enum Stress {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Tier {
-    /// Recompile the methods that hold the time, and give back what is measured to be slower
+    /// Recompile the methods that hold the time, and keep what is measured to be as fast
     #[value(name = "above-c2")]
     #[strum(serialize = "above-c2")]
     AboveC2,

@@ -299,6 +299,18 @@ mod tests {
     }
 
     #[test]
+    fn a_verdict_replaces_the_one_before() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, name) = (open(folder.path(), None, 1 << 20), Name::new(1, 2));
+        cache.write(&namespace(), name, b"code").unwrap();
+        for verdict in [Mark::Kept, Mark::GivenBack, Mark::Kept] {
+            cache.mark(&namespace(), name, verdict).unwrap();
+            let stored = open(folder.path(), None, 1 << 20).files(&namespace());
+            assert!(stored.len() == 2 && stored.contains(&name.marked(verdict)));
+        }
+    }
+
+    #[test]
     fn what_others_can_write_is_not_read() {
         let folder = tempfile::tempdir().unwrap();
         let name = Name::new(1, 2);

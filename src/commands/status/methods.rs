@@ -132,7 +132,7 @@ pub mod tests {
     pub fn stats() -> Stats {
         let mut stats = Stats::default();
         stats.activity = Activity::Resting;
-        stats.summary = Summary { speed: Some(1.29), speed_error: Some(0.02), share: Some(0.85), hindrance: None };
+        stats.summary = Summary { speed: Some(1.29), speed_error: Some(0.02), share: Some(0.8), hindrance: None };
         stats.takeovers = vec![
             takeover(TRACE, State::Deoptimized, 0.9, None),
             takeover("demo.Scene.<init>([[D)V", State::OnTrial, 0.05, None),
@@ -145,7 +145,7 @@ pub mod tests {
     #[test]
     fn each_method_has_one_row_in_order_of_time() {
         let expected = "\
-1.29x C2's speed (95% interval 1.25-1.33); 85% of compiled time in Lanner's code.
+1.29x C2's speed (95% interval 1.25-1.33); 80% of compiled time in Lanner's code.
 Lanner is resting.
 0 compiled, 0 declined, 0 deoptimized, in 0.0 s of CPU
 The cache is off: 0 hits
@@ -155,8 +155,8 @@ The cache is off: 0 hits
 10.0%  given back  0.90x  HashMap.get(Object)        the last trial left it given back
  5.0%  on trial           Scene.<init>(double[][])   the last trial left it on trial
 
-85.0%  2 methods in Lanner's code: 1 kept, 1 on trial
-10.0%  1 method left to C2: 1 given back
+80.0%  1 method in Lanner's code: 1 kept
+15.0%  2 methods left to C2: 1 on trial, 1 given back
 ";
         assert_eq!(describe(&stats(), Screen { columns: Some(100), lines: Some(40) }), expected);
     }

@@ -33,6 +33,13 @@ public class Service {
         }
     }
 
+    /** Never returns either, and C2 inlines the kernel into it. */
+    private static void keepCalling(int expected) {
+        while (!isDone) {
+            if (dot(DATA, false) != expected) throw new AssertionError("dot");
+        }
+    }
+
     private static void listen() {
         try {
             while (System.in.read() >= 0) isShifted = true;
@@ -47,7 +54,8 @@ public class Service {
         int expected = dot(DATA, false);
         Thread.ofPlatform().daemon().start(Service::listen);
         System.out.println("ready");
-        if (args.length > 0) spin(expected);
+        if (args.length > 0 && args[0].equals("spin")) spin(expected);
+        if (args.length > 0 && args[0].equals("call")) keepCalling(expected);
         while (!isDone) request(expected);
         System.out.println("done");
     }
