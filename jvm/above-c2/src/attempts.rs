@@ -22,6 +22,7 @@ pub struct Attempt {
     /// What Lanner's code inlines.
     pub inlined: HashSet<Method>,
     pub is_running: bool,
+    pub made_at: Duration,
     /// The reason for its state follows this many reasons for trying it.
     fixed_reasons: usize,
 }
@@ -43,7 +44,8 @@ impl Controller<'_> {
         record.latest = index;
         let inlined = inlined.iter().map(|name| self.methods.get(name)).collect();
         let fixed_reasons = takeover.reasons.len();
-        self.attempts.push(Attempt { method, takeover, inlined, is_running: false, fixed_reasons });
+        let made_at = self.clock.now();
+        self.attempts.push(Attempt { method, takeover, inlined, is_running: false, made_at, fixed_reasons });
         index
     }
 

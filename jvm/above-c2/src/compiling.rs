@@ -17,7 +17,7 @@ const GOAL_SHARE: f64 = 0.9;
 const AIMED_SHARE: f64 = 0.96;
 /// Chance keeps lifting a few methods into view. Roots with less than this together are not worth a trial.
 const MIN_BATCH_SHARE: f64 = 0.02;
-/// A batch is closed with this share, or after this long.
+/// A batch is closed with this share, or this long after its first method, which may be from the last trial's pauses.
 const FULL_BATCH_SHARE: f64 = 0.6;
 const MAX_GATHERING: Duration = Duration::from_secs(8);
 /// A callee this small is likely to be inlined.
@@ -55,7 +55,8 @@ impl Controller<'_> {
 
     /// Compiles until enough code waits for a trial.
     pub fn gather_batch(&mut self) -> Result<(), Stop> {
-        let deadline = self.clock.now() + MAX_GATHERING;
+        let first = self.in_states(&[State::OnTrial]).first().map(|&index| self.attempts[index].made_at);
+        let deadline = first.unwrap_or(self.clock.now()) + MAX_GATHERING;
         while self.clock.now() < deadline && self.share_of(&self.in_states(&[State::OnTrial])) < FULL_BATCH_SHARE {
             if !self.has_budget() {
                 self.pause(TICK / 4)?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use hashbrown::HashMap;
 use lanner_conditions::memory::MEGABYTES_TO_WORK;
-use lanner_sampler::CodeKind;
+use lanner_sampler::{CodeKind, Profile};
 
 use crate::attempts::{Attempt, Record};
 use crate::compiling::Budget;
@@ -231,18 +231,25 @@ impl Controller<'_> {
 
     /// Returns the samples since the last call, which join the profile.
     pub fn take_samples(&mut self) -> io::Result<Samples> {
-        let samples = Samples::new(self.jvm.collect_samples()?, &mut self.methods);
-        self.profile.extend(&samples);
-        self.profile.keep_latest(MAX_PROFILE_SAMPLES);
-        Ok(samples)
+        let taken = self.jvm.collect_samples()?;
+        Ok(self.add_to_profile(taken))
     }
 
     /// Like `take_samples`, for a time in which just the accepted code ran.
     pub fn collect_samples(&mut self) -> io::Result<Samples> {
-        let samples = self.take_samples()?;
+        let taken = self.jvm.collect_samples()?;
+        self.jvm.report_samples(&taken);
+        let samples = self.add_to_profile(taken);
         self.recent.extend(&samples);
         self.recent.keep_latest(RECENT_SAMPLES);
         Ok(samples)
+    }
+
+    fn add_to_profile(&mut self, taken: Profile) -> Samples {
+        let samples = Samples::new(taken, &mut self.methods);
+        self.profile.extend(&samples);
+        self.profile.keep_latest(MAX_PROFILE_SAMPLES);
+        samples
     }
 
     pub fn stop_sampling(&mut self) -> io::Result<()> {

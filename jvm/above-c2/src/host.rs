@@ -77,6 +77,8 @@ pub trait Jvm {
     /// Whether the user has asked for every method to go back to C2.
     fn must_give_back(&self) -> bool;
     fn report_activity(&mut self, activity: Activity);
+    /// Reports samples that show the application as it runs outside a trial's turns.
+    fn report_samples(&mut self, samples: &Profile);
     fn report_summary(&mut self, summary: Summary);
     /// Reports a new takeover, or a change to one. They are numbered from 0, in order.
     fn report_takeover(&mut self, index: usize, takeover: &Takeover);

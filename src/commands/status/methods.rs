@@ -46,7 +46,7 @@ pub fn describe(stats: &Stats, screen: Screen) -> String {
 fn methods(stats: &Stats) -> Vec<Method<'_>> {
     let mut methods = Vec::new();
     // Each group is rounded by itself, so that its total is right.
-    for states in [RUNNING_STATES, OTHER_STATES] {
+    for states in [&RUNNING_STATES[..], &OTHER_STATES] {
         let mut group = stats.latest_takeovers();
         group.retain(|takeover| states.contains(&takeover.state));
         let permilles = round_keeping_sum(&group.iter().map(|takeover| 1000.0 * takeover.share).collect::<Vec<_>>());

@@ -275,6 +275,15 @@ impl Jvm for SimulatedJvm<'_> {
         self.outcome.activity = activity;
     }
 
+    fn report_samples(&mut self, samples: &Profile) {
+        let is_in_c2 = |stack: &lanner_sampler::Stack| {
+            stack.frames.first().is_some_and(|frame| frame.code == lanner_sampler::CodeKind::C2)
+        };
+        if samples.stacks.iter().any(is_in_c2) {
+            self.outcome.c2_last_shown_at = self.seconds();
+        }
+    }
+
     fn report_summary(&mut self, summary: Summary) {
         self.outcome.summary = summary;
     }

@@ -36,6 +36,8 @@ pub struct Outcome {
     pub marks: Vec<(f64, Mark)>,
     pub offer_times: Vec<f64>,
     pub loop_events: Vec<LoopEvent>,
+    /// When samples in C2's code were last reported for the user to see.
+    pub c2_last_shown_at: f64,
     pub longest_silence: f64,
 }
 

@@ -53,9 +53,7 @@ impl Jvm for LiveJvm<'_> {
     }
 
     fn collect_samples(&mut self) -> io::Result<Profile> {
-        let profile = self.channel.link.collect_samples()?;
-        self.channel.session.recent_samples.add(&profile);
-        Ok(profile)
+        self.channel.link.collect_samples()
     }
 
     fn rest(&mut self) -> io::Result<()> {
@@ -189,6 +187,10 @@ impl Jvm for LiveJvm<'_> {
 
     fn report_activity(&mut self, activity: Activity) {
         self.channel.session.ledger().activity = activity;
+    }
+
+    fn report_samples(&mut self, samples: &Profile) {
+        self.channel.session.recent_samples.add(samples);
     }
 
     fn report_summary(&mut self, summary: Summary) {

@@ -33,6 +33,13 @@ fn requests_that_are_longer_than_a_turn_are_measured_as_truly() {
 }
 
 #[test]
+fn the_turns_of_c2_s_code_are_not_shown_as_the_application_s_profile() {
+    let outcome = Scenario { methods: equal_methods(&[1.5]), ..Scenario::default() }.run();
+    let kept_at = outcome.verdict_times()[0];
+    assert!(outcome.c2_last_shown_at > 0.0 && outcome.c2_last_shown_at <= kept_at, "{}", outcome.c2_last_shown_at);
+}
+
+#[test]
 fn a_flat_profile_is_covered_in_few_trials() {
     for seed in 0..2 {
         let methods = equal_methods(&[1.2; 200]);
