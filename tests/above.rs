@@ -117,9 +117,9 @@ fn a_compiler_that_dies_is_replaced() {
     wait_for_states(&stats, "Service.dot", &["on_trial|kept"]);
     let first = compilers_of(jvm.pid())[0];
     signal(first, libc::SIGKILL);
-    wait_until("the compiler has ended", || !is_running(first));
-    fs::remove_file(&stats).unwrap();
+    wait_until("the method is compiled again", || Stats::read(&stats).of("Service.dot").count() > 1);
     wait_for_states(&stats, "Service.dot", &["kept"]);
+    assert!(!compilers_of(jvm.pid()).contains(&first));
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
     assert_compiled(&Stats::read(&stats), "Service.dot");
 }
@@ -135,7 +135,7 @@ fn code_is_switched_under_threads_collections_deoptimizations_and_unloading() {
         wait_for_states(&stats, "Churn", &["deoptimized"; 6]);
         wait_for_states(&stats, "Churn$Plugin", &["unverified|deoptimized"]);
         jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
-        assert_compiled(&Stats::read(&stats), "Churn");
+        assert_compiled(&Stats::read(&stats), "Churn.mix");
     }
 }
 
@@ -154,8 +154,9 @@ fn the_vector_api_is_left_to_c2() {
     fs::write(&source, text).unwrap();
     let mut command = lanner();
     command.arg("run").args(OPTIONS).args(["--only=Lanes", "--stats"]).arg(&stats).arg(jdk_tool("java"));
-    let _jvm = Running::start(command.arg("--add-modules=jdk.incubator.vector").arg(source));
-    wait_for_states(&stats, "Lanes.", &["passed_over"]);
+    command.args(["--add-modules=jdk.incubator.vector", "-XX:CompileCommand=dontinline,Lanes::twice"]);
+    let _jvm = Running::start(command.arg(source));
+    wait_for_states(&stats, "Lanes.twice", &["passed_over"]);
     let all = attempts(&stats, "Lanes.");
     assert!(all.iter().all(|it| it["state"] == "passed_over"), "{all:?}");
     assert!(all.iter().any(|it| it["reasons"][0].as_str().unwrap().contains("vector")), "{all:?}");

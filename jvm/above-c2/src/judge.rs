@@ -2,6 +2,9 @@
 
 use crate::speed::Speed;
 
+/// Only a loss so large that no noise explains it ends a trial before it has the usual rounds.
+pub const MIN_ROUNDS_TO_FAIL: usize = 2;
+const RUINOUS_SPEED: f64 = 0.4;
 pub const MIN_ROUNDS: usize = 5;
 pub const MAX_ROUNDS: usize = 36;
 /// No number of rounds tells code that is as fast from code that is this much slower.
@@ -9,7 +12,7 @@ const TOLERANCE: f64 = 0.025;
 /// Code is not accepted while its best estimate is more than this below C2's.
 const MAX_ESTIMATED_LOSS: f64 = 0.01;
 /// A trial goes on until the speed that it reports is this precise.
-const MAX_ERROR: f64 = 0.04;
+const MAX_ERROR: f64 = 0.06;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -41,7 +44,8 @@ pub struct Evidence {
 pub fn verdict(evidence: Evidence, standing: Standing) -> Option<Verdict> {
     let Evidence { over_c2, over_accepted, rounds } = evidence;
     if rounds < MIN_ROUNDS {
-        return None;
+        let is_ruinous = over_c2.ratio() < RUINOUS_SPEED && over_accepted.ratio() < RUINOUS_SPEED;
+        return (is_ruinous && standing != Standing::Accepted).then_some(Verdict::Slower);
     }
     let is_last = rounds >= MAX_ROUNDS;
     if is_clear_loss(over_accepted, rounds) || is_clear_loss(over_c2, rounds) {
@@ -87,6 +91,13 @@ mod tests {
         assert_eq!(judge(2.0, 2.0, 0.03, 4, Standing::New), None);
         assert_eq!(judge(2.0, 2.0, 0.03, 5, Standing::New), Some(Verdict::AtLeastAsFast));
         assert_eq!(judge(0.8, 0.8, 0.03, 5, Standing::New), Some(Verdict::Slower));
+    }
+
+    #[test]
+    fn ruinous_new_code_gets_no_more_rounds() {
+        assert_eq!(judge(0.1, 0.1, 0.3, MIN_ROUNDS_TO_FAIL, Standing::New), Some(Verdict::Slower));
+        assert_eq!(judge(0.7, 0.7, 0.01, MIN_ROUNDS_TO_FAIL, Standing::New), None);
+        assert_eq!(judge(0.1, 0.1, 0.3, MIN_ROUNDS_TO_FAIL, Standing::Accepted), None);
     }
 
     #[test]

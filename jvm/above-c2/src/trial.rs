@@ -7,7 +7,7 @@ use hashbrown::{HashMap, HashSet};
 use lanner_cache::Mark;
 
 use crate::controller::{Controller, MIN_BUSY_CPUS, Stop, TICK};
-use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, Standing, Verdict};
+use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, MIN_ROUNDS_TO_FAIL, Standing, Verdict};
 use crate::methods::Method;
 use crate::samples::share;
 use crate::speed::{SampleShare, Speed, compare};
@@ -16,7 +16,9 @@ use crate::units::{self, FINE_CALLS_PER_SECOND, Units};
 use crate::{Hindrance, State};
 
 /// New code runs for a while first. Its wrong guesses fail, and C2 compiles the methods that only it calls.
+/// A few methods need less of that, and do the most harm if they are slow.
 const MIN_BREAK_IN: Duration = Duration::from_millis(1000);
+const MIN_BREAK_IN_PER_METHOD: Duration = Duration::from_millis(100);
 const MAX_BREAK_IN: Duration = Duration::from_secs(5);
 const BUSY_COMPILERS_SHARE: f64 = 0.15;
 /// Rounds stay close together, however large the budget is.
@@ -212,10 +214,11 @@ impl Controller<'_> {
                 self.await_load()?;
                 continue;
             }
-            if trial.rounds() >= MIN_ROUNDS {
-                let Some(evidence) = trial.evidence() else {
-                    return Ok(if trial.has_load_fallen() { Ending::Abandoned } else { Ending::NoUnitOfWork });
-                };
+            let evidence = if trial.rounds() >= MIN_ROUNDS_TO_FAIL { trial.evidence() } else { None };
+            if evidence.is_none() && trial.rounds() >= MIN_ROUNDS {
+                return Ok(if trial.has_load_fallen() { Ending::Abandoned } else { Ending::NoUnitOfWork });
+            }
+            if let Some(evidence) = evidence {
                 let is_cut_short = (trial.rounds() >= max_rounds).then_some(Verdict::Unproven);
                 if let Some(verdict) = judge::verdict(evidence, standing).or(is_cut_short) {
                     tracing::info!(
@@ -238,11 +241,12 @@ impl Controller<'_> {
         self.collect_samples()?;
         self.breaking_in = batch.to_vec();
         let started = self.clock.now();
+        let min_time = MIN_BREAK_IN.min(MIN_BREAK_IN_PER_METHOD * batch.len() as u32);
         loop {
             self.pause(TICK)?;
             self.compile_for(TICK)?;
             let are_compilers_busy = self.take_samples()?.share_of_compilers() > BUSY_COMPILERS_SHARE;
-            if self.clock.now() - started >= if are_compilers_busy { MAX_BREAK_IN } else { MIN_BREAK_IN } {
+            if self.clock.now() - started >= if are_compilers_busy { MAX_BREAK_IN } else { min_time } {
                 break;
             }
         }
@@ -273,6 +277,8 @@ impl Controller<'_> {
             }
         }
         self.run_accepted()?;
+        // The last of these are still from C2's code for the batch.
+        self.take_samples()?;
         self.note_verified(&trial.units, trial.with_batch(), evidence.over_c2, standing == Standing::Accepted);
         Ok(())
     }
