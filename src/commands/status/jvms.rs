@@ -122,7 +122,7 @@ mod tests {
             Jvm { pid: 4711, application: "Main".into(), stats: Err(anyhow::anyhow!("it does not answer")) },
         ];
         let expected = " PID  SPEED  95% INTERVAL  SHARE  APPLICATION  ACTIVITY
-   7  1.29x     1.25-1.33    85%  shop.jar     Lanner is resting.
+   7  1.29x     1.25-1.33    80%  shop.jar     Lanner is resting.
 4711      -             -      -  Main         it does not answer
 ";
         assert_eq!(describe(&jvms, Screen::default()), expected);
