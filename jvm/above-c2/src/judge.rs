@@ -94,6 +94,12 @@ mod tests {
     }
 
     #[test]
+    fn a_clear_gain_waits_only_for_a_figure_that_is_worth_reporting() {
+        assert_eq!(judge(9.0, 9.0, 0.07, MIN_ROUNDS, Standing::New), None);
+        assert_eq!(judge(9.0, 9.0, 0.05, MIN_ROUNDS, Standing::New), Some(Verdict::AtLeastAsFast));
+    }
+
+    #[test]
     fn ruinous_new_code_gets_no_more_rounds() {
         assert_eq!(judge(0.1, 0.1, 0.3, MIN_ROUNDS_TO_FAIL, Standing::New), Some(Verdict::Slower));
         assert_eq!(judge(0.7, 0.7, 0.01, MIN_ROUNDS_TO_FAIL, Standing::New), None);
