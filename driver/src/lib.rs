@@ -7,6 +7,7 @@ mod decline;
 #[cfg(feature = "faults")]
 mod fault;
 pub mod logging;
+pub mod naps;
 mod pattern;
 pub mod pipeline;
 mod recording;

@@ -8,7 +8,7 @@ use lanner_hotspot::{Backend, Stage, Unit};
 use lanner_protocol::{Code, receive, send};
 
 use super::messages::{Finished, FromWorker, Greeting, Product, Task};
-use crate::{Decline, STACK_BYTES, logging, thread_cpu_time};
+use crate::{Decline, STACK_BYTES, logging, naps, thread_cpu_time};
 
 pub type Compile<'a> = &'a mut dyn FnMut(&Unit) -> Result<Code, Decline>;
 
@@ -30,7 +30,10 @@ pub fn run_worker(handle_job: JobHandler) -> Result<()> {
 fn answer_tasks(handle_job: JobHandler) -> Result<()> {
     let mut input = io::stdin().lock();
     let mut output = io::BufWriter::new(io::stdout().lock());
-    let Greeting { target, explains } = receive(&mut input)?;
+    let Greeting { target, explains, takes_naps } = receive(&mut input)?;
+    if takes_naps {
+        naps::enable();
+    }
     let backend = if explains {
         Backend::explaining(&target.config, &target.machine)?
     } else {
@@ -49,12 +52,13 @@ fn answer_tasks(handle_job: JobHandler) -> Result<()> {
             })?;
             Ok(code)
         };
-        let product = Decline::on_panic(|| match task {
+        let work = || match task {
             Task::Compile { unit, stages } => compile(&unit, &stages).map(Product::Code),
             Task::Job(job) => handle_job(&job, &mut |unit| compile(unit, &[])).map(Product::Bytes),
             #[cfg(feature = "faults")]
             Task::Fail(fault) => fault.strike(),
-        });
+        };
+        let product = naps::during(|| Decline::on_panic(work));
         let cpu_time = thread_cpu_time() - reported_cpu_time;
         reported_cpu_time += cpu_time;
         send(&mut output, &FromWorker::Finished(Box::new(Finished { product, explanation, cpu_time })))?;

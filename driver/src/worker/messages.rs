@@ -13,6 +13,7 @@ pub struct Greeting {
     pub target: Target,
     /// Whether to keep line information and LLVM's remarks.
     pub explains: bool,
+    pub takes_naps: bool,
 }
 
 /// It is generic so that the sender can lend the unit, which the worker then owns.

@@ -17,7 +17,7 @@ use self::children::Pipes;
 pub use self::children::{end_all, end_for_memory};
 pub use self::main_loop::{Compile, JobHandler, run_worker};
 use self::messages::{Finished, FromWorker, Greeting, Product, Task};
-use crate::{Decline, Target};
+use crate::{Decline, Target, naps};
 
 /// An idle worker that holds no more than this is always kept.
 const MIN_BLOATED_MEGABYTES: u32 = 64;
@@ -131,7 +131,8 @@ impl Worker {
         children::set_has_task(pid, true);
         let mut input = BoundedPipe { pipe: &mut process.pipes.input, pid, bounds };
         if is_new {
-            send(&mut input, &Greeting { target: target.clone(), explains: self.explains })?;
+            let takes_naps = naps::are_enabled();
+            send(&mut input, &Greeting { target: target.clone(), explains: self.explains, takes_naps })?;
         }
         send(&mut input, task)?;
         let mut output = BufReader::new(BoundedPipe { pipe: &mut process.pipes.output, pid, bounds });

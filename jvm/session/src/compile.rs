@@ -6,7 +6,7 @@ use lanner_above_c2::{Offer, expected_gains};
 use lanner_cache::{Live, method_key};
 use lanner_client::{Client, Feedback, Found, Redactor};
 use lanner_driver::worker::{Bounds, Worker};
-use lanner_driver::{Decline, Recording, Settings, code_digest, pipeline};
+use lanner_driver::{Decline, Recording, Settings, code_digest, naps, pipeline};
 use lanner_hotspot::Unit;
 use lanner_metadata::{Assumption, Grounds, Metadata, Request, Symbols, Vm};
 use lanner_optimizer::notes::Notes;
@@ -109,7 +109,7 @@ impl<'a> Attempt<'a> {
             })?;
         }
         let Optimized { unit, notes, assumptions, recording, grounds } =
-            self.optimize(request, symbols, settings, sharing.is_some());
+            naps::during(|| self.optimize(request, symbols, settings, sharing.is_some()));
         if let Some(unshared) = sharing.take_if(|_| grounds.is_none()) {
             unshared.client.abandon(unshared.method_key);
         }

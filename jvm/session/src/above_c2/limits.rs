@@ -9,6 +9,7 @@ const NICENESS: i32 = 10;
 pub fn yield_to_application() {
     // SAFETY: it touches no memory.
     unsafe { libc::nice(NICENESS) };
+    lanner_driver::naps::enable();
     // Where the kernel schedules sessions against each other, only the second counts.
     for (file, value) in [("oom_score_adj", 1000), ("autogroup", NICENESS)] {
         drop(fs::write(format!("/proc/self/{file}"), value.to_string()));
