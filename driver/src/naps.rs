@@ -1,4 +1,4 @@
-//! Makes a thread that computes for long leave its CPU for a moment, a few times each millisecond.
+//! Makes a thread that computes for long leave its CPU for a moment, twice each millisecond.
 //!
 //! Niceness only bounds the compiler's share of a CPU. Once it runs, an application's thread can wait a whole tick of
 //! the kernel, behind it or on another CPU. A CPU that falls idle takes such a thread at once.
@@ -9,7 +9,7 @@ use std::mem::zeroed;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-const NANOS_BETWEEN_NAPS: i64 = 400_000;
+const NANOS_BETWEEN_NAPS: i64 = 500_000;
 /// The kernel's timer slack makes this about 50 microseconds.
 const NAP: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 1000 };
 const SIGNAL: c_int = libc::SIGALRM;

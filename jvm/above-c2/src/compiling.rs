@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use lanner_conditions::memory::{MEGABYTES_TO_SPARE, MEGABYTES_TO_WORK};
-use lanner_driver::Decline;
+use lanner_driver::{Decline, naps};
 
 use crate::controller::{Controller, Stop, TICK};
 use crate::methods::{Method, names};
@@ -15,11 +15,18 @@ use crate::{Offer, State, Takeover};
 /// chose the roots flatter them.
 const GOAL_SHARE: f64 = 0.9;
 const AIMED_SHARE: f64 = 0.96;
+/// The profile's long tail is compiled only to reach that goal. Methods that went back, or were passed over, put the
+/// goal out of reach if they hold this share. The tail is the roots with less than the second share.
+const MAX_BARRED_SHARE: f64 = 0.2;
+const MAX_TAIL_SHARE: f64 = 0.0025;
 /// Chance keeps lifting a few methods into view. Roots with less than this together are not worth a trial.
 const MIN_BATCH_SHARE: f64 = 0.02;
 /// A batch is closed with this share, or this long after its first method, which may be from the last trial's pauses.
 const FULL_BATCH_SHARE: f64 = 0.6;
 const MAX_GATHERING: Duration = Duration::from_secs(8);
+/// One with less than this share waits longer. It would hardly move the application, and its trial holds up compiling.
+const SMALL_BATCH_SHARE: f64 = 0.3;
+const MAX_GATHERING_OF_SMALL_BATCH: Duration = Duration::from_secs(30);
 /// A callee this small is likely to be inlined.
 const SMALL_CALLEE_BYTES: u32 = 400;
 /// Time that went unused is saved up to this much.
@@ -36,10 +43,16 @@ pub fn is_transient(decline: &Decline) -> bool {
     matches!(decline, Decline::Outdated(_) | Decline::ShortOfMemory)
 }
 
+fn is_closed(batch_share: f64, age: Duration) -> bool {
+    let max_age = if batch_share < SMALL_BATCH_SHARE { MAX_GATHERING_OF_SMALL_BATCH } else { MAX_GATHERING };
+    batch_share >= FULL_BATCH_SHARE || age >= max_age
+}
+
 impl Controller<'_> {
     fn coverage(&self) -> Coverage {
         let compiled = self.with_code().into_iter().map(|index| &self.attempts[index]);
-        Coverage::new(&self.profile, &compiled.map(|attempt| (&attempt.method, &attempt.inlined)).collect())
+        let compiled = compiled.map(|attempt| (&attempt.method, &attempt.inlined)).collect();
+        naps::during(|| Coverage::new(&self.profile, &compiled))
     }
 
     pub fn is_covered(&self) -> bool {
@@ -48,22 +61,30 @@ impl Controller<'_> {
 
     pub fn is_worth_compiling(&self) -> bool {
         let coverage = self.coverage();
-        let on_offer: f64 =
-            coverage.candidates().filter(|root| self.may_try(&root.method)).map(|root| root.share).sum();
+        let on_offer: f64 = self.candidates(&coverage).iter().map(|root| root.share).sum();
         coverage.share < GOAL_SHARE && on_offer >= MIN_BATCH_SHARE
+    }
+
+    fn candidates(&self, coverage: &Coverage) -> Vec<Root> {
+        let (mut allowed, barred): (Vec<Root>, Vec<Root>) =
+            coverage.candidates().partition(|root| self.may_try(&root.method));
+        if barred.iter().map(|root| root.share).sum::<f64>() > MAX_BARRED_SHARE {
+            allowed.retain(|root| root.share >= MAX_TAIL_SHARE);
+        }
+        allowed
     }
 
     /// Compiles until enough code waits for a trial.
     pub fn gather_batch(&mut self) -> Result<(), Stop> {
         let first = self.in_states(&[State::OnTrial]).first().map(|&index| self.attempts[index].made_at);
-        let deadline = first.unwrap_or(self.clock.now()) + MAX_GATHERING;
-        while self.clock.now() < deadline && self.share_of(&self.in_states(&[State::OnTrial])) < FULL_BATCH_SHARE {
+        let started = first.unwrap_or(self.clock.now());
+        while !is_closed(self.share_of(&self.in_states(&[State::OnTrial])), self.clock.now() - started) {
             if !self.has_budget() {
                 self.pause(TICK / 4)?;
-                self.collect_samples()?;
             } else if !self.compile_next()? {
                 break;
             }
+            self.collect_samples()?;
         }
         Ok(())
     }
@@ -101,7 +122,7 @@ impl Controller<'_> {
         if coverage.share >= AIMED_SHARE {
             return Ok(None);
         }
-        let mut candidates: Vec<Root> = coverage.candidates().filter(|root| self.may_try(&root.method)).collect();
+        let mut candidates = self.candidates(&coverage);
         let methods = candidates.iter().map(|root| root.method.clone());
         let unknown: Vec<Method> = methods.filter(|method| !self.code_sizes.contains_key(method)).collect();
         if !unknown.is_empty() {
@@ -119,7 +140,7 @@ impl Controller<'_> {
 
     /// Compiles a method that has been inspected. Returns its attempt, unless no code was installed.
     pub fn take(&mut self, root: Root, wasted_share: Option<f32>) -> io::Result<Option<usize>> {
-        let by_c2 = C2Code::of(&root.method, &self.profile);
+        let by_c2 = naps::during(|| C2Code::of(&root.method, &self.profile));
         let offer = Offer {
             method: root.method.name(),
             osr_bci: None,

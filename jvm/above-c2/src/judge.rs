@@ -7,6 +7,8 @@ pub const MIN_ROUNDS_TO_FAIL: usize = 2;
 const RUINOUS_SPEED: f64 = 0.4;
 pub const MIN_ROUNDS: usize = 5;
 pub const MAX_ROUNDS: usize = 36;
+/// A gain that needs more rounds than this is not worth holding up the next batch.
+const MAX_ROUNDS_OF_SUSPECT: usize = 12;
 /// No number of rounds tells code that is as fast from code that is this much slower.
 const TOLERANCE: f64 = 0.025;
 /// Code is not accepted while its best estimate is more than this below C2's.
@@ -18,7 +20,7 @@ const MAX_ERROR: f64 = 0.06;
 pub enum Verdict {
     AtLeastAsFast,
     Slower,
-    /// The rounds are used up, and neither has been shown.
+    /// Neither has been shown, and the rounds are used up or would not help.
     Unproven,
 }
 
@@ -47,7 +49,7 @@ pub fn verdict(evidence: Evidence, standing: Standing) -> Option<Verdict> {
         let is_ruinous = over_c2.ratio() < RUINOUS_SPEED && over_accepted.ratio() < RUINOUS_SPEED;
         return (is_ruinous && standing != Standing::Accepted).then_some(Verdict::Slower);
     }
-    let is_last = rounds >= MAX_ROUNDS;
+    let is_last = rounds >= if standing == Standing::Suspect { MAX_ROUNDS_OF_SUSPECT } else { MAX_ROUNDS };
     if is_clear_loss(over_accepted, rounds) || is_clear_loss(over_c2, rounds) {
         return Some(Verdict::Slower);
     }
@@ -63,7 +65,8 @@ pub fn verdict(evidence: Evidence, standing: Standing) -> Option<Verdict> {
     if matches_c2 && does_no_harm && (over_c2.error <= MAX_ERROR || is_last) {
         return Some(Verdict::AtLeastAsFast);
     }
-    if !is_last {
+    let cannot_show_gain = standing == Standing::Suspect && over_accepted.bound(errors / 2.0) < 0.0;
+    if !is_last && !cannot_show_gain {
         return None;
     }
     Some(match standing {
@@ -122,5 +125,12 @@ mod tests {
     fn a_suspect_must_gain() {
         assert_eq!(judge(1.0, 1.0, 0.01, MAX_ROUNDS, Standing::New), Some(Verdict::AtLeastAsFast));
         assert_eq!(judge(1.0, 1.0, 0.01, MAX_ROUNDS, Standing::Suspect), Some(Verdict::Unproven));
+    }
+
+    #[test]
+    fn a_suspect_that_will_not_gain_gets_no_more_rounds() {
+        assert_eq!(judge(0.98, 0.98, 0.01, 8, Standing::Suspect), Some(Verdict::Unproven));
+        assert_eq!(judge(0.98, 0.98, 0.03, 8, Standing::Suspect), None);
+        assert_eq!(judge(1.0, 1.0, 0.03, MAX_ROUNDS_OF_SUSPECT, Standing::Suspect), Some(Verdict::Unproven));
     }
 }

@@ -132,6 +132,17 @@ impl Samples {
         counts
     }
 
+    /// Credits each sample in C2's code to the methods that are inlined at that place.
+    pub fn inlined_by_c2(&self) -> HashMap<Method, u32> {
+        let mut counts = HashMap::new();
+        for stack in self.stacks() {
+            for frame in stack.frames.iter().take_while(|frame| frame.is_inlined && frame.code != CodeKind::Lanner) {
+                *counts.entry(frame.method.clone()).or_default() += stack.count;
+            }
+        }
+        counts
+    }
+
     pub fn inlined_methods(&self) -> HashSet<Method> {
         let inlined = self.stacks().flat_map(|stack| &stack.frames).filter(|frame| frame.is_inlined);
         inlined.map(|frame| frame.method.clone()).collect()

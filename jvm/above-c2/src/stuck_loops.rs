@@ -149,12 +149,14 @@ impl Controller<'_> {
     }
 
     /// Returns None while one of them has yet to be judged. The best of several noisy figures would flatter them, so
-    /// they are taken together.
+    /// they are taken together, less their standard error.
     fn speed_of(&self, callees: &[Method]) -> Option<f64> {
         let (mut time, mut time_on_c2) = (0.0, 0.0);
         for callee in callees {
             let (share, speed) = match self.latest_takeover(callee) {
-                Some(Takeover { state: State::Kept, share, speed: Some(speed), .. }) => (*share, *speed),
+                Some(Takeover { state: State::Kept, share, speed: Some(speed), speed_error: Some(error), .. }) => {
+                    (*share, speed - error / (callees.len() as f64).sqrt())
+                }
                 Some(takeover) if takeover.state.has_code() => return None,
                 _ if self.may_try(callee) => return None,
                 takeover => (takeover.map_or(0.0, |takeover| takeover.share), 1.0),

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
 use lanner_cache::Mark;
+use lanner_sampler::CodeKind;
 
+use crate::attempts::Attempt;
 use crate::controller::{Controller, MIN_BUSY_CPUS, Stop, TICK};
 use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, MIN_ROUNDS_TO_FAIL, Standing, Verdict};
 use crate::methods::Method;
-use crate::samples::share;
+use crate::samples::{Samples, share};
 use crate::speed::{SampleShare, Speed, compare};
 use crate::turns::{Side, TURN};
 use crate::units::{self, FINE_CALLS_PER_SECOND, Units};
@@ -17,7 +19,7 @@ use crate::{Hindrance, State};
 
 /// New code runs for a while first. Its wrong guesses fail, and C2 compiles the methods that only it calls.
 /// A few methods need less of that, and do the most harm if they are slow.
-const MIN_BREAK_IN: Duration = Duration::from_millis(1000);
+const MIN_BREAK_IN: Duration = Duration::from_secs(2);
 const MIN_BREAK_IN_PER_METHOD: Duration = Duration::from_millis(100);
 const MAX_BREAK_IN: Duration = Duration::from_secs(5);
 const BUSY_COMPILERS_SHARE: f64 = 0.15;
@@ -36,6 +38,8 @@ const MAX_METHOD_ERROR: f64 = 0.2;
 /// A method is judged only if this share of its samples is in work that was counted.
 const MIN_COUNTED_SHARE: f64 = 0.25;
 const MIN_SAMPLES_TO_TELL: u32 = 20;
+/// A root with this share has samples in every round, unless it no longer runs.
+const MIN_MISSED_SHARE: f64 = 0.1;
 /// Units that were chosen for this many times the load may have too few calls in a turn.
 const MAX_FALL_OF_LOAD: f64 = 3.0;
 
@@ -137,7 +141,7 @@ impl Trial {
 pub enum Ending {
     Judged(Trial, Evidence, Verdict),
     NoUnitOfWork,
-    /// Most of the batch has been deoptimized, or the load has fallen too far for the units.
+    /// Much of the batch has been deoptimized or inlined by C2, or the load has fallen too far for the units.
     Abandoned,
 }
 
@@ -204,7 +208,10 @@ impl Controller<'_> {
         let mut trial = Trial { units, sides };
         loop {
             self.collect_samples()?;
-            self.run_round(&mut trial.sides, &trial.units)?;
+            let samples = self.run_round(&mut trial.sides, &trial.units)?;
+            if self.discard_code_that_c2_has_inlined(batch, samples)? {
+                return Ok(Ending::Abandoned);
+            }
             self.pause(Duration::ZERO)?;
             let lost: Vec<usize> = batch.iter().copied().filter(|&index| !self.has_code(index)).collect();
             if lost.len() == batch.len() || 2.0 * self.share_of(&lost) > self.share_of(batch) {
@@ -252,6 +259,25 @@ impl Controller<'_> {
         }
         self.breaking_in.clear();
         Ok(self.run_accepted()?)
+    }
+
+    /// Code that no longer runs would pass as being as fast as C2's. Returns whether there is any.
+    fn discard_code_that_c2_has_inlined(&mut self, batch: &[usize], latest: Samples) -> io::Result<bool> {
+        let (inlined, as_root) = (latest.inlined_by_c2(), latest.by_root(&[CodeKind::C2, CodeKind::Lanner]));
+        let mut unused = batch.to_vec();
+        unused.retain(|&index| {
+            let Attempt { method, takeover, .. } = &self.attempts[index];
+            let is_inlined = inlined.get(method).is_some_and(|&count| count >= MIN_SAMPLES_TO_TELL);
+            self.has_code(index) && takeover.share >= MIN_MISSED_SHARE && is_inlined && !as_root.contains_key(method)
+        });
+        for &index in &unused {
+            self.discard(index, State::GivenBack, "C2 has since inlined it into its caller")?;
+        }
+        if !unused.is_empty() {
+            // The earlier samples would choose the same roots again.
+            self.profile = latest;
+        }
+        Ok(!unused.is_empty())
     }
 
     /// Takes back the last round if the application did next to nothing in it.

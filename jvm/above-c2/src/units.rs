@@ -31,6 +31,11 @@ const MAX_PROBE: Duration = Duration::from_secs(5);
 const MIN_PROBED_CALLS: u64 = 2;
 /// Units that are called less often than this are too coarse for a turn, unless the turn is fitted to their calls.
 pub const FINE_CALLS_PER_SECOND: f64 = 100.0;
+/// Units with this share of the weight may have calls that outlast the settling after a switch.
+const MAX_UNSETTLED_SHARE: f64 = 0.1;
+/// Under this load one thread does the work, so no other call is under way as one of the pacer's begins.
+const ONE_THREAD_CPUS: f64 = 1.3;
+const PACER_PERIODS_PER_SETTLING: u32 = 5;
 /// A stack overflow in a counter would not get the reserve that the JDK's locks rely on.
 const UNCOUNTED_PACKAGES: [&str; 4] = ["java.lang.", "java.util.concurrent.", "jdk.internal.", "sun."];
 
@@ -46,6 +51,8 @@ pub struct Units {
     pub all: Vec<Unit>,
     /// If the work comes in long calls, each turn starts and ends as a call of this unit begins.
     pub pacer: Option<Pacer>,
+    /// For at most about this long after a switch, calls go on in the code that they began in.
+    pub longest_call: Duration,
     /// The load for which they were chosen.
     pub busy_cpus: f64,
 }
@@ -130,6 +137,26 @@ fn pacer(units: &[Unit], calls: &[u64], span: Duration) -> Option<Pacer> {
     Some(Pacer { position, period: span.div_f64(calls[position] as f64) })
 }
 
+/// A call is taken to last until the thread's next one.
+fn longest_call(units: &Units, calls: &[u64], span: Duration) -> Duration {
+    if let Some(pacer) = units.pacer
+        && units.busy_cpus < ONE_THREAD_CPUS
+    {
+        // Waiting for its next call is all the settling that is needed, but each slice adds that wait.
+        return pacer.period / PACER_PERIODS_PER_SETTLING;
+    }
+    let mut called: Vec<(&Unit, &u64)> = units.all.iter().zip(calls).filter(|&(_, &calls)| calls > 0).collect();
+    called.sort_by_key(|&(_, &calls)| calls);
+    let mut weight_left = MAX_UNSETTLED_SHARE * called.iter().map(|(unit, _)| unit.weight).sum::<f64>();
+    for (unit, &calls) in called {
+        weight_left -= unit.weight;
+        if weight_left < 0.0 {
+            return span.mul_f64(units.busy_cpus.max(1.0) / calls as f64);
+        }
+    }
+    span
+}
+
 pub fn calls_between(earlier: &[u64], later: &[u64]) -> Vec<u64> {
     // The VM resets its own counters now and then.
     later.iter().zip(earlier).map(|(later, earlier)| later.saturating_sub(*earlier)).collect()
@@ -163,6 +190,7 @@ impl Controller<'_> {
                 (first, span) = (self.jvm.read_counters()?, Duration::ZERO);
             } else if called_weight >= 0.5 || span >= MAX_PROBE {
                 units.pacer = pacer(&units.all, &calls, span);
+                units.longest_call = longest_call(&units, &calls, span);
                 return Ok((called_weight > 0.0).then_some(units));
             }
         }

@@ -145,7 +145,7 @@ impl<'a> Attempt<'a> {
             return self.install(Code { assumptions, ..code });
         };
         self.install(Code { assumptions, ..code.clone() })?;
-        client.store(self.report.id, client.encode(&grounds, feedback.unfolded, code));
+        client.store(self.report.id, naps::during(|| client.encode(&grounds, feedback.unfolded, code)));
         Ok(())
     }
 
