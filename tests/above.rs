@@ -75,6 +75,25 @@ fn a_hot_method_is_kept_retried_given_back_on_request_and_taken_again() {
 }
 
 #[test]
+fn llvm_naps_while_it_compiles() {
+    let folder = scratch();
+    let stats = folder.path().join("stats.json");
+    let jvm = Running::start(&mut service().lanner_command(&stats));
+    let sleeps = |thread: fs::DirEntry| -> Option<u32> {
+        let status = fs::read_to_string(thread.path().join("status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))?.trim().parse().ok()
+    };
+    wait_until("a worker has slept far more often than it has waited for a task", || {
+        let workers = compilers_of(jvm.pid()).into_iter().flat_map(children);
+        let threads = workers.filter_map(|worker| fs::read_dir(format!("/proc/{worker}/task")).ok()).flatten();
+        threads.flatten().filter_map(sleeps).any(|count| count >= 20)
+    });
+    wait_for_states(&stats, "Service.dot", &["on_trial|kept"]);
+    jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
+    assert_compiled(&Stats::read(&stats), "Service.dot");
+}
+
+#[test]
 fn slow_code_goes_back() {
     let folder = scratch();
     let stats = folder.path().join("stats.json");

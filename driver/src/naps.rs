@@ -92,3 +92,34 @@ extern "C" fn nap(_signal: c_int) {
         *libc::__errno_location() = errno;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::thread_cpu_time;
+
+    fn sleeps_while_computing() -> i64 {
+        // SAFETY: all zeros are a valid `rusage`, which the call writes.
+        let sleeps = || unsafe {
+            let mut usage: libc::rusage = zeroed();
+            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+            usage.ru_nvcsw
+        };
+        let (before, end) = (sleeps(), thread_cpu_time() + Duration::from_millis(100));
+        while thread_cpu_time() < end {}
+        sleeps() - before
+    }
+
+    #[test]
+    fn a_thread_naps_only_during_the_work() {
+        enable();
+        let after_nested_work = during(|| {
+            during(|| ());
+            sleeps_while_computing()
+        });
+        assert!(after_nested_work > 50, "{after_nested_work}");
+        assert!(sleeps_while_computing() < 10);
+    }
+}

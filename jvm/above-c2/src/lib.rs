@@ -10,6 +10,7 @@ mod expected_gains;
 mod host;
 mod judge;
 mod methods;
+mod readings;
 mod roots;
 mod samples;
 mod speed;

@@ -149,13 +149,13 @@ impl Controller<'_> {
     }
 
     /// Returns None while one of them has yet to be judged. The best of several noisy figures would flatter them, so
-    /// they are taken together, less their standard error.
+    /// they are taken together, less two standard errors.
     fn speed_of(&self, callees: &[Method]) -> Option<f64> {
         let (mut time, mut time_on_c2) = (0.0, 0.0);
         for callee in callees {
             let (share, speed) = match self.latest_takeover(callee) {
                 Some(Takeover { state: State::Kept, share, speed: Some(speed), speed_error: Some(error), .. }) => {
-                    (*share, speed - error / (callees.len() as f64).sqrt())
+                    (*share, speed - 2.0 * error / (callees.len() as f64).sqrt())
                 }
                 Some(takeover) if takeover.state.has_code() => return None,
                 _ if self.may_try(callee) => return None,

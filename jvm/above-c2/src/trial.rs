@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use lanner_cache::Mark;
 use lanner_sampler::CodeKind;
 
@@ -11,10 +11,10 @@ use crate::attempts::Attempt;
 use crate::controller::{Controller, MIN_BUSY_CPUS, Stop, TICK};
 use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, MIN_ROUNDS_TO_FAIL, Standing, Verdict};
 use crate::methods::Method;
-use crate::samples::{Samples, share};
-use crate::speed::{SampleShare, Speed, compare};
+use crate::readings::{MIN_SAMPLES_TO_TELL, Trial};
+use crate::samples::Samples;
+use crate::speed::Speed;
 use crate::turns::{Side, TURN};
-use crate::units::{self, FINE_CALLS_PER_SECOND, Units};
 use crate::{Hindrance, State};
 
 /// New code runs for a while first. Its wrong guesses fail, and C2 compiles the methods that only it calls.
@@ -35,108 +35,8 @@ const ALLOWED_LOSS: f64 = 0.01;
 const SAVED_LOSS: Duration = Duration::from_millis(1200);
 /// Beyond this standard error, a method's own figure says nothing.
 const MAX_METHOD_ERROR: f64 = 0.2;
-/// A method is judged only if this share of its samples is in work that was counted.
-const MIN_COUNTED_SHARE: f64 = 0.25;
-const MIN_SAMPLES_TO_TELL: u32 = 20;
 /// A root with this share has samples in every round, unless it no longer runs.
 const MIN_MISSED_SHARE: f64 = 0.1;
-/// Units that were chosen for this many times the load may have too few calls in a turn.
-const MAX_FALL_OF_LOAD: f64 = 3.0;
-
-/// The turns of C2's code, of the code that was accepted before, if there is any, and of that with the batch.
-pub struct Trial {
-    pub units: Units,
-    sides: Vec<Side>,
-}
-
-impl Trial {
-    fn on_c2(&self) -> &Side {
-        &self.sides[0]
-    }
-
-    pub fn without_batch(&self) -> &Side {
-        &self.sides[self.sides.len() - 2]
-    }
-
-    pub fn with_batch(&self) -> &Side {
-        &self.sides[self.sides.len() - 1]
-    }
-
-    fn rounds(&self) -> usize {
-        self.on_c2().turns.len()
-    }
-
-    fn calls_of(&self, unit: usize) -> u64 {
-        self.sides.iter().flat_map(|side| &side.turns).map(|turn| turn.calls[unit]).sum()
-    }
-
-    fn has_load_fallen(&self) -> bool {
-        let last_turns = self.sides.iter().filter_map(|side| side.turns.last());
-        let least_cpu_seconds = last_turns.map(|turn| turn.cpu_seconds).fold(f64::INFINITY, f64::min);
-        MAX_FALL_OF_LOAD * least_cpu_seconds < self.units.busy_cpus * TURN.as_secs_f64()
-    }
-
-    /// A unit counts for nothing if it is too coarse, or has been seen inlined after all.
-    fn weights(&self) -> Vec<f64> {
-        let inlined: HashSet<Method> = self.sides.iter().flat_map(|side| side.samples.inlined_methods()).collect();
-        let seconds = TURN.as_secs_f64() * (self.rounds() * self.sides.len()) as f64;
-        let mut weights = Vec::new();
-        for (position, unit) in self.units.all.iter().enumerate() {
-            let is_fine = self.calls_of(position) as f64 >= FINE_CALLS_PER_SECOND / 4.0 * seconds;
-            let is_pacer = self.units.pacer.is_some_and(|pacer| pacer.position == position);
-            weights.push(if (is_fine || is_pacer) && !inlined.contains(&unit.method) { unit.weight } else { 0.0 });
-        }
-        weights
-    }
-
-    pub fn evidence(&self) -> Option<Evidence> {
-        let weights = self.weights();
-        let over = |side: &Side| compare(&side.turns, &self.with_batch().turns, &weights);
-        Some(Evidence {
-            over_c2: over(self.on_c2())?,
-            over_accepted: over(self.without_batch())?,
-            rounds: self.rounds(),
-        })
-    }
-
-    fn speed_without_batch(&self) -> Option<Speed> {
-        if self.sides.len() == 2 {
-            return Some(Speed::SAME);
-        }
-        compare(&self.on_c2().turns, &self.without_batch().turns, &self.weights())
-    }
-
-    /// Returns each sampled method's speed over C2's, with its callees.
-    fn method_speeds(&self, whole: Speed) -> HashMap<Method, Speed> {
-        let (old, new) = (&self.on_c2().samples, &self.with_batch().samples);
-        let (old_total, new_total) = (old.outside_compilers(), new.outside_compilers());
-        let new_counts = new.with_callees();
-        let speed_of = |(method, part): (Method, u32)| {
-            let new = SampleShare { part: *new_counts.get(&method)?, total: new_total };
-            Some((method, whole.of_part(SampleShare { part, total: old_total }, new)?))
-        };
-        old.with_callees().into_iter().filter_map(speed_of).collect()
-    }
-
-    /// Returns the methods that run outside the counted work, as in a thread of their own that never ends a call.
-    fn uncounted_methods(&self) -> HashSet<Method> {
-        let called = self.units.all.iter().enumerate().filter(|&(position, _)| self.calls_of(position) > 0);
-        let called: HashSet<&Method> = called.map(|(_, unit)| &unit.method).collect();
-        let mut tallies: HashMap<&Method, SampleShare> = HashMap::new();
-        for stack in self.with_batch().samples.stacks() {
-            let Some(top) = stack.compiled_top() else { continue };
-            let tally = tallies.entry(&top.method).or_insert(SampleShare { part: 0, total: 0 });
-            tally.total += stack.count;
-            if units::innermost(stack, &called).is_some() {
-                tally.part += stack.count;
-            }
-        }
-        tallies.retain(|_, tally| {
-            tally.total >= MIN_SAMPLES_TO_TELL && share(tally.part, tally.total) < MIN_COUNTED_SHARE
-        });
-        tallies.into_keys().cloned().collect()
-    }
-}
 
 pub enum Ending {
     Judged(Trial, Evidence, Verdict),
@@ -292,11 +192,13 @@ impl Controller<'_> {
     }
 
     fn accept(&mut self, batch: &[usize], trial: &Trial, evidence: Evidence, standing: Standing) -> io::Result<()> {
-        let uncounted = trial.uncounted_methods();
+        let (uncounted, unswitched) = (trial.uncounted_methods(), trial.unswitched_methods());
         let reason = describe("with it the application runs", evidence.over_c2, "C2's speed");
         for &index in batch {
             if uncounted.contains(&self.attempts[index].method) {
                 self.reject(&[index], "nothing counts the work that it does")?;
+            } else if unswitched.contains(&self.attempts[index].method) {
+                self.reject(&[index], "its calls last too long to be compared with C2's")?;
             } else if self.has_code(index) {
                 self.settle(index, State::Kept, &reason);
                 self.remember(index, Mark::Kept);

@@ -74,6 +74,10 @@ impl Controller<'_> {
                 self.run_only(&side.attempts)?;
                 self.clock.sleep(SETTLING_TIME / slices);
                 let first = self.read_at_next_call(units.pacer)?;
+                if units.pacer.is_some() {
+                    // These are from the other side's last call.
+                    self.take_samples()?;
+                }
                 self.clock.sleep(TURN / slices);
                 let slice = Turn::between(&first, &self.read_at_next_call(units.pacer)?);
                 match side.turns.last_mut() {
@@ -101,5 +105,18 @@ impl Controller<'_> {
             }
         }
         self.jvm.read_counters()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_calls_and_many_methods_need_longer_slices() {
+        assert_eq!(slices(Duration::ZERO, 10), MAX_SLICES);
+        assert_eq!(slices(Duration::from_millis(15), 10), 2);
+        assert_eq!(slices(Duration::from_secs(1), 10), 1);
+        assert_eq!(slices(Duration::ZERO, 500), 1);
     }
 }

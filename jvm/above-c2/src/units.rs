@@ -36,6 +36,8 @@ const MAX_UNSETTLED_SHARE: f64 = 0.1;
 /// Under this load one thread does the work, so no other call is under way as one of the pacer's begins.
 const ONE_THREAD_CPUS: f64 = 1.3;
 const PACER_PERIODS_PER_SETTLING: u32 = 5;
+/// If a root with this share has long calls, the turns are fitted to them.
+const LARGE_ROOT_SHARE: f64 = 0.15;
 /// A stack overflow in a counter would not get the reserve that the JDK's locks rely on.
 const UNCOUNTED_PACKAGES: [&str; 4] = ["java.lang.", "java.util.concurrent.", "jdk.internal.", "sun."];
 
@@ -125,33 +127,38 @@ fn affordable(samples: &Samples, methods: &[Method], rates: &[f64]) -> Vec<Metho
     by_rate.into_iter().map(|(method, _)| method.clone()).collect()
 }
 
-/// Returns the heaviest unit that was called, if the units that are fine enough have too little of the weight.
-fn pacer(units: &[Unit], calls: &[u64], span: Duration) -> Option<Pacer> {
-    let called = || units.iter().zip(calls).filter(|&(_, &calls)| calls > 0);
-    let is_fine = |calls: u64| calls as f64 >= FINE_CALLS_PER_SECOND * span.as_secs_f64();
-    let fine_weight: f64 = called().filter(|&(_, &calls)| is_fine(calls)).map(|(unit, _)| unit.weight).sum();
-    if 2.0 * fine_weight >= called().map(|(unit, _)| unit.weight).sum() {
-        return None;
-    }
-    let position = calls.iter().position(|&calls| calls > 0 && !is_fine(calls))?;
+/// Returns the heaviest unit with long calls, if the others have too little of the weight. A large root with long
+/// calls comes first, since only its next call runs the other code.
+fn pacer(units: &[Unit], calls: &[u64], span: Duration, large_roots: &[Method]) -> Option<Pacer> {
+    let is_fine = |unit: usize| calls[unit] as f64 >= FINE_CALLS_PER_SECOND * span.as_secs_f64();
+    let (fine, coarse): (Vec<usize>, Vec<usize>) =
+        (0..units.len()).filter(|&unit| calls[unit] > 0).partition(|&unit| is_fine(unit));
+    let weight = |some: &[usize]| some.iter().map(|&unit| units[unit].weight).sum::<f64>();
+    let roots = coarse.iter().filter(|&&unit| large_roots.contains(&units[unit].method));
+    let position = match roots.min_by_key(|&&unit| calls[unit]) {
+        Some(&root) => root,
+        None if weight(&coarse) > weight(&fine) => coarse[0],
+        None => return None,
+    };
     Some(Pacer { position, period: span.div_f64(calls[position] as f64) })
 }
 
-/// A call is taken to last until the thread's next one.
+/// A call is taken to last until its thread's next one.
 fn longest_call(units: &Units, calls: &[u64], span: Duration) -> Duration {
-    if let Some(pacer) = units.pacer
-        && units.busy_cpus < ONE_THREAD_CPUS
-    {
-        // Waiting for its next call is all the settling that is needed, but each slice adds that wait.
-        return pacer.period / PACER_PERIODS_PER_SETTLING;
-    }
+    let pacer = units.pacer.filter(|_| units.busy_cpus < ONE_THREAD_CPUS);
     let mut called: Vec<(&Unit, &u64)> = units.all.iter().zip(calls).filter(|&(_, &calls)| calls > 0).collect();
     called.sort_by_key(|&(_, &calls)| calls);
     let mut weight_left = MAX_UNSETTLED_SHARE * called.iter().map(|(unit, _)| unit.weight).sum::<f64>();
-    for (unit, &calls) in called {
+    for (unit, &count) in called {
+        if let Some(pacer) = pacer
+            && 2 * count > calls[pacer.position]
+        {
+            // These have ended when the pacer's next call begins. Each slice waits for that, so it must not be far off.
+            return pacer.period / PACER_PERIODS_PER_SETTLING;
+        }
         weight_left -= unit.weight;
         if weight_left < 0.0 {
-            return span.mul_f64(units.busy_cpus.max(1.0) / calls as f64);
+            return span.mul_f64(units.busy_cpus.max(1.0) / count as f64);
         }
     }
     span
@@ -175,6 +182,9 @@ impl Controller<'_> {
         let mut units = Units { all: weigh(&self.profile, &heaviest), ..Units::default() };
         self.jvm.count_calls(&names(&units.methods()))?;
 
+        let large = attempts.iter().map(|&index| &self.attempts[index]);
+        let large = large.filter(|attempt| attempt.takeover.share >= LARGE_ROOT_SHARE);
+        let large_roots: Vec<Method> = large.map(|attempt| attempt.method.clone()).collect();
         let mut first = self.jvm.read_counters()?;
         let mut span = Duration::ZERO;
         loop {
@@ -184,12 +194,15 @@ impl Controller<'_> {
             units.busy_cpus = cpu_seconds / span.as_secs_f64();
             let called = units.all.iter().zip(&calls).filter(|&(_, &calls)| calls >= MIN_PROBED_CALLS);
             let called_weight: f64 = called.map(|(unit, _)| unit.weight).sum();
+            let mut probed = units.all.iter().zip(&calls);
+            let awaits_root =
+                probed.any(|(unit, &calls)| calls < MIN_PROBED_CALLS && large_roots.contains(&unit.method));
             if called_weight < 0.5 && span >= MAX_PROBE && units.busy_cpus < MIN_BUSY_CPUS {
                 // An application that does nothing has not shown that it lacks a unit.
                 self.await_load()?;
                 (first, span) = (self.jvm.read_counters()?, Duration::ZERO);
-            } else if called_weight >= 0.5 || span >= MAX_PROBE {
-                units.pacer = pacer(&units.all, &calls, span);
+            } else if (called_weight >= 0.5 && !awaits_root) || span >= MAX_PROBE {
+                units.pacer = pacer(&units.all, &calls, span, &large_roots);
                 units.longest_call = longest_call(&units, &calls, span);
                 return Ok((called_weight > 0.0).then_some(units));
             }
@@ -212,6 +225,12 @@ mod tests {
     use super::*;
     use crate::methods::MethodTable;
     use crate::samples::tests::samples;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    fn three_units(table: &mut MethodTable) -> Vec<Unit> {
+        [("a", 0.5), ("b", 0.3), ("c", 0.05)].map(|(name, weight)| Unit { method: table.get(name), weight }).into()
+    }
 
     #[test]
     fn what_either_side_inlines_is_no_unit() {
@@ -243,9 +262,36 @@ mod tests {
     #[test]
     fn long_calls_pace_the_turns_only_if_they_hold_the_weight() {
         let mut table = MethodTable::default();
-        let units = [0.5, 0.3, 0.1].map(|weight| Unit { method: table.get("any"), weight });
-        let period = |calls| pacer(&units, calls, Duration::from_secs(1)).map(|pacer| (pacer.position, pacer.period));
+        let units = three_units(&mut table);
+        let period = |calls| pacer(&units, calls, SECOND, &[]).map(|pacer| (pacer.position, pacer.period));
         assert_eq!(period(&[0, 4, 9000]), Some((1, Duration::from_millis(250))));
         assert_eq!(period(&[9000, 4, 4]), None);
+    }
+
+    #[test]
+    fn a_large_root_with_long_calls_paces_the_turns() {
+        let mut table = MethodTable::default();
+        let (units, roots) = (three_units(&mut table), [table.get("a"), table.get("b")]);
+        let position = |calls| pacer(&units, calls, SECOND, &roots).map(|pacer| pacer.position);
+        assert_eq!(position(&[9000, 4, 2]), Some(1));
+        assert_eq!(position(&[40, 4, 2]), Some(1));
+        assert_eq!(position(&[9000, 9000, 2]), None);
+    }
+
+    #[test]
+    fn a_switch_must_outlast_the_calls_that_hold_some_weight() {
+        let all = three_units(&mut MethodTable::default());
+        let milliseconds = |calls: &[u64], busy_cpus| {
+            let units =
+                Units { all: all.clone(), pacer: pacer(&all, calls, SECOND, &[]), busy_cpus, ..Units::default() };
+            longest_call(&units, calls, SECOND).as_millis()
+        };
+        assert_eq!(milliseconds(&[1000, 500, 2], 1.0), 2);
+        assert_eq!(milliseconds(&[1000, 500, 2], 4.0), 8);
+        assert_eq!(milliseconds(&[1000, 10, 2], 1.0), 100);
+        // The first unit is the pacer of these.
+        assert_eq!(milliseconds(&[20, 20, 2], 1.0), 10);
+        assert_eq!(milliseconds(&[20, 20, 2], 2.0), 100);
+        assert_eq!(milliseconds(&[20, 4, 2], 1.0), 250);
     }
 }

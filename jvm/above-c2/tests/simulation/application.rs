@@ -11,9 +11,8 @@ use crate::outcome::Step;
 use crate::scenario::{Scenario, Shape};
 use crate::stuck_loop::StuckLoop;
 
-/// All costs are multiplied by a factor that is drawn this often, with this standard deviation.
+/// All costs are multiplied by a factor that is drawn this often.
 const NOISE_PERIOD: Duration = Duration::from_millis(200);
-const NOISE: f64 = 0.05;
 /// The factor also drifts by this much, over about this many periods.
 const DRIFT: f64 = 0.05;
 const DRIFT_PERIODS: f64 = 150.0;
@@ -106,7 +105,7 @@ impl<'a> Application<'a> {
         // Twelve uniform numbers add up to nearly a normal one with a variance of 1.
         let mut normal = || (0..12).map(|_| self.random.f64()).sum::<f64>() - 6.0;
         self.drift += DRIFT * (2.0 / DRIFT_PERIODS).sqrt() * normal() - self.drift / DRIFT_PERIODS;
-        self.noise = (self.drift + NOISE * normal()).exp();
+        self.noise = (self.drift + self.scenario.noise * normal()).exp();
         self.next_noise_at += NOISE_PERIOD;
     }
 
@@ -162,7 +161,10 @@ impl<'a> Application<'a> {
     }
 
     fn is_inlined(&self, method: usize) -> bool {
-        method != self.main() && self.stuck_loop.as_ref().is_some_and(|stuck_loop| stuck_loop.inlines(method))
+        match &self.stuck_loop {
+            Some(stuck_loop) => method != self.main() && stuck_loop.inlines(method),
+            None => method < self.request() && self.now.as_secs_f64() >= self.scenario.inlined_from,
+        }
     }
 
     fn code_of(&self, method: usize) -> CodeKind {
@@ -170,7 +172,7 @@ impl<'a> Application<'a> {
         if method == self.main() {
             if has_loop_code { CodeKind::C2Loop } else { CodeKind::Interpreter }
         } else if self.is_inlined(method) {
-            CodeKind::C2Loop
+            if self.stuck_loop.is_some() { CodeKind::C2Loop } else { self.code_of(self.request()) }
         } else if self.is_switched_to_lanner[method] {
             CodeKind::Lanner
         } else if self.has_c2_code(method) {

@@ -68,6 +68,10 @@ pub struct Scenario {
     pub busy_cpus: Box<dyn Fn(f64) -> f64>,
     /// Until then HotSpot's compilers are busy, and every second method is in C1's code.
     pub warm_at: f64,
+    /// From then on C2's code for `request` has the methods inlined, and so has Lanner's.
+    pub inlined_from: f64,
+    /// The standard deviation of the machine's speed from one moment to the next.
+    pub noise: f64,
     pub free_megabytes: u32,
     /// This many of the first compilations deoptimize as soon as they run.
     pub failing_compilations: usize,
@@ -89,6 +93,8 @@ impl Default for Scenario {
             collector_cost: 0.1,
             busy_cpus: Box::new(|_| 1.0),
             warm_at: 0.0,
+            inlined_from: f64::INFINITY,
+            noise: 0.05,
             free_megabytes: 1024,
             failing_compilations: 0,
             compile_seconds: 0.1,

@@ -2,7 +2,7 @@
 
 use lanner_above_c2::{Activity, Hindrance, State};
 
-use crate::scenario::{START_AFTER, Scenario, equal_methods, random_methods};
+use crate::scenario::{Method, START_AFTER, Scenario, equal_methods, random_methods};
 
 #[test]
 fn sampling_waits_for_the_start() {
@@ -66,4 +66,30 @@ fn a_settled_tier_samples_little_and_holds_few_trials() {
         let trials = outcome.verdict_times().into_iter().filter(|time| settled.contains(time));
         assert!(trials.count() <= 3, "seed {seed}: {:?}", outcome.verdict_times());
     }
+}
+
+#[test]
+fn a_ruinous_method_runs_for_about_a_second() {
+    let outcome = Scenario { methods: equal_methods(&[0.1]), ..Scenario::default() }.run();
+    let seconds = 120.0 * outcome.lanner_share(0.0..120.0);
+    assert!(seconds > 0.0 && seconds < 1.2, "{seconds}");
+}
+
+#[test]
+fn a_batch_with_little_of_the_time_waits_for_more_methods() {
+    let methods = equal_methods(&[1.2; 100]);
+    let outcome = Scenario { methods, compile_seconds: 0.5, end_at: 60.0, ..Scenario::default() }.run();
+    let first_batch = outcome.offer_times.iter().filter(|&&time| time < outcome.first_run()).count();
+    assert!((18..40).contains(&first_batch), "{first_batch}");
+}
+
+#[test]
+fn the_long_tail_is_not_compiled_once_much_of_the_time_has_gone_back() {
+    let offers = |speed| {
+        let mut methods = vec![Method { cost: 0.001, speed: 1.0 }; 300];
+        methods.push(Method { cost: 0.7, speed });
+        Scenario { methods, ..Scenario::default() }.run().offer_times.len()
+    };
+    let (after_loss, after_gain) = (offers(0.7), offers(1.3));
+    assert!(after_gain > 150 && after_loss < 75, "{after_loss} and {after_gain}");
 }

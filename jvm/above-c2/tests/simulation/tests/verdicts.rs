@@ -117,3 +117,23 @@ fn a_deoptimized_method_is_retried_a_few_times() {
     assert_eq!(hopeless.states(), [State::Deoptimized; 6]);
     assert_eq!(hopeless.marks, []);
 }
+
+#[test]
+fn a_method_that_c2_inlines_as_its_trial_begins_is_not_kept_and_its_caller_is() {
+    let inlined_from = Scenario::default().run().first_run();
+    let outcome = Scenario { inlined_from, ..Scenario::default() }.run();
+    assert_eq!(outcome.states(), [State::GivenBack, State::Kept], "{:?}", outcome.takeovers);
+    assert_eq!(outcome.takeovers[1].name, "App.request()V");
+    assert_eq!(outcome.marks.iter().map(|&(_, mark)| mark).collect::<Vec<_>>(), [Mark::Kept]);
+    assert!(outcome.speed(inlined_from + 10.0..120.0) > 1.35, "{}", outcome.speed(inlined_from + 10.0..120.0));
+}
+
+#[test]
+fn a_machine_whose_speed_jumps_does_not_draw_a_trial_out() {
+    let trial_seconds = |seed| {
+        let outcome = Scenario { seed, noise: 0.25, end_at: 40.0, ..Scenario::default() }.run();
+        outcome.verdict_times()[0] - outcome.first_run()
+    };
+    let mean = (0..20).map(trial_seconds).sum::<f64>() / 20.0;
+    assert!(mean < 5.0, "{mean}");
+}
