@@ -38,6 +38,8 @@ const MIN_SPOT_CHECK_SPEED: f64 = 0.94;
 const MAX_WATCHED_CALLS_PER_SECOND: f64 = 4.0 * MAX_CALLS_PER_SECOND;
 /// Turns compare with this JVM's C2 code. Another run's differs from that by about this much.
 const RUN_TO_RUN_ERROR: f64 = 0.03;
+/// Each method also has luck of its own, as in how its arrays are aligned. That evens out over many methods.
+const METHOD_RUN_TO_RUN_ERROR: f64 = 0.04;
 /// These many samples in C2's code for a method show that our code is for another method of that name.
 const MIN_STRAY_SAMPLES: u32 = 5;
 
@@ -114,6 +116,12 @@ impl Watch {
     fn has_work_changed(&self) -> bool {
         self.present_workload().is_some_and(|present| self.speed_on(&present).is_none())
     }
+}
+
+fn run_to_run_error(samples: &Samples) -> f64 {
+    let total = samples.in_compiled_code();
+    let errors = samples.by_root(&COMPILED).into_values().map(|count| METHOD_RUN_TO_RUN_ERROR * share(count, total));
+    errors.fold(RUN_TO_RUN_ERROR, f64::hypot)
 }
 
 impl Controller<'_> {
@@ -251,9 +259,10 @@ impl Controller<'_> {
     }
 
     pub fn report_speed(&mut self, speed: Speed) {
+        let error = speed.error.hypot(run_to_run_error(&self.recent));
         self.change_summary(|summary| {
             summary.speed = Some(speed.ratio());
-            summary.speed_error = Some(speed.ratio() * speed.error.hypot(RUN_TO_RUN_ERROR));
+            summary.speed_error = Some(speed.ratio() * error);
         });
     }
 

@@ -137,3 +137,13 @@ fn a_machine_whose_speed_jumps_does_not_draw_a_trial_out() {
     let mean = (0..20).map(trial_seconds).sum::<f64>() / 20.0;
     assert!(mean < 5.0, "{mean}");
 }
+
+#[test]
+fn the_error_allows_for_more_luck_if_one_method_holds_the_time() {
+    let error = |speeds: &[f64]| {
+        let summary = Scenario { methods: equal_methods(speeds), noise: 0.0, ..Scenario::default() }.run().summary;
+        summary.speed_error.unwrap() / summary.speed.unwrap()
+    };
+    assert!((0.049..0.053).contains(&error(&[1.5])), "{}", error(&[1.5]));
+    assert!((0.03..0.034).contains(&error(&[1.5; 20])), "{}", error(&[1.5; 20]));
+}
