@@ -1,4 +1,4 @@
-//! What steers the optimizer besides the transcript. All but the first three are for finding miscompiles.
+//! What steers the optimizer besides the transcript. All but the first four are for finding miscompiles.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,8 @@ pub struct Switches {
     pub unfolded: Vec<(String, u32)>,
     /// Multiplies how much may be inlined.
     pub inline_scale: Option<f32>,
+    /// The method holds little of the application's time, so less is inlined into it.
+    pub is_minor_root: bool,
     /// Passes to leave out. `Simplify` also stands for the simplification between the inliner's rounds.
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
@@ -26,6 +28,15 @@ pub struct Switches {
     /// A miscompile to make on purpose. A build without the feature ignores this field in a recording.
     #[cfg(feature = "faults")]
     pub plant: Option<Plant>,
+}
+
+/// On a flat profile this halves the compile time.
+const INLINE_SCALE_OF_MINOR_ROOT: f32 = 0.4;
+
+impl Switches {
+    pub(crate) fn budget_scale(&self) -> f32 {
+        self.inline_scale.unwrap_or(1.0) * if self.is_minor_root { INLINE_SCALE_OF_MINOR_ROOT } else { 1.0 }
+    }
 }
 
 #[cfg(test)]

@@ -27,6 +27,10 @@ const MAX_GATHERING: Duration = Duration::from_secs(8);
 /// One with less than this share waits longer. It would hardly move the application, and its trial holds up compiling.
 const SMALL_BATCH_SHARE: f64 = 0.3;
 const MAX_GATHERING_OF_SMALL_BATCH: Duration = Duration::from_secs(30);
+/// A batch that has been put off waits this long for the rest of the profile.
+const MAX_GATHERING_AFTER_PUTTING_OFF: Duration = Duration::from_secs(60);
+/// Less is inlined into a root that promises less than this share, or a flat profile would take minutes longer.
+const MAX_MINOR_SHARE: f64 = 0.01;
 /// A callee this small is likely to be inlined.
 const SMALL_CALLEE_BYTES: u32 = 400;
 /// Time that went unused is saved up to this much.
@@ -78,7 +82,12 @@ impl Controller<'_> {
     pub fn gather_batch(&mut self) -> Result<(), Stop> {
         let first = self.in_states(&[State::OnTrial]).first().map(|&index| self.attempts[index].made_at);
         let started = first.unwrap_or(self.clock.now());
-        while !is_closed(self.share_of(&self.in_states(&[State::OnTrial])), self.clock.now() - started) {
+        let not_before = self.put_off_at.take().map_or(Duration::ZERO, |time| time + MAX_GATHERING_AFTER_PUTTING_OFF);
+        loop {
+            let (share, now) = (self.share_of(&self.in_states(&[State::OnTrial])), self.clock.now());
+            if now >= not_before && is_closed(share, now - started) {
+                break;
+            }
             if !self.has_budget() {
                 self.pause(TICK / 4)?;
             } else if !self.compile_next()? {
@@ -146,6 +155,7 @@ impl Controller<'_> {
             osr_bci: None,
             called_by_c2: Some(names(&by_c2.called)),
             inlined_by_c2: &names(&by_c2.inlined),
+            is_minor: root.promised_share < MAX_MINOR_SHARE,
             max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
             wasted_share,
         };

@@ -85,6 +85,8 @@ pub(crate) struct Controller<'a> {
     pub breaking_in: Vec<usize>,
     /// How many methods waited when the present trial began. Any more are the start of the next batch.
     pub judged_batch_size: usize,
+    /// When a trial last left its batch to be judged with the next.
+    pub put_off_at: Option<Duration>,
     /// How many trials in a row have found no work to count.
     pub uncounted_trials: u32,
     /// When the time that slow code on trial has cost is within its allowance again.
@@ -110,6 +112,7 @@ pub fn run(jvm: &mut dyn Jvm, clock: &dyn Clock, policy: Policy) -> io::Result<I
         stuck_loops: StuckLoops::default(),
         breaking_in: Vec::new(),
         judged_batch_size: 0,
+        put_off_at: None,
         uncounted_trials: 0,
         loss_repaid_at: Duration::ZERO,
     };
@@ -164,7 +167,7 @@ impl Controller<'_> {
             return Ok(false);
         }
 
-        if self.profile.in_java() >= MIN_PROFILE_SAMPLES && self.is_worth_compiling() {
+        if self.profile.in_java() >= MIN_PROFILE_SAMPLES && (self.put_off_at.is_some() || self.is_worth_compiling()) {
             self.report_working();
             self.gather_batch()?;
         }

@@ -100,6 +100,8 @@ pub struct Offer<'a> {
     pub called_by_c2: Option<Vec<String>>,
     /// The hot methods that C2 inlined into it.
     pub inlined_by_c2: &'a [String],
+    /// Whether it holds so little of the time, with its small callees, that less should be inlined.
+    pub is_minor: bool,
     /// LLVM may use at most this much memory.
     pub max_megabytes: u32,
     /// With `--stress slow`, the code is to waste this share of its time.

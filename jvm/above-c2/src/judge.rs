@@ -9,6 +9,9 @@ pub const MIN_ROUNDS: usize = 5;
 pub const MAX_ROUNDS: usize = 36;
 /// A gain that needs more rounds than this is not worth holding up the next batch.
 const MAX_ROUNDS_OF_SUSPECT: usize = 12;
+/// While more code is coming, a batch that is this close to the accepted code gets only this many rounds.
+const MAX_CLOSE_DIFFERENCE: f64 = 0.08;
+const MAX_ROUNDS_OF_PART: usize = 10;
 /// No number of rounds tells code that is as fast from code that is this much slower.
 const TOLERANCE: f64 = 0.025;
 /// Code is not accepted while its best estimate is more than this below C2's.
@@ -74,6 +77,17 @@ pub fn verdict(evidence: Evidence, standing: Standing) -> Option<Verdict> {
         _ if over_accepted.log_ratio < -TOLERANCE => Verdict::Slower,
         _ => Verdict::Unproven,
     })
+}
+
+/// A part of a flat profile can lose a little where the whole does not, since the callees that it inlines are then in
+/// the processor's caches twice. So only a pass or a larger loss is final while more code is coming.
+pub fn is_better_judged_with_more(evidence: Evidence, verdict: Option<Verdict>) -> bool {
+    let is_close = evidence.over_accepted.log_ratio.abs() < MAX_CLOSE_DIFFERENCE;
+    match verdict {
+        Some(Verdict::AtLeastAsFast) => false,
+        Some(_) => is_close,
+        None => is_close && evidence.rounds >= MAX_ROUNDS_OF_PART,
+    }
 }
 
 pub fn is_clear_loss(speed: Speed, rounds: usize) -> bool {

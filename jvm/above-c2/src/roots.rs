@@ -24,6 +24,8 @@ pub struct Root {
     pub method: Method,
     /// The share of the time in compiled code that is its own, and is not covered.
     pub share: f64,
+    /// That with the share of the callees that it may inline. Only [`Coverage::best`] adds them.
+    pub promised_share: f64,
 }
 
 pub struct Coverage {
@@ -70,7 +72,10 @@ impl Coverage {
     pub fn candidates(&self) -> impl Iterator<Item = Root> {
         let is_hot = |count: u32| count >= MIN_ROOT_SAMPLES && share(count, self.total) >= MIN_ROOT_SHARE;
         let hot = self.own_samples.iter().filter(move |&(_, &count)| is_hot(count));
-        hot.map(|(method, &count)| Root { method: method.clone(), share: share(count, self.total) })
+        hot.map(|(method, &count)| {
+            let share = share(count, self.total);
+            Root { method: method.clone(), share, promised_share: share }
+        })
     }
 
     pub fn best(&self, candidates: Vec<Root>, is_small: impl Fn(&Method) -> bool) -> Option<Root> {
@@ -82,9 +87,10 @@ impl Coverage {
             let own = self.own_samples[&root.method];
             own + in_small_callees.get(&root.method).map_or(0, |&count| count.min(MAX_CALLEES_PER_OWN_SAMPLE * own))
         };
-        candidates.into_iter().max_by(|first, second| {
+        let best = candidates.into_iter().max_by(|first, second| {
             promise(first).cmp(&promise(second)).then_with(|| second.method.name().cmp(first.method.name()))
-        })
+        })?;
+        Some(Root { promised_share: share(promise(&best), self.total), ..best })
     }
 }
 

@@ -59,6 +59,7 @@ impl Controller<'_> {
                 osr_bci: entry.map(|code| code.bci),
                 called_by_c2: None,
                 inlined_by_c2: &[],
+                is_minor: false,
                 max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
                 wasted_share: None,
             };
@@ -104,7 +105,7 @@ impl Controller<'_> {
         let share = self.share_of(&batch).min(1.0);
         let speed = match self.run_trial(&batch, Standing::New, 2 * MIN_ROUNDS)? {
             // By Amdahl's law, with a floor in case the share is too small for the gain.
-            Ending::Judged(_, evidence, _) => {
+            Ending::Judged(_, evidence, _) | Ending::PutOff(evidence) => {
                 let time = 1.0 / evidence.over_accepted.ratio();
                 share / (time - (1.0 - share)).max(share * time / 2.0)
             }
@@ -120,7 +121,8 @@ impl Controller<'_> {
             while !self.has_budget() {
                 self.pause(TICK / 4)?;
             }
-            let root = Root { method: self.attempts[index].method.clone(), share: self.attempts[index].takeover.share };
+            let share = self.attempts[index].takeover.share;
+            let root = Root { method: self.attempts[index].method.clone(), share, promised_share: share };
             self.jvm.inspect(&names([&root.method]))?;
             slowed.extend(self.take(root, Some(wasted_share))?);
         }

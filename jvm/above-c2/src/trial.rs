@@ -28,6 +28,8 @@ const MAX_PAUSE_BETWEEN_ROUNDS: Duration = Duration::from_millis(800);
 /// A batch that loses is split at most this often, and only while it holds this share.
 const MAX_SPLITS: usize = 3;
 const MIN_SPLIT_SHARE: f64 = 0.04;
+/// This many methods that were compiled during a trial show that the profile is flat.
+const MIN_METHODS_COMING: usize = 8;
 /// The work may just have changed, so a batch gets this many trials that count nothing.
 const MAX_UNCOUNTED_TRIALS: u32 = 3;
 /// Slow code on trial may cost the application this share of its time, and this much at once.
@@ -43,6 +45,8 @@ pub enum Ending {
     NoUnitOfWork,
     /// Much of the batch has been deoptimized or inlined by C2, or the load has fallen too far for the units.
     Abandoned,
+    /// The batch is to be judged again, with the code that is still being compiled.
+    PutOff(Evidence),
 }
 
 impl Controller<'_> {
@@ -67,6 +71,10 @@ impl Controller<'_> {
                     return Ok(self.reject(&worse_half, &reason)?);
                 }
                 Ending::Abandoned => return Ok(self.reject(&worse_half, &reason)?),
+                Ending::PutOff(_) => {
+                    self.put_off_at = Some(self.clock.now());
+                    return Ok(());
+                }
             };
             self.uncounted_trials = 0;
             let method_speeds = trial.method_speeds(evidence.over_c2);
@@ -127,13 +135,23 @@ impl Controller<'_> {
             }
             if let Some(evidence) = evidence {
                 let is_cut_short = (trial.rounds() >= max_rounds).then_some(Verdict::Unproven);
-                if let Some(verdict) = judge::verdict(evidence, standing).or(is_cut_short) {
+                let verdict = judge::verdict(evidence, standing).or(is_cut_short);
+                let is_put_off = standing == Standing::New
+                    && judge::is_better_judged_with_more(evidence, verdict)
+                    && self.is_more_code_coming(batch);
+                if is_put_off || verdict.is_some() {
                     tracing::info!(
-                        "{} methods with {:.0}% of the time: {verdict:?}, {evidence:.3?}",
+                        "{} methods with {:.0}% of the time: {}, {evidence:.3?}",
                         batch.len(),
-                        100.0 * self.share_of(batch)
+                        100.0 * self.share_of(batch),
+                        verdict.filter(|_| !is_put_off).map_or("PutOff".into(), |verdict| format!("{verdict:?}"))
                     );
                     self.charge_loss(evidence.over_c2, break_in_time + TURN * trial.rounds() as u32);
+                }
+                if is_put_off {
+                    return Ok(Ending::PutOff(evidence));
+                }
+                if let Some(verdict) = verdict {
                     if verdict != Verdict::AtLeastAsFast && trial.has_load_fallen() {
                         return Ok(Ending::Abandoned);
                     }
@@ -142,6 +160,12 @@ impl Controller<'_> {
             }
             self.compile_for(MAX_PAUSE_BETWEEN_ROUNDS)?;
         }
+    }
+
+    fn is_more_code_coming(&self, batch: &[usize]) -> bool {
+        let mut next_batch = self.in_states(&[State::OnTrial]);
+        next_batch.retain(|index| !batch.contains(index));
+        next_batch.len() >= MIN_METHODS_COMING || (!next_batch.is_empty() && self.is_worth_compiling())
     }
 
     fn break_in(&mut self, batch: &[usize]) -> Result<(), Stop> {

@@ -101,6 +101,7 @@ impl<'a> Attempt<'a> {
         let waited_before = self.link.waited();
         feedback.add_to(&mut request);
         let settings = self.settings(&request, &feedback);
+        self.session.history.note_minor_root(&self.report.name, settings.switches.is_minor_root);
         #[cfg(feature = "faults")]
         if let Some(fault) = self.session.options.fault_in(&self.report.name) {
             Decline::on_panic(|| {
@@ -153,6 +154,7 @@ impl<'a> Attempt<'a> {
         let method = &self.report.name;
         let mut settings = self.session.options.settings();
         settings.switches.distrust_call_sites = self.session.history.distrusts_call_sites(method, request);
+        settings.switches.is_minor_root = self.offer.is_some_and(|offer| offer.is_minor);
         settings.switches.wasted_share = self.offer.and_then(|offer| offer.wasted_share);
         settings.switches.unfolded = feedback.unfolded.clone();
         #[cfg(feature = "faults")]

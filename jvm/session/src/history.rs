@@ -1,5 +1,5 @@
-//! What earlier compilations for this JVM showed, and the VM does not keep: how large each method's code is, and which
-//! methods are recompiled because a call site keeps changing its target.
+//! What earlier compilations for this JVM showed, and the VM does not keep: how large each method's code is, which
+//! methods were minor roots, and which are recompiled because a call site keeps changing its target.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -16,6 +16,7 @@ struct Past {
     failed_speculations: usize,
     retargets: u32,
     code_bytes: Option<usize>,
+    is_minor_root: bool,
 }
 
 /// The key is the `method_key`. A name would keep a page of its compilation's memory from being freed.
@@ -41,6 +42,14 @@ impl History {
 
     pub fn code_bytes(&self, name: &str) -> Option<usize> {
         self.table().get(&method_key(name, None))?.code_bytes
+    }
+
+    pub fn is_minor_root(&self, name: &str) -> bool {
+        self.table().get(&method_key(name, None)).is_some_and(|past| past.is_minor_root)
+    }
+
+    pub fn note_minor_root(&self, name: &str, is_minor_root: bool) {
+        self.change(name, None, |past| past.is_minor_root = is_minor_root);
     }
 
     pub fn note_code(&self, name: &str, osr_bci: Option<u32>, bytes: usize) {

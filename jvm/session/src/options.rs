@@ -11,7 +11,7 @@ use lanner_driver::{BUILD, Pattern, Settings, pass_names};
 #[cfg(feature = "faults")]
 use crate::faults::{Fault, FaultKind};
 
-/// The tier above C2 compiles few methods, so each may cost more.
+/// The tier above C2 compiles only methods that hold some of the time, so each may cost more.
 const INLINE_SCALE_ABOVE_C2: f32 = 1.25;
 /// Above C2 the compiler has a low priority, so a busy machine leaves it about a tenth of a CPU.
 const DEADLINE_SCALE_ABOVE_C2: u32 = 10;

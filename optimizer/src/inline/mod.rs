@@ -166,7 +166,7 @@ impl Inliner {
                 decisions.push(Decision { candidate: candidate.clone(), replacement });
             }
         }
-        policy::fit_budget(f, cx.switches.inline_scale.unwrap_or(1.0), &mut decisions);
+        policy::fit_budget(f, cx.switches.budget_scale(), &mut decisions);
         let changed = !decisions.is_empty();
         for decision in decisions {
             self.replace(f, cx, decision);

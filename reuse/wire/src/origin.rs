@@ -39,10 +39,11 @@ impl Origin {
     }
 
     pub fn context(&self, Target { config, machine }: &Target, settings: &Settings) -> Context {
-        // These two only choose among right compilations of one method.
+        // These only choose among right compilations of one method.
         let mut settings = settings.clone();
         settings.switches.unfolded.clear();
         settings.switches.distrust_call_sites = false;
+        settings.switches.is_minor_root = false;
 
         let vm_flags = (config.contract(), &self.directives);
         build_context()

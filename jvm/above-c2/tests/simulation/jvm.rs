@@ -191,6 +191,9 @@ impl Jvm for SimulatedJvm<'_> {
     fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>> {
         self.exchange()?;
         self.outcome.offer_times.push(self.seconds());
+        if offer.is_minor {
+            self.outcome.minor_roots.push(offer.method.into());
+        }
         let cpu_time = Duration::from_secs_f64(self.scenario.compile_seconds);
         self.clock.sleep(cpu_time);
         self.exchange()?;

@@ -93,3 +93,12 @@ fn the_long_tail_is_not_compiled_once_much_of_the_time_has_gone_back() {
     let (after_loss, after_gain) = (offers(0.7), offers(1.3));
     assert!(after_gain > 150 && after_loss < 75, "{after_loss} and {after_gain}");
 }
+
+#[test]
+fn only_roots_with_little_time_are_minor() {
+    let mut methods = vec![Method { cost: 0.002, speed: 1.2 }; 200];
+    methods[..3].fill(Method { cost: 0.2, speed: 1.2 });
+    let outcome = Scenario { methods, ..Scenario::default() }.run();
+    assert!(outcome.minor_roots.len() > outcome.offer_times.len() * 3 / 4, "{:?}", outcome.minor_roots);
+    assert!(outcome.takeovers[..3].iter().all(|takeover| !outcome.minor_roots.contains(&takeover.name)));
+}

@@ -147,3 +147,14 @@ fn the_error_allows_for_more_luck_if_one_method_holds_the_time() {
     assert!((0.049..0.053).contains(&error(&[1.5])), "{}", error(&[1.5]));
     assert!((0.03..0.034).contains(&error(&[1.5; 20])), "{}", error(&[1.5; 20]));
 }
+
+#[test]
+fn a_part_of_a_flat_profile_that_loses_a_little_is_judged_with_the_rest() {
+    for seed in 0..5 {
+        let mut methods = vec![Method { cost: 0.007, speed: 1.15 }; 100];
+        methods[..10].fill(Method { cost: 0.04, speed: 0.9 });
+        let outcome = Scenario { seed, methods, compile_seconds: 0.4, end_at: 140.0, ..Scenario::default() }.run();
+        assert!(outcome.lanner_share(130.0..140.0) > 0.85, "seed {seed}: {:?}", outcome.given_back());
+        assert!(outcome.speed(10.0..140.0) > 0.99, "seed {seed}: {}", outcome.speed(10.0..140.0));
+    }
+}
