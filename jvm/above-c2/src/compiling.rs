@@ -25,10 +25,11 @@ const MIN_BATCH_SHARE: f64 = 0.02;
 const FULL_BATCH_SHARE: f64 = 0.6;
 const MAX_GATHERING: Duration = Duration::from_secs(8);
 /// One with less than this share waits longer. It would hardly move the application, and its trial holds up compiling.
+/// One that has been put off waits as long again.
 const SMALL_BATCH_SHARE: f64 = 0.3;
 const MAX_GATHERING_OF_SMALL_BATCH: Duration = Duration::from_secs(30);
-/// A batch that has been put off waits this long for the rest of the profile.
-const MAX_GATHERING_AFTER_PUTTING_OFF: Duration = Duration::from_secs(60);
+/// Gathering stops for a look at the accepted code this often.
+const MAX_TIME_UNWATCHED: Duration = Duration::from_secs(5);
 /// Less is inlined into a root that promises less than this share, or a flat profile would take minutes longer.
 const MAX_MINOR_SHARE: f64 = 0.01;
 /// A callee this small is likely to be inlined.
@@ -45,11 +46,6 @@ pub struct Budget {
 
 pub fn is_transient(decline: &Decline) -> bool {
     matches!(decline, Decline::Outdated(_) | Decline::ShortOfMemory)
-}
-
-fn is_closed(batch_share: f64, age: Duration) -> bool {
-    let max_age = if batch_share < SMALL_BATCH_SHARE { MAX_GATHERING_OF_SMALL_BATCH } else { MAX_GATHERING };
-    batch_share >= FULL_BATCH_SHARE || age >= max_age
 }
 
 impl Controller<'_> {
@@ -78,15 +74,12 @@ impl Controller<'_> {
         allowed
     }
 
-    /// Compiles until enough code waits for a trial.
-    pub fn gather_batch(&mut self) -> Result<(), Stop> {
-        let first = self.in_states(&[State::OnTrial]).first().map(|&index| self.attempts[index].made_at);
-        let started = first.unwrap_or(self.clock.now());
-        let not_before = self.put_off_at.take().map_or(Duration::ZERO, |time| time + MAX_GATHERING_AFTER_PUTTING_OFF);
-        loop {
-            let (share, now) = (self.share_of(&self.in_states(&[State::OnTrial])), self.clock.now());
-            if now >= not_before && is_closed(share, now - started) {
-                break;
+    /// Compiles until enough code waits for a trial. Returns false if the accepted code needs a look before that.
+    pub fn gather_batch(&mut self) -> Result<bool, Stop> {
+        let next_look = self.clock.now() + MAX_TIME_UNWATCHED;
+        while !self.is_batch_closed() {
+            if self.clock.now() >= next_look && !self.accepted().is_empty() {
+                return Ok(false);
             }
             if !self.has_budget() {
                 self.pause(TICK / 4)?;
@@ -95,7 +88,18 @@ impl Controller<'_> {
             }
             self.collect_samples()?;
         }
-        Ok(())
+        Ok(true)
+    }
+
+    fn is_batch_closed(&self) -> bool {
+        let (batch, now) = (self.in_states(&[State::OnTrial]), self.clock.now());
+        let Some(&first) = batch.first() else { return false };
+        if let Some(put_off_at) = self.put_off_at {
+            return now >= put_off_at + MAX_GATHERING_OF_SMALL_BATCH;
+        }
+        let share = self.share_of(&batch);
+        let max_age = if share < SMALL_BATCH_SHARE { MAX_GATHERING_OF_SMALL_BATCH } else { MAX_GATHERING };
+        share >= FULL_BATCH_SHARE || now >= self.attempts[first].made_at + max_age
     }
 
     /// Uses a pause in a trial to compile for the next one. Returns after about this long, or sooner.

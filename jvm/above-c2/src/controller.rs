@@ -85,6 +85,8 @@ pub(crate) struct Controller<'a> {
     pub breaking_in: Vec<usize>,
     /// How many methods waited when the present trial began. Any more are the start of the next batch.
     pub judged_batch_size: usize,
+    /// Whether a batch is being gathered, and has only been left for a look.
+    pub is_gathering: bool,
     /// When a trial last left its batch to be judged with the next.
     pub put_off_at: Option<Duration>,
     /// How many trials in a row have found no work to count.
@@ -112,6 +114,7 @@ pub fn run(jvm: &mut dyn Jvm, clock: &dyn Clock, policy: Policy) -> io::Result<I
         stuck_loops: StuckLoops::default(),
         breaking_in: Vec::new(),
         judged_batch_size: 0,
+        is_gathering: false,
         put_off_at: None,
         uncounted_trials: 0,
         loss_repaid_at: Duration::ZERO,
@@ -167,10 +170,15 @@ impl Controller<'_> {
             return Ok(false);
         }
 
-        if self.profile.in_java() >= MIN_PROFILE_SAMPLES && (self.put_off_at.is_some() || self.is_worth_compiling()) {
+        let is_gathering = self.put_off_at.is_some() || self.is_gathering;
+        if self.profile.in_java() >= MIN_PROFILE_SAMPLES && (is_gathering || self.is_worth_compiling()) {
             self.report_working();
-            self.gather_batch()?;
+            self.is_gathering = !self.gather_batch()?;
+            if self.is_gathering {
+                return Ok(true);
+            }
         }
+        self.put_off_at = None;
         let mut batch = self.in_states(&[State::OnTrial]);
         if batch.is_empty() {
             self.report_hindrance();

@@ -3,12 +3,13 @@
 use hashbrown::{HashMap, HashSet};
 use lanner_sampler::CodeKind;
 
-use crate::judge::Evidence;
+use crate::judge::{Evidence, MIN_ROUNDS, is_clear_loss};
 use crate::methods::Method;
 use crate::samples::share;
 use crate::speed::{SampleShare, Speed, compare};
 use crate::turns::{Side, TURN};
 use crate::units::{self, FINE_CALLS_PER_SECOND, Units};
+use crate::watch::MIN_SPOT_CHECK_SPEED;
 
 /// A method is judged only if this share of its samples is in work that was counted.
 const MIN_COUNTED_SHARE: f64 = 0.25;
@@ -79,6 +80,13 @@ impl Trial {
             return Some(Speed::SAME);
         }
         compare(&self.on_c2().turns, &self.without_batch().turns, &self.weights())
+    }
+
+    /// Whether the last few rounds show that the accepted code has turned slow, whatever the earlier ones did.
+    pub fn has_accepted_code_turned_slow(&self) -> bool {
+        let Some(first) = self.rounds().checked_sub(MIN_ROUNDS) else { return false };
+        let speed = compare(&self.on_c2().turns[first..], &self.without_batch().turns[first..], &self.weights());
+        speed.is_some_and(|speed| is_clear_loss(speed, MIN_ROUNDS) && speed.ratio() < MIN_SPOT_CHECK_SPEED)
     }
 
     /// Returns each sampled method's speed over C2's, with its callees.

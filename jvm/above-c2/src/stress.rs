@@ -105,7 +105,7 @@ impl Controller<'_> {
         let share = self.share_of(&batch).min(1.0);
         let speed = match self.run_trial(&batch, Standing::New, 2 * MIN_ROUNDS)? {
             // By Amdahl's law, with a floor in case the share is too small for the gain.
-            Ending::Judged(_, evidence, _) | Ending::PutOff(evidence) => {
+            Ending::Judged(_, evidence, _) | Ending::PutOff(_, evidence) => {
                 let time = 1.0 / evidence.over_accepted.ratio();
                 share / (time - (1.0 - share)).max(share * time / 2.0)
             }

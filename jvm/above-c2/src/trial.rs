@@ -43,10 +43,11 @@ const MIN_MISSED_SHARE: f64 = 0.1;
 pub enum Ending {
     Judged(Trial, Evidence, Verdict),
     NoUnitOfWork,
-    /// Much of the batch has been deoptimized or inlined by C2, or the load has fallen too far for the units.
+    /// Much of the batch has been deoptimized or inlined by C2, the load has fallen too far for the units, or the
+    /// accepted code must be judged first.
     Abandoned,
     /// The batch is to be judged again, with the code that is still being compiled.
-    PutOff(Evidence),
+    PutOff(Trial, Evidence),
 }
 
 impl Controller<'_> {
@@ -71,7 +72,8 @@ impl Controller<'_> {
                     return Ok(self.reject(&worse_half, &reason)?);
                 }
                 Ending::Abandoned => return Ok(self.reject(&worse_half, &reason)?),
-                Ending::PutOff(_) => {
+                Ending::PutOff(trial, _) => {
+                    self.note_speed_without_batch(&trial);
                     self.put_off_at = Some(self.clock.now());
                     return Ok(());
                 }
@@ -129,6 +131,10 @@ impl Controller<'_> {
                 self.await_load()?;
                 continue;
             }
+            if standing == Standing::New && trial.has_accepted_code_turned_slow() && self.may_audit() {
+                self.watch.demand_audit();
+                return Ok(Ending::Abandoned);
+            }
             let evidence = if trial.rounds() >= MIN_ROUNDS_TO_FAIL { trial.evidence() } else { None };
             if evidence.is_none() && trial.rounds() >= MIN_ROUNDS {
                 return Ok(if trial.has_load_fallen() { Ending::Abandoned } else { Ending::NoUnitOfWork });
@@ -149,7 +155,7 @@ impl Controller<'_> {
                     self.charge_loss(evidence.over_c2, break_in_time + TURN * trial.rounds() as u32);
                 }
                 if is_put_off {
-                    return Ok(Ending::PutOff(evidence));
+                    return Ok(Ending::PutOff(trial, evidence));
                 }
                 if let Some(verdict) = verdict {
                     if verdict != Verdict::AtLeastAsFast && trial.has_load_fallen() {
@@ -247,13 +253,17 @@ impl Controller<'_> {
                 self.settle(index, State::OnTrial, &reason);
             }
         }
+        self.note_speed_without_batch(trial);
+        reason
+    }
+
+    fn note_speed_without_batch(&mut self, trial: &Trial) {
         if let Some(speed) = trial.speed_without_batch() {
             self.note_verified(&trial.units, trial.without_batch(), speed, true);
             if judge::is_clear_loss(speed, trial.rounds()) {
                 self.watch.demand_audit();
             }
         }
-        reason
     }
 
     fn note_method_speeds(&mut self, batch: &[usize], speeds: &HashMap<Method, Speed>) {

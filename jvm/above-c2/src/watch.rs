@@ -33,7 +33,7 @@ const MIN_AUDIT_PERIOD: Duration = Duration::from_secs(15);
 /// New work may look like the old, so C2's code gets one turn this often. This many together may call for an audit.
 const SPOT_CHECK_PERIOD: Duration = Duration::from_secs(10);
 const SPOT_CHECKS_COMPARED: usize = 3;
-const MIN_SPOT_CHECK_SPEED: f64 = 0.94;
+pub const MIN_SPOT_CHECK_SPEED: f64 = 0.94;
 /// The units have become too costly to count beyond this rate, and an audit chooses others.
 const MAX_WATCHED_CALLS_PER_SECOND: f64 = 4.0 * MAX_CALLS_PER_SECOND;
 /// Turns compare with this JVM's C2 code. Another run's differs from that by about this much.
@@ -221,11 +221,16 @@ impl Controller<'_> {
         }
     }
 
+    pub fn may_audit(&self) -> bool {
+        let is_too_soon = self.clock.now() - self.watch.judged_at < MIN_AUDIT_PERIOD && !self.watch.known.is_empty();
+        self.share_of(&self.accepted()) > 0.0 && !is_too_soon
+    }
+
     pub fn is_audit_due(&self) -> bool {
-        let since = self.clock.now() - self.watch.judged_at;
-        if self.share_of(&self.accepted()) == 0.0 || (since < MIN_AUDIT_PERIOD && !self.watch.known.is_empty()) {
+        if !self.may_audit() {
             return false;
         }
+        let since = self.clock.now() - self.watch.judged_at;
         let has_unverified_code = self.share_of(&self.in_states(&[State::Unverified])) >= MIN_UNVERIFIED_SHARE;
         let is_overdue = since >= self.watch.audit_period.max(FIRST_AUDIT_AFTER);
         self.watch.needs_audit || has_unverified_code || is_overdue || self.watch.has_work_changed()

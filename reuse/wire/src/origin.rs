@@ -55,3 +55,29 @@ impl Origin {
             .with_digest(Cause::Options, "the digest of Lanner's options", &(settings, &self.stress_modes))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use lanner_driver::Recording;
+
+    use super::*;
+
+    #[test]
+    fn a_minor_root_has_less_inlined_and_still_shares_its_entries() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../snapshots/recordings/dispatch.lanner");
+        let origin = Origin::new(&JvmIdentity::default(), Vec::new());
+        let compile = |inline_scale, is_minor_root| {
+            let mut recording = Recording::load(&path).unwrap();
+            recording.settings.switches.inline_scale = Some(inline_scale);
+            recording.settings.switches.is_minor_root = is_minor_root;
+            let inlined = recording.optimize(|_, _, _| ()).unwrap().inlined.len();
+            (inlined, origin.context(&recording.target, &recording.settings))
+        };
+        // The sample is small, so only a small budget limits it.
+        let pairs = [0.005, 0.01, 0.02, 0.04, 0.08].map(|scale| (compile(scale, true), compile(scale, false)));
+        assert!(pairs.iter().any(|(minor, major)| minor.0 < major.0));
+        assert!(pairs.iter().all(|(minor, major)| minor.1 == major.1));
+    }
+}

@@ -89,3 +89,19 @@ fn kept_code_goes_back_when_only_c2_would_gain_from_the_new_phase() {
         assert_recovers_within_a_minute(seed, random_methods(seed, 1.3..1.3), after);
     }
 }
+
+#[test]
+fn kept_code_that_turns_slow_goes_back_while_a_long_tail_is_compiled() {
+    for seed in 0..12 {
+        let methods =
+            |speed| [vec![Method { cost: 0.6, speed }], vec![Method { cost: 0.002, speed: 1.0 }; 200]].concat();
+        let from = 25.0 + 7.0 * seed as f64;
+        let later_phases = vec![Phase { from, methods: methods(0.75) }];
+        let (methods, end_at) = (methods(1.3), from + 120.0);
+        let outcome =
+            Scenario { seed, methods, later_phases, compile_seconds: 0.5, end_at, ..Scenario::default() }.run();
+        assert!(outcome.speed(from - 5.0..from) > 1.05, "seed {seed}: the first phase must gain");
+        let speed = outcome.speed(from + 60.0..from + 90.0);
+        assert!(speed > 0.97, "seed {seed}: {speed}");
+    }
+}
