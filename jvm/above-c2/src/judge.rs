@@ -79,8 +79,8 @@ pub fn verdict(evidence: Evidence, standing: Standing) -> Option<Verdict> {
     })
 }
 
-/// A part of a flat profile can lose a little where the whole does not, since the callees that it inlines are then in
-/// the processor's caches twice. So only a pass or a larger loss is final while more code is coming.
+/// A part of a flat profile can lose a little where the whole does not, probably since the callees that it inlines are
+/// then in the processor's caches twice. So only a pass or a larger loss is final while more code is coming.
 pub fn is_better_judged_with_more(evidence: Evidence, verdict: Option<Verdict>) -> bool {
     let is_close = evidence.over_accepted.log_ratio.abs() < MAX_CLOSE_DIFFERENCE;
     match verdict {
