@@ -22,6 +22,8 @@ pub struct Attempt {
     /// What Lanner's code inlines.
     pub inlined: HashSet<Method>,
     pub is_running: bool,
+    /// Whether `--stress slow` has made its code waste time.
+    pub is_slowed: bool,
     pub made_at: Duration,
     /// The reason for its state follows this many reasons for trying it.
     fixed_reasons: usize,
@@ -44,8 +46,15 @@ impl Controller<'_> {
         record.latest = index;
         let inlined = inlined.iter().map(|name| self.methods.get(name)).collect();
         let fixed_reasons = takeover.reasons.len();
-        let made_at = self.clock.now();
-        self.attempts.push(Attempt { method, takeover, inlined, is_running: false, made_at, fixed_reasons });
+        self.attempts.push(Attempt {
+            method,
+            takeover,
+            inlined,
+            is_running: false,
+            is_slowed: false,
+            made_at: self.clock.now(),
+            fixed_reasons,
+        });
         index
     }
 

@@ -1,7 +1,7 @@
-//! All that the tier knows of the world. A method is named as `pkg.Class.method(descriptor)`.
+//! All that the tier knows of the JVM. A method is named as `pkg.Class.method(descriptor)`.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use lanner_cache::Mark;
 use lanner_driver::Decline;
@@ -9,26 +9,6 @@ use lanner_protocol::{LoopCode, MethodState};
 use lanner_sampler::Profile;
 
 use crate::{Activity, Summary, Takeover};
-
-pub trait Clock {
-    /// Returns the time since the JVM started.
-    fn now(&self) -> Duration;
-    fn sleep(&self, span: Duration);
-}
-
-pub struct SystemClock {
-    pub jvm_start: Instant,
-}
-
-impl Clock for SystemClock {
-    fn now(&self) -> Duration {
-        self.jvm_start.elapsed()
-    }
-
-    fn sleep(&self, span: Duration) {
-        std::thread::sleep(span);
-    }
-}
 
 /// A JVM, with the compiler and the cache that serve it. An error means that the JVM is gone.
 pub trait Jvm {

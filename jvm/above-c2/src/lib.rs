@@ -4,6 +4,7 @@
 //! It knows the JVM and the time only through [`Jvm`] and [`Clock`], so its tests run it on simulated ones.
 
 mod attempts;
+mod clock;
 mod compiling;
 mod controller;
 mod expected_gains;
@@ -23,7 +24,8 @@ mod turns;
 mod units;
 mod watch;
 
+pub use clock::{Clock, SystemClock};
 pub use controller::{Policy, run};
 pub use expected_gains::expected_gains;
-pub use host::{Clock, CounterReading, Jvm, Offer, Offered, Preloaded, SystemClock};
+pub use host::{CounterReading, Jvm, Offer, Offered, Preloaded};
 pub use status::{Activity, Hindrance, State, Summary, Takeover};

@@ -17,6 +17,8 @@ use crate::{Activity, Offer, State, Takeover};
 
 /// With `--stress slow`, the code takes this many times as long as C2's.
 const SLOWDOWN: f64 = 1.2;
+/// A batch that leaves the application this much faster than it should is slowed further.
+const MAX_SPEED_OVER_GOAL: f64 = 1.06;
 const MAX_OSR_ENTRIES: usize = 3;
 const SURVEY_PERIOD: Duration = Duration::from_millis(5);
 const SWITCHES_PER_SURVEY: u32 = 20;
@@ -100,31 +102,61 @@ impl Controller<'_> {
         Ok(())
     }
 
-    /// Finds how fast the batch is, and compiles it again to waste its gain and more. Returns the new batch.
+    /// Makes the batch cost the application what slower code would. Returns the new batch.
     pub fn slow_down(&mut self, batch: Vec<usize>) -> Result<Vec<usize>, Stop> {
-        let share = self.share_of(&batch).min(1.0);
-        let speed = match self.run_trial(&batch, Standing::New, 2 * MIN_ROUNDS)? {
-            // By Amdahl's law, with a floor in case the share is too small for the gain.
-            Ending::Judged(_, evidence, _) | Ending::PutOff(_, evidence) => {
-                let time = 1.0 / evidence.over_accepted.ratio();
-                share / (time - (1.0 - share)).max(share * time / 2.0)
-            }
-            _ => 1.0,
-        };
-        let wasted_share = (1.0 - 1.0 / (SLOWDOWN * speed)).clamp(0.0, 0.99) as f32;
+        // Methods that have been put off are slow already.
+        let (mut slowed, fresh): (Vec<usize>, Vec<usize>) =
+            batch.into_iter().partition(|&index| self.attempts[index].is_slowed);
+        if fresh.is_empty() {
+            return Ok(slowed);
+        }
+        let share = self.share_of(&fresh).min(1.0);
+        let goal = 1.0 / (1.0 + (SLOWDOWN - 1.0) * share);
+        let speed = self.speed_with(&fresh)?;
+        // The code spins through a part of the clock's time. If it runs often, the whole application loses that part.
+        let mut batch = self.compile_to_waste(fresh, 1.0 - goal / speed)?;
+        if self.speed_with(&batch)? > goal * MAX_SPEED_OVER_GOAL {
+            // It runs in long stretches, and only those are slowed. This is Amdahl's law, with a floor in case the
+            // share is too small for the gain.
+            let own_speed = share / (1.0 / speed - (1.0 - share)).max(share / speed / 2.0);
+            batch = self.compile_to_waste(batch, 1.0 - 1.0 / (SLOWDOWN * own_speed))?;
+        }
+        slowed.extend(batch);
+        slowed.retain(|&index| self.has_code(index));
+        Ok(slowed)
+    }
+
+    /// Returns the application's speed with the batch, over that without it.
+    fn speed_with(&mut self, batch: &[usize]) -> Result<f64, Stop> {
+        // The measuring must not use up the allowance of the trials that are under test.
+        let loss_repaid_at = self.loss_repaid_at;
+        let ending = self.run_trial(batch, Standing::New, MIN_ROUNDS)?;
+        self.loss_repaid_at = loss_repaid_at;
+        Ok(match ending {
+            Ending::Judged(_, evidence, _) | Ending::PutOff(_, evidence) => evidence.over_accepted.ratio(),
+            Ending::NoUnitOfWork | Ending::Abandoned => 1.0,
+        })
+    }
+
+    fn compile_to_waste(&mut self, batch: Vec<usize>, wasted_share: f64) -> Result<Vec<usize>, Stop> {
+        let wasted_share = wasted_share.clamp(0.0, 0.99) as f32;
+        let reason = format!("--stress slow is to make it waste {:.0}% of the time", 100.0 * wasted_share);
         let mut slowed = Vec::new();
         for index in batch {
             if !self.has_code(index) {
                 continue;
             }
-            self.discard(index, State::GivenBack, &format!("--stress slow is to slow it down from {speed:.2}x"))?;
+            self.discard(index, State::GivenBack, &reason)?;
             while !self.has_budget() {
                 self.pause(TICK / 4)?;
             }
             let share = self.attempts[index].takeover.share;
             let root = Root { method: self.attempts[index].method.clone(), share, promised_share: share };
             self.jvm.inspect(&names([&root.method]))?;
-            slowed.extend(self.take(root, Some(wasted_share))?);
+            if let Some(index) = self.take(root, Some(wasted_share))? {
+                self.attempts[index].is_slowed = true;
+                slowed.push(index);
+            }
         }
         Ok(slowed)
     }

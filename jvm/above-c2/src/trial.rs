@@ -56,6 +56,7 @@ impl Controller<'_> {
         // These hold the loss, if the batch turns out not to.
         let mut worse_half = Vec::new();
         let mut reason = String::new();
+        let whole_batch = batch.clone();
         for _ in 0..=MAX_SPLITS {
             let (trial, evidence, verdict) = match self.run_trial(&batch, standing, MAX_ROUNDS)? {
                 Ending::Judged(trial, evidence, verdict) => (trial, evidence, verdict),
@@ -81,15 +82,23 @@ impl Controller<'_> {
             self.uncounted_trials = 0;
             let method_speeds = trial.method_speeds(evidence.over_c2);
             self.note_method_speeds(&batch, &method_speeds);
+            let is_level_half = standing == Standing::Suspect && verdict == Verdict::Unproven;
             if verdict == Verdict::AtLeastAsFast {
                 self.accept(&batch, &trial, evidence, standing)?;
+                batch = std::mem::take(&mut worse_half);
+            } else if is_level_half && self.is_more_code_coming(&whole_batch) {
+                // The loss is in the other half. This one stays parked, and is judged with the next batch.
+                self.note_speed_without_batch(&trial);
                 batch = std::mem::take(&mut worse_half);
             } else {
                 reason = self.note_failure(&batch, &trial, evidence, verdict);
                 self.reject(&std::mem::take(&mut worse_half), &reason)?;
+                if verdict == Verdict::Unproven {
+                    break;
+                }
             }
             batch.retain(|&index| self.has_code(index));
-            if verdict == Verdict::Unproven || batch.len() < 2 || self.share_of(&batch) < MIN_SPLIT_SHARE {
+            if batch.len() < 2 || self.share_of(&batch) < MIN_SPLIT_SHARE {
                 break;
             }
             worse_half = self.split_off_worse_half(&mut batch, &method_speeds);

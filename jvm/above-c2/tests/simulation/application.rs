@@ -34,6 +34,8 @@ pub struct Application<'a> {
 
     pub names: Vec<String>,
     pub is_switched_to_lanner: Vec<bool>,
+    /// While a method's code from Lanner runs, the whole application loses this share of its time.
+    pub wasted_shares: Vec<f64>,
     pub stuck_loop: Option<StuckLoop>,
     pub sample_period_seconds: Option<f64>,
     pub calls: Vec<f64>,
@@ -57,6 +59,7 @@ impl<'a> Application<'a> {
             samples: BTreeMap::new(),
             samples_due: 0.0,
             is_switched_to_lanner: vec![false; names.len()],
+            wasted_shares: vec![0.0; names.len()],
             stuck_loop: (scenario.shape == Shape::StuckLoop).then(StuckLoop::default),
             sample_period_seconds: None,
             calls: vec![0.0; names.len()],
@@ -127,7 +130,7 @@ impl<'a> Application<'a> {
             }
         }
         let cost_in_java: f64 = costs.iter().sum();
-        let request_cost = cost_in_java + self.scenario.collector_cost;
+        let request_cost = (cost_in_java + self.scenario.collector_cost) / (1.0 - self.wasted_share());
         let cpu_seconds = seconds * (self.scenario.busy_cpus)(start);
         let compiler_cpu_seconds = if self.is_warming_up() { seconds * WARMING_COMPILER_CPUS } else { 0.0 };
 
@@ -147,6 +150,11 @@ impl<'a> Application<'a> {
             lanner_share: cost_in_lanner / cost_in_java,
             is_sampled: self.sample_period_seconds.is_some(),
         });
+    }
+
+    fn wasted_share(&self) -> f64 {
+        let running = (0..self.names.len()).filter(|&method| self.is_switched_to_lanner[method]);
+        running.map(|method| self.wasted_shares[method]).fold(0.0, f64::max)
     }
 
     fn count_calls(&mut self, requests: f64) {

@@ -197,7 +197,9 @@ impl Jvm for SimulatedJvm<'_> {
         let cpu_time = Duration::from_secs_f64(self.scenario.compile_seconds);
         self.clock.sleep(cpu_time);
         self.exchange()?;
-        let compilation = self.install(self.application.position(offer.method));
+        let method = self.application.position(offer.method);
+        self.application.wasted_shares[method] = offer.wasted_share.map_or(0.0, f64::from);
+        let compilation = self.install(method);
         Ok(Some(Offered { compilation, cpu_time, decline: None, inlined: Vec::new(), expected_gains: Vec::new() }))
     }
 

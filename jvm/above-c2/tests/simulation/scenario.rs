@@ -79,6 +79,7 @@ pub struct Scenario {
     pub cpu_budget_percent: u32,
     /// Whether an earlier run has kept code for every method.
     pub has_cached_code: bool,
+    pub has_stress_slow: bool,
     pub give_back_during: Range<f64>,
     pub end_at: f64,
 }
@@ -100,6 +101,7 @@ impl Default for Scenario {
             compile_seconds: 0.1,
             cpu_budget_percent: 50,
             has_cached_code: false,
+            has_stress_slow: false,
             give_back_during: 0.0..0.0,
             end_at: 120.0,
         }
@@ -116,6 +118,7 @@ impl Scenario {
         let policy = Policy {
             start_after: Duration::from_secs_f64(START_AFTER),
             cpu_budget_percent: self.cpu_budget_percent,
+            slows_code: self.has_stress_slow,
             ..Policy::default()
         };
         let clock = SimulatedClock::default();

@@ -43,7 +43,7 @@ pub fn run(mut channel: Channel) -> io::Result<()> {
     let preloader = if policy.takes_everything { None } else { Preloader::new(session, &mut channel.link) };
     let mut jvm =
         LiveJvm { channel, preloader, cpu_clock: ApplicationCpuClock::new(session.jvm_pid), counted: Vec::new() };
-    let Err(error) = lanner_above_c2::run(&mut jvm, &SystemClock { jvm_start: session.jvm_start }, policy);
+    let Err(error) = lanner_above_c2::run(&mut jvm, &SystemClock::new(session.jvm_start), policy);
     Err(error)
 }
 

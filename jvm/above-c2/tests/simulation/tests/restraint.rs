@@ -102,3 +102,11 @@ fn only_roots_with_little_time_are_minor() {
     assert!(outcome.minor_roots.len() > outcome.offer_times.len() * 3 / 4, "{:?}", outcome.minor_roots);
     assert!(outcome.takeovers[..3].iter().all(|takeover| !outcome.minor_roots.contains(&takeover.name)));
 }
+
+#[test]
+fn a_large_batch_runs_for_two_seconds_before_it_is_compared() {
+    let outcome = Scenario { methods: equal_methods(&[1.2; 50]), end_at: 40.0, ..Scenario::default() }.run();
+    let on_c2_again = outcome.steps.iter().find(|step| step.start > outcome.first_run() && step.lanner_share == 0.0);
+    let seconds = on_c2_again.unwrap().start - outcome.first_run();
+    assert!((2.0..3.0).contains(&seconds), "{seconds}");
+}

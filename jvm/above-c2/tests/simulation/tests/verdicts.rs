@@ -65,6 +65,17 @@ fn slower_code_is_soon_given_back_and_costs_little_after_that() {
 }
 
 #[test]
+fn stress_slow_costs_the_application_only_what_a_slower_batch_would() {
+    let methods = equal_methods(&[1.5; 20]);
+    let outcome = Scenario { methods, noise: 0.01, has_stress_slow: true, ..Scenario::default() }.run();
+    let slowed = outcome.steps.iter().filter(|step| step.speed < 1.0);
+    let whole_batch = slowed.max_by(|first, second| first.lanner_share.total_cmp(&second.lanner_share)).unwrap();
+    // That batch has about 60% of the time.
+    assert!((0.86..0.92).contains(&whole_batch.speed), "{}", whole_batch.speed);
+    assert!(outcome.speed(90.0..120.0) > 0.97, "{}", outcome.speed(90.0..120.0));
+}
+
+#[test]
 fn the_good_part_of_a_losing_batch_is_kept() {
     for seed in 0..10 {
         let mut methods = vec![Method { cost: 0.1, speed: 1.4 }; 7];
@@ -156,5 +167,19 @@ fn a_part_of_a_flat_profile_that_loses_a_little_is_judged_with_the_rest() {
         let outcome = Scenario { seed, methods, compile_seconds: 0.4, end_at: 140.0, ..Scenario::default() }.run();
         assert!(outcome.lanner_share(130.0..140.0) > 0.85, "seed {seed}: {:?}", outcome.given_back());
         assert!(outcome.speed(10.0..140.0) > 0.99, "seed {seed}: {}", outcome.speed(10.0..140.0));
+    }
+}
+
+#[test]
+fn one_slow_method_does_not_take_the_top_of_a_flat_profile_back_with_it() {
+    for seed in 0..5 {
+        let mut methods = vec![Method { cost: 0.004, speed: 1.1 }; 120];
+        methods[..12].fill(Method { cost: 0.045, speed: 1.0 });
+        methods[0].speed = 0.2;
+        let outcome = Scenario { seed, methods, compile_seconds: 0.3, ..Scenario::default() }.run();
+        assert!(outcome.given_back().iter().any(|takeover| takeover.name == "App.m0()V"), "seed {seed}");
+        assert!(outcome.speed(100.0..120.0) > 1.0, "seed {seed}: {}", outcome.speed(100.0..120.0));
+        // Without the whole first batch it would be 41%.
+        assert!(outcome.lanner_share(110.0..120.0) > 0.65, "seed {seed}: {}", outcome.lanner_share(110.0..120.0));
     }
 }
