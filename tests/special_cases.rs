@@ -93,6 +93,13 @@ fn caller_sensitive_methods_and_stack_walkers_see_inlined_frames() {
 }
 
 #[test]
+fn the_deepest_loop_that_is_inlined_still_inlines_its_accessors() {
+    let stats = Case::new("DeepLoop", &["root"]).check("hash: ");
+    assert_inlines(&stats, "DeepLoop.root", "DeepLoop.hash");
+    assert_inlines(&stats, "DeepLoop.root", "java.lang.String.checkIndex");
+}
+
+#[test]
 fn critical_sections_finish_on_the_reserved_stack() {
     let case = Case::new("ReservedStack", &["criticalAlone", "criticalInlined", "lock", "opaqueDig"]);
     let stats = case.jvm(["-Xss256k", "-XX:-RestrictReservedStack", "-XX:-PrintWarnings"]).check("Delayed");

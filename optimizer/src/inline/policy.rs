@@ -28,7 +28,7 @@ const FULL_SIZE_HEAT: f32 = 0.5;
 const MAX_BYTECODE_BYTES: u32 = 500;
 /// Below this heat little more than a trivial callee fits, so only short methods are parsed.
 const COLD_HEAT: f32 = 0.03;
-const MAX_COLD_BYTECODE_BYTES: u32 = 35;
+const MAX_SHORT_BYTECODE_BYTES: u32 = 35;
 
 /// The size up to which the function may grow, the root's own included. `Switches::inline_scale` multiplies it.
 const BUDGET: u32 = 1200;
@@ -46,6 +46,8 @@ const MAX_COMPILED_BYTES_GIVEN_ALLOCATION: i32 = 3 * MAX_COMPILED_BYTES;
 
 /// Every frame adds to each frame state inside it. The frames of forced methods do not count.
 const MAX_DEPTH: usize = 15;
+/// Short methods may go deeper. Otherwise a loop at that limit would call each accessor that its own code inlines.
+const MAX_DEPTH_OF_SHORT_METHOD: usize = 24;
 /// Here all frames count. Method handles nest many small forced methods.
 const MAX_FORCED_DEPTH: usize = 60;
 /// A method may be inlined into itself once, which halves the calls of a recursion.
@@ -130,13 +132,14 @@ fn check_unparsed(f: &Function, cx: &Context, candidate: &Candidate, id: MethodI
     if method.inlining == Inlining::Forced {
         return Ok(());
     }
-    if callers.iter().filter(|&&caller| cx.meta.method(caller).inlining != Inlining::Forced).count() > MAX_DEPTH {
+    let max_depth = if method.code_size <= MAX_SHORT_BYTECODE_BYTES { MAX_DEPTH_OF_SHORT_METHOD } else { MAX_DEPTH };
+    if callers.iter().filter(|&&caller| cx.meta.method(caller).inlining != Inlining::Forced).count() > max_depth {
         return Err(Verdict::TooDeep);
     }
     if callers.iter().filter(|&&caller| caller == id).count() > MAX_RECURSIVE_FRAMES {
         return Err(Verdict::Recursive);
     }
-    let max_bytes = if candidate.heat >= COLD_HEAT { MAX_BYTECODE_BYTES } else { MAX_COLD_BYTECODE_BYTES };
+    let max_bytes = if candidate.heat >= COLD_HEAT { MAX_BYTECODE_BYTES } else { MAX_SHORT_BYTECODE_BYTES };
     if method.code_size > max_bytes { Err(Verdict::TooLarge) } else { Ok(()) }
 }
 
