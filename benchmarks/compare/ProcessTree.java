@@ -113,7 +113,8 @@ final class ProcessTree {
         long ownKilobytes = 0;
         long mappedKilobytes = 0;
         for (ProcessHandle process : members) {
-            if (process.equals(jvm)) continue;
+            // A process that the JVM is just starting still shares its program, and its memory.
+            if (process.info().command().equals(jvm.info().command())) continue;
             String status = read(folder(process).resolve("status"));
             ownKilobytes += kilobytes(status, label) - kilobytes(status, "RssFile:");
             // They all map the same program and LLVM, which are in memory once.
