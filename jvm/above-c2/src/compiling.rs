@@ -15,6 +15,8 @@ use crate::{Offer, State, Takeover};
 /// chose the roots flatter them.
 const GOAL_SHARE: f64 = 0.9;
 const AIMED_SHARE: f64 = 0.96;
+/// Once that has been reached, only a fall to this share starts it again. A flat profile hovers about the goal.
+const RESUMING_SHARE: f64 = 0.86;
 /// The profile's long tail is compiled only to reach that goal. Methods that went back, or were passed over, put the
 /// goal out of reach if they hold this share. The tail is the roots with less than the second share.
 const MAX_BARRED_SHARE: f64 = 0.2;
@@ -55,14 +57,18 @@ impl Controller<'_> {
         naps::during(|| Coverage::new(&self.profile, &compiled))
     }
 
+    fn goal_share(&self) -> f64 {
+        if self.has_reached_goal { RESUMING_SHARE } else { GOAL_SHARE }
+    }
+
     pub fn is_covered(&self) -> bool {
-        self.coverage().share >= GOAL_SHARE
+        self.coverage().share >= self.goal_share()
     }
 
     pub fn is_worth_compiling(&self) -> bool {
         let coverage = self.coverage();
         let on_offer: f64 = self.candidates(&coverage).iter().map(|root| root.share).sum();
-        coverage.share < GOAL_SHARE && on_offer >= MIN_BATCH_SHARE
+        coverage.share < self.goal_share() && on_offer >= MIN_BATCH_SHARE
     }
 
     fn candidates(&self, coverage: &Coverage) -> Vec<Root> {

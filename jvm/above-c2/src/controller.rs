@@ -72,6 +72,8 @@ pub(crate) struct Controller<'a> {
     /// The sizes of the methods that the agent has found since the last rest.
     pub code_sizes: HashMap<Method, u32>,
     pub budget: Budget,
+    /// Whether the tier has found enough of the time covered, and has not compiled since.
+    pub has_reached_goal: bool,
 
     /// The latest samples, whatever code ran.
     pub profile: Samples,
@@ -107,6 +109,7 @@ pub fn run(jvm: &mut dyn Jvm, clock: &dyn Clock, policy: Policy) -> io::Result<I
         records: HashMap::new(),
         code_sizes: HashMap::new(),
         budget: Budget::default(),
+        has_reached_goal: false,
         profile: Samples::default(),
         recent: Samples::default(),
         summary: Summary::default(),
@@ -173,6 +176,7 @@ impl Controller<'_> {
         let is_gathering = self.put_off_at.is_some() || self.is_gathering;
         if self.profile.in_java() >= MIN_PROFILE_SAMPLES && (is_gathering || self.is_worth_compiling()) {
             self.report_working();
+            self.has_reached_goal = false;
             self.is_gathering = !self.gather_batch()?;
             if self.is_gathering {
                 return Ok(true);
@@ -181,6 +185,7 @@ impl Controller<'_> {
         self.put_off_at = None;
         let mut batch = self.in_states(&[State::OnTrial]);
         if batch.is_empty() {
+            self.has_reached_goal = self.is_covered();
             self.report_hindrance();
             return Ok(false);
         }
@@ -199,7 +204,7 @@ impl Controller<'_> {
 
     fn report_hindrance(&mut self) {
         let optimized = self.recent.running(&[CodeKind::C2, CodeKind::C2Loop, CodeKind::Lanner]);
-        let hindrance = if self.is_covered() {
+        let hindrance = if self.has_reached_goal {
             None
         } else if share(optimized, self.recent.outside_compilers()) < MIN_OPTIMIZED_SHARE {
             Some(Hindrance::NoOptimizedCode)

@@ -25,7 +25,8 @@ pub trait Jvm {
     fn count_calls(&mut self, methods: &[String]) -> io::Result<()>;
     /// Starts a series of readings, whose CPU times can be compared with each other.
     fn start_timing(&mut self);
-    /// Two readings can be compared unless code was switched or released between them.
+    /// A reading starts the counting, and a switch ends it. So two readings can be compared unless code was switched or
+    /// released between them.
     fn read_counters(&mut self) -> io::Result<CounterReading>;
     /// Returns the CPU time of all of the JVM's threads.
     fn cpu_time(&mut self) -> Duration;

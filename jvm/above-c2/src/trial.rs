@@ -8,7 +8,7 @@ use lanner_cache::Mark;
 use lanner_sampler::CodeKind;
 
 use crate::attempts::Attempt;
-use crate::controller::{Controller, MIN_BUSY_CPUS, Stop, TICK};
+use crate::controller::{Controller, MIN_BUSY_CPUS, SAMPLE_PERIOD_MS, Stop, TICK};
 use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, MIN_ROUNDS_TO_FAIL, Standing, Verdict};
 use crate::methods::Method;
 use crate::readings::{MIN_SAMPLES_TO_TELL, Trial};
@@ -111,6 +111,12 @@ impl Controller<'_> {
     }
 
     pub fn run_trial(&mut self, batch: &[usize], standing: Standing, max_rounds: usize) -> Result<Ending, Stop> {
+        let ending = self.run_rounds(batch, standing, max_rounds)?;
+        self.stop_counting()?;
+        Ok(ending)
+    }
+
+    fn run_rounds(&mut self, batch: &[usize], standing: Standing, max_rounds: usize) -> Result<Ending, Stop> {
         let accepted: Vec<usize> = self.accepted().into_iter().filter(|index| !batch.contains(index)).collect();
         let all = [&accepted, batch].concat();
         self.judged_batch_size = self.in_states(&[State::OnTrial]).len();
@@ -307,11 +313,14 @@ impl Controller<'_> {
     }
 
     fn await_allowance(&mut self) -> Result<(), Stop> {
+        if self.has_allowance() {
+            return Ok(());
+        }
+        self.stop_sampling()?;
         while !self.has_allowance() {
             self.pause(TICK)?;
-            self.collect_samples()?;
         }
-        Ok(())
+        Ok(self.jvm.start_sampling(SAMPLE_PERIOD_MS)?)
     }
 }
 

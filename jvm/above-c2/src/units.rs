@@ -209,6 +209,12 @@ impl Controller<'_> {
         }
     }
 
+    /// Counting can cost an application several percent, so it must not stay on between measurements.
+    pub fn stop_counting(&mut self) -> io::Result<()> {
+        // Any switch removes the counters, and the agent need not find their methods again for the next look.
+        self.run_only(&self.accepted())
+    }
+
     /// Returns each counted method's calls per second. This is brief, since counting some of them may be costly.
     pub fn call_rates(&mut self) -> io::Result<Vec<f64>> {
         let first = self.jvm.read_counters()?;

@@ -132,6 +132,7 @@ impl Controller<'_> {
         let first = self.jvm.read_counters()?;
         self.clock.sleep(LOOK);
         let turn = Turn::between(&first, &self.jvm.read_counters()?);
+        self.stop_counting()?;
         let samples = self.collect_samples()?;
         if is_counting {
             self.watch.looks.push_back((turn, samples.clone()));
@@ -158,6 +159,7 @@ impl Controller<'_> {
         self.jvm.count_calls(&names(&units.methods()))?;
         let mut sides = [Side::default(), Side { attempts: self.accepted(), ..Side::default() }];
         self.run_round(&mut sides, &units)?;
+        self.stop_counting()?;
         for (turns, side) in self.watch.spot_checks.iter_mut().zip(sides) {
             turns.extend(side.turns);
             turns.drain(..turns.len().saturating_sub(SPOT_CHECKS_COMPARED));
@@ -174,7 +176,7 @@ impl Controller<'_> {
         self.jvm.count_calls(&names(&self.watch.units.methods()))?;
         if self.call_rates()?.iter().sum::<f64>() > MAX_WATCHED_CALLS_PER_SECOND {
             self.watch.needs_audit = true;
-            self.jvm.count_calls(&[])?;
+            self.stop_counting()?;
             return Ok(false);
         }
         Ok(!self.watch.units.all.is_empty())

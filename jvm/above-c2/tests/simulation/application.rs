@@ -38,6 +38,7 @@ pub struct Application<'a> {
     pub wasted_shares: Vec<f64>,
     pub stuck_loop: Option<StuckLoop>,
     pub sample_period_seconds: Option<f64>,
+    pub is_counted: bool,
     pub calls: Vec<f64>,
     /// This includes the collector's time, but not the compilers'.
     pub cpu_seconds: f64,
@@ -62,6 +63,7 @@ impl<'a> Application<'a> {
             wasted_shares: vec![0.0; names.len()],
             stuck_loop: (scenario.shape == Shape::StuckLoop).then(StuckLoop::default),
             sample_period_seconds: None,
+            is_counted: false,
             calls: vec![0.0; names.len()],
             cpu_seconds: 0.0,
             compiler_cpu_seconds: 0.0,
@@ -149,6 +151,7 @@ impl<'a> Application<'a> {
             speed: (cost_without_lanner + self.scenario.collector_cost) / request_cost,
             lanner_share: cost_in_lanner / cost_in_java,
             is_sampled: self.sample_period_seconds.is_some(),
+            is_counted: self.is_counted,
         });
     }
 

@@ -114,6 +114,7 @@ impl<'a> SimulatedJvm<'a> {
     /// Readings must not be compared across a switch or a release, and this spoils any that are.
     fn reset_counters(&mut self) {
         self.application.calls.fill(0.0);
+        self.application.is_counted = false;
     }
 
     fn stuck_loop(&mut self) -> &mut StuckLoop {
@@ -138,6 +139,7 @@ impl Jvm for SimulatedJvm<'_> {
         self.application.sample_period_seconds = None;
         self.application.take_samples();
         self.counted.clear();
+        self.application.is_counted = false;
         Ok(())
     }
 
@@ -173,6 +175,7 @@ impl Jvm for SimulatedJvm<'_> {
 
     fn read_counters(&mut self) -> io::Result<CounterReading> {
         self.exchange()?;
+        self.application.is_counted = !self.counted.is_empty();
         Ok(CounterReading {
             cpu_time: Duration::from_secs_f64(self.application.cpu_seconds - self.timed_from_cpu_seconds),
             counts: self.counted.iter().map(|&method| self.application.calls[method] as u64).collect(),

@@ -15,6 +15,7 @@ pub struct Step {
     /// The share of the methods' time that was spent in Lanner's code.
     pub lanner_share: f64,
     pub is_sampled: bool,
+    pub is_counted: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -53,6 +54,10 @@ impl Outcome {
 
     pub fn sampled_share(&self, span: Range<f64>) -> f64 {
         self.mean(span, |step| f64::from(step.is_sampled), |step| step.seconds)
+    }
+
+    pub fn counted_share(&self, span: Range<f64>) -> f64 {
+        self.mean(span, |step| f64::from(step.is_counted), |step| step.seconds)
     }
 
     fn mean(&self, span: Range<f64>, value: fn(&Step) -> f64, weight: fn(&Step) -> f64) -> f64 {

@@ -2,7 +2,7 @@
 
 use lanner_above_c2::{Activity, Hindrance, State};
 
-use crate::scenario::{Method, START_AFTER, Scenario, equal_methods, random_methods};
+use crate::scenario::{Method, Phase, START_AFTER, Scenario, equal_methods, random_methods};
 
 #[test]
 fn sampling_waits_for_the_start() {
@@ -109,4 +109,38 @@ fn a_large_batch_runs_for_two_seconds_before_it_is_compared() {
     let on_c2_again = outcome.steps.iter().find(|step| step.start > outcome.first_run() && step.lanner_share == 0.0);
     let seconds = on_c2_again.unwrap().start - outcome.first_run();
     assert!((2.0..3.0).contains(&seconds), "{seconds}");
+}
+
+#[test]
+fn a_small_fall_of_the_covered_share_starts_no_more_compiling_and_a_large_one_does() {
+    let later_offers = |new_cost| {
+        let methods = [vec![Method { cost: 1.0, speed: 1.0 }], vec![Method { cost: 0.0, speed: 1.0 }; 4]].concat();
+        let mut later = methods.clone();
+        later[1..].fill(Method { cost: new_cost / 4.0, speed: 1.0 });
+        let later_phases = vec![Phase { from: 60.0, methods: later }];
+        let outcome = Scenario { methods, later_phases, noise: 0.01, end_at: 300.0, ..Scenario::default() }.run();
+        assert_eq!(outcome.states()[0], State::Kept);
+        outcome.offer_times.len() - 1
+    };
+    // These leave 88.5% and 77% of the time covered.
+    assert_eq!(later_offers(0.13), 0);
+    assert!(later_offers(0.3) >= 3);
+}
+
+#[test]
+fn calls_are_seldom_counted_while_the_next_batch_is_compiled() {
+    let methods = equal_methods(&[1.2; 200]);
+    let outcome = Scenario { methods, compile_seconds: 0.5, ..Scenario::default() }.run();
+    let first_verdict = outcome.verdict_times()[0];
+    let gathering = first_verdict..first_verdict + 20.0;
+    assert!(outcome.sampled_share(gathering.clone()) > 0.95);
+    assert!(outcome.counted_share(gathering.clone()) < 0.3, "{}", outcome.counted_share(gathering));
+}
+
+#[test]
+fn nothing_is_sampled_or_counted_while_a_half_waits_for_its_trial() {
+    let outcome = Scenario { methods: equal_methods(&[0.4; 16]), ..Scenario::default() }.run();
+    assert!(outcome.states().contains(&State::OnTrial), "{:?}", outcome.states());
+    assert!(outcome.sampled_share(30.0..120.0) < 0.15, "{}", outcome.sampled_share(30.0..120.0));
+    assert!(outcome.counted_share(30.0..120.0) < 0.15, "{}", outcome.counted_share(30.0..120.0));
 }
