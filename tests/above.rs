@@ -98,11 +98,13 @@ fn slow_code_goes_back() {
     let folder = scratch();
     let stats = folder.path().join("stats.json");
     let jvm = Running::start(&mut service().options(["--stress=slow", "--only=Service.dot"]).lanner_command(&stats));
-    // The first attempt only finds how much to slow it down.
-    wait_for_states(&stats, "Service.dot", &["given_back", "given_back|kept"]);
+    // The first attempts only find how much to slow it down.
+    let is_judged = |it: &Value| it["state"] == "kept" || it["reasons"].to_string().contains("its batch");
+    let judged = || attempts(&stats, "Service.dot").into_iter().find(|it| is_judged(it) && it["state"] != "on_trial");
+    wait_until("the slow code is judged", || judged().is_some());
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
-    let slowed = &attempts(&stats, "Service.dot")[1];
-    assert!(slowed["state"] == "given_back" && slowed["reasons"].to_string().contains("its batch"), "{slowed}");
+    let slowed = judged().unwrap();
+    assert_eq!(slowed["state"], "given_back", "{slowed}");
     assert_compiled(&Stats::read(&stats), "Service.dot");
 }
 
