@@ -104,7 +104,7 @@ fn slow_code_goes_back() {
     wait_until("the slow code is judged", || judged().is_some());
     jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
     let slowed = judged().unwrap();
-    assert_eq!(slowed["state"], "given_back", "{slowed}");
+    assert!(slowed["state"] == "given_back" && slowed["reasons"].to_string().contains("its batch"), "{slowed}");
     assert_compiled(&Stats::read(&stats), "Service.dot");
 }
 

@@ -129,12 +129,16 @@ impl Controller<'_> {
     pub fn look(&mut self) -> Result<Samples, Stop> {
         self.collect_samples()?;
         let is_counting = !self.accepted().is_empty() && self.count_watched_units()?;
-        let first = self.jvm.read_counters()?;
+        // A reading attaches the counters, so a look that counts nothing takes none.
+        let first = if is_counting { Some(self.jvm.read_counters()?) } else { None };
         self.clock.sleep(LOOK);
-        let turn = Turn::between(&first, &self.jvm.read_counters()?);
-        self.stop_counting()?;
+        let mut turn = None;
+        if let Some(first) = first {
+            turn = Some(Turn::between(&first, &self.jvm.read_counters()?));
+            self.stop_counting()?;
+        }
         let samples = self.collect_samples()?;
-        if is_counting {
+        if let Some(turn) = turn {
             self.watch.looks.push_back((turn, samples.clone()));
             if self.watch.looks.len() > LOOKS_COMPARED {
                 self.watch.looks.pop_front();

@@ -144,3 +144,13 @@ fn nothing_is_sampled_or_counted_while_a_half_waits_for_its_trial() {
     assert!(outcome.sampled_share(30.0..120.0) < 0.15, "{}", outcome.sampled_share(30.0..120.0));
     assert!(outcome.counted_share(30.0..120.0) < 0.15, "{}", outcome.counted_share(30.0..120.0));
 }
+
+#[test]
+fn a_look_counts_no_calls_if_no_code_is_kept() {
+    let methods = equal_methods(&[0.8]);
+    let outcome = Scenario { methods, ..Scenario::default() }.run();
+    assert_eq!(outcome.states(), [State::GivenBack]);
+    let after_verdict = outcome.verdict_times()[0] + 0.1..120.0;
+    assert!(outcome.sampled_share(after_verdict.clone()) > 0.1);
+    assert_eq!(outcome.counted_share(after_verdict), 0.0);
+}
