@@ -28,6 +28,8 @@ pub trait Jvm {
     /// A reading starts the counting, and a switch ends it. So two readings can be compared unless code was switched or
     /// released between them.
     fn read_counters(&mut self) -> io::Result<CounterReading>;
+    /// Counting slows the application, so it must not stay on between measurements. The methods stay chosen.
+    fn stop_counting(&mut self) -> io::Result<()>;
     /// Returns the CPU time of all of the JVM's threads.
     fn cpu_time(&mut self) -> Duration;
     /// Returns how much memory the machine and the container have free.

@@ -19,6 +19,8 @@ use crate::{Activity, Offer, State, Takeover};
 const SLOWDOWN: f64 = 1.2;
 /// A batch that leaves the application this much faster than it should is slowed further.
 const MAX_SPEED_OVER_GOAL: f64 = 1.06;
+/// A batch of this many methods is not measured a second time, since the application enters its code all the time.
+const MANY_METHODS: usize = 10;
 const MAX_OSR_ENTRIES: usize = 3;
 const SURVEY_PERIOD: Duration = Duration::from_millis(5);
 const SWITCHES_PER_SURVEY: u32 = 20;
@@ -98,6 +100,9 @@ impl Controller<'_> {
             self.run_only(&some)?;
             self.jvm.read_counters()?;
             self.clock.sleep(SURVEY_PERIOD / SWITCHES_PER_SURVEY);
+            if self.random.bool() {
+                self.jvm.stop_counting()?;
+            }
         }
         Ok(())
     }
@@ -115,7 +120,7 @@ impl Controller<'_> {
         let speed = self.speed_with(&fresh)?;
         // The code spins through a part of the clock's time. If it runs often, the whole application loses that part.
         let mut batch = self.compile_to_waste(fresh, 1.0 - goal / speed)?;
-        if self.speed_with(&batch)? > goal * MAX_SPEED_OVER_GOAL {
+        if batch.len() < MANY_METHODS && self.speed_with(&batch)? > goal * MAX_SPEED_OVER_GOAL {
             // It runs in long stretches, and only those are slowed. This is Amdahl's law, with a floor in case the
             // share is too small for the gain.
             let own_speed = share / (1.0 / speed - (1.0 - share)).max(share / speed / 2.0);

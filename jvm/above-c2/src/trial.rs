@@ -112,7 +112,7 @@ impl Controller<'_> {
 
     pub fn run_trial(&mut self, batch: &[usize], standing: Standing, max_rounds: usize) -> Result<Ending, Stop> {
         let ending = self.run_rounds(batch, standing, max_rounds)?;
-        self.stop_counting()?;
+        self.jvm.stop_counting()?;
         Ok(ending)
     }
 

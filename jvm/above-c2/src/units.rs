@@ -23,6 +23,10 @@ const MAX_UNITS: usize = 48;
 const CHEAP_CALLS_PER_SECOND: f64 = 400_000.0;
 /// Units up to this rate serve where the cheap ones hold too little of the time. Both sides pay the same for them.
 pub const MAX_CALLS_PER_SECOND: f64 = 5_000_000.0;
+/// At this rate, all units together cost about half a percent of a CPU.
+const CHEAP_CALLS_PER_SECOND_IN_ALL: f64 = 1_000_000.0;
+/// To get down to that rate, the fine units may lose this share of their weight.
+const MAX_LOST_WEIGHT: f64 = 0.15;
 const RATE_PROBE: Duration = Duration::from_millis(10);
 /// The units have this long to show that they are called.
 const MIN_PROBE: Duration = Duration::from_millis(400);
@@ -127,6 +131,34 @@ fn affordable(samples: &Samples, methods: &[Method], rates: &[f64]) -> Vec<Metho
     by_rate.into_iter().map(|(method, _)| method.clone()).collect()
 }
 
+/// Leaves out the units with the most calls for their weight, until all together are cheap to count. The next unit on
+/// the stack inherits a unit's weight. Returns the others, each with its calls.
+fn thin_out(samples: &Samples, units: Vec<Unit>, calls: &[u64], span: Duration) -> (Vec<Unit>, Vec<u64>) {
+    let calls: HashMap<Method, u64> = units.iter().map(|unit| unit.method.clone()).zip(calls.iter().copied()).collect();
+    let rate = |unit: &Unit| calls[&unit.method] as f64 / span.as_secs_f64();
+    let fine_weight = |units: &[Unit]| -> f64 {
+        units.iter().filter(|unit| rate(unit) >= FINE_CALLS_PER_SECOND).map(|unit| unit.weight).sum()
+    };
+    let min_fine_weight = (1.0 - MAX_LOST_WEIGHT) * fine_weight(&units);
+
+    let mut costliest_first = units.clone();
+    costliest_first.retain(|unit| rate(unit) >= CHEAP_CALLS_PER_SECOND_IN_ALL / MAX_UNITS as f64);
+    costliest_first.sort_by(|first, second| (rate(second) / second.weight).total_cmp(&(rate(first) / first.weight)));
+    let mut kept = units;
+    for costly in costliest_first {
+        if kept.iter().map(rate).sum::<f64>() <= CHEAP_CALLS_PER_SECOND_IN_ALL {
+            break;
+        }
+        let others = kept.iter().map(|unit| unit.method.clone()).filter(|method| *method != costly.method);
+        let others = weigh(samples, &others.collect::<Vec<_>>());
+        if fine_weight(&others) >= min_fine_weight {
+            kept = others;
+        }
+    }
+    let kept_calls = kept.iter().map(|unit| calls[&unit.method]).collect();
+    (kept, kept_calls)
+}
+
 /// Returns the heaviest unit with long calls, if the others have too little of the weight. A large root with long
 /// calls comes first, since only its next call runs the other code.
 fn pacer(units: &[Unit], calls: &[u64], span: Duration, large_roots: &[Method]) -> Option<Pacer> {
@@ -202,17 +234,19 @@ impl Controller<'_> {
                 self.await_load()?;
                 (first, span) = (self.jvm.read_counters()?, Duration::ZERO);
             } else if (called_weight >= 0.5 && !awaits_root) || span >= MAX_PROBE {
+                let (all, calls) = thin_out(&self.profile, units.all, &calls, span);
+                units.all = all;
+                self.jvm.count_calls(&names(&units.methods()))?;
+                tracing::debug!(
+                    "{} units have {:.0} calls a second",
+                    calls.len(),
+                    calls.iter().sum::<u64>() as f64 / span.as_secs_f64()
+                );
                 units.pacer = pacer(&units.all, &calls, span, &large_roots);
                 units.longest_call = longest_call(&units, &calls, span);
                 return Ok((called_weight > 0.0).then_some(units));
             }
         }
-    }
-
-    /// Counting can cost an application several percent, so it must not stay on between measurements.
-    pub fn stop_counting(&mut self) -> io::Result<()> {
-        // Any switch removes the counters, and the agent need not find their methods again for the next look.
-        self.run_only(&self.accepted())
     }
 
     /// Returns each counted method's calls per second. This is brief, since counting some of them may be costly.
@@ -263,6 +297,25 @@ mod tests {
         let chosen = |rates: [f64; 4]| names(&affordable(&samples, &methods, &rates));
         assert_eq!(chosen([0.0, 1e3, 1e6, 1e8]), ["main", "request"]);
         assert_eq!(chosen([0.0, 0.0, 1e6, 1e8]), ["main", "request", "kernel"]);
+    }
+
+    #[test]
+    fn the_units_together_are_cheap_unless_their_work_would_go_uncounted() {
+        let mut table = MethodTable::default();
+        let stacks = [(40, "alone thread"), (30, "query request main"), (20, "get request main"), (10, "request main")];
+        let samples = samples(&mut table, &stacks);
+        let units = weigh(&samples, &["alone", "query", "get", "request"].map(|name| table.get(name)));
+        let kept = |calls: &[u64]| {
+            let (units, calls) = thin_out(&samples, units.clone(), calls, SECOND);
+            let describe = |(unit, calls): (&Unit, u64)| format!("{} {} {calls}", unit.method.name(), unit.weight);
+            units.iter().zip(calls).map(describe).collect::<Vec<_>>()
+        };
+        assert_eq!(kept(&[300_000, 300_000, 300_000, 900]).len(), 4);
+        assert_eq!(
+            kept(&[350_000, 350_000, 350_000, 900]),
+            ["alone 0.4 350000", "query 0.3 350000", "request 0.3 900"]
+        );
+        assert_eq!(kept(&[2_000_000, 350_000, 350_000, 900]), ["request 0.6 900", "alone 0.4 2000000"]);
     }
 
     #[test]

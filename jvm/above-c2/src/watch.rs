@@ -135,7 +135,7 @@ impl Controller<'_> {
         let mut turn = None;
         if let Some(first) = first {
             turn = Some(Turn::between(&first, &self.jvm.read_counters()?));
-            self.stop_counting()?;
+            self.jvm.stop_counting()?;
         }
         let samples = self.collect_samples()?;
         if let Some(turn) = turn {
@@ -163,7 +163,7 @@ impl Controller<'_> {
         self.jvm.count_calls(&names(&units.methods()))?;
         let mut sides = [Side::default(), Side { attempts: self.accepted(), ..Side::default() }];
         self.run_round(&mut sides, &units)?;
-        self.stop_counting()?;
+        self.jvm.stop_counting()?;
         for (turns, side) in self.watch.spot_checks.iter_mut().zip(sides) {
             turns.extend(side.turns);
             turns.drain(..turns.len().saturating_sub(SPOT_CHECKS_COMPARED));
@@ -180,7 +180,7 @@ impl Controller<'_> {
         self.jvm.count_calls(&names(&self.watch.units.methods()))?;
         if self.call_rates()?.iter().sum::<f64>() > MAX_WATCHED_CALLS_PER_SECOND {
             self.watch.needs_audit = true;
-            self.stop_counting()?;
+            self.jvm.stop_counting()?;
             return Ok(false);
         }
         Ok(!self.watch.units.all.is_empty())

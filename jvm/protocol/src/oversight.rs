@@ -20,8 +20,9 @@ pub enum Order {
     Inspect(Vec<String>),
     /// Chooses the methods whose calls are counted.
     Count(Vec<String>),
-    /// The calls so far. Optimized code is counted from here until the next `Switch`, `Release` or `Rest`.
+    /// The calls so far. Optimized code is counted from here until `StopCounting`, `Switch`, `Release` or `Rest`.
     ReadCounts,
+    StopCounting,
     /// These compilations' code is to run, and C2's in place of all other.
     Switch(Vec<u32>),
     /// Keeps HotSpot's compilers from inlining a method that has been inspected, or lets them again.

@@ -182,6 +182,12 @@ impl Jvm for SimulatedJvm<'_> {
         })
     }
 
+    fn stop_counting(&mut self) -> io::Result<()> {
+        self.exchange()?;
+        self.application.is_counted = false;
+        Ok(())
+    }
+
     fn cpu_time(&mut self) -> Duration {
         self.application.run_until(self.clock.now());
         Duration::from_secs_f64(self.application.cpu_seconds + self.application.compiler_cpu_seconds)

@@ -94,6 +94,10 @@ impl Jvm for LiveJvm<'_> {
         }
     }
 
+    fn stop_counting(&mut self) -> io::Result<()> {
+        self.channel.link.command(Order::StopCounting)
+    }
+
     fn cpu_time(&mut self) -> Duration {
         process_cpu_time(self.channel.session.jvm_pid)
     }

@@ -35,6 +35,8 @@ final class TierOrderHandler extends OrderHandler {
             if (compilation != null) compilation.runOn(channel);
         } else if (order instanceof Wire.Order.Count count) {
             calls.choose(methods.findAll(count.value()));
+        } else if (order instanceof Wire.Order.StopCounting) {
+            Starter.stopCounting();
         } else if (order instanceof Wire.Order.BanInlining ban) {
             banInlining(methods.get(ban.method()), ban.isBanned());
         } else if (order instanceof Wire.Order.Evict evict) {
