@@ -24,6 +24,8 @@ pub struct Attempt {
     pub is_running: bool,
     /// Whether `--stress slow` has made its code waste time.
     pub is_slowed: bool,
+    /// Whether its code has run to show the callees that it leaves uncovered.
+    pub has_shown_callees: bool,
     pub made_at: Duration,
     /// The reason for its state follows this many reasons for trying it.
     fixed_reasons: usize,
@@ -52,6 +54,7 @@ impl Controller<'_> {
             inlined,
             is_running: false,
             is_slowed: false,
+            has_shown_callees: false,
             made_at: self.clock.now(),
             fixed_reasons,
         });

@@ -9,6 +9,7 @@ use lanner_driver::{Decline, naps};
 use crate::controller::{Controller, Stop, TICK};
 use crate::methods::{Method, names};
 use crate::roots::{C2Code, Coverage, Root};
+use crate::samples::Samples;
 use crate::{Offer, State, Takeover};
 
 /// Compiling starts while less of the time than this is covered. It goes on a little further, since the samples that
@@ -32,6 +33,8 @@ const SMALL_BATCH_SHARE: f64 = 0.3;
 const MAX_GATHERING_OF_SMALL_BATCH: Duration = Duration::from_secs(30);
 /// Gathering stops for a look at the accepted code this often.
 const MAX_TIME_UNWATCHED: Duration = Duration::from_secs(5);
+/// A batch runs this long to show the callees that it leaves uncovered.
+pub const CALLEE_SEARCH: Duration = Duration::from_secs(12);
 /// Less is inlined into a root that promises less than this share, or a flat profile would take minutes longer.
 const MAX_MINOR_SHARE: f64 = 0.01;
 /// A callee this small is likely to be inlined.
@@ -52,9 +55,13 @@ pub fn is_transient(decline: &Decline) -> bool {
 
 impl Controller<'_> {
     fn coverage(&self) -> Coverage {
+        self.coverage_of(&self.profile)
+    }
+
+    fn coverage_of(&self, samples: &Samples) -> Coverage {
         let compiled = self.with_code().into_iter().map(|index| &self.attempts[index]);
         let compiled = compiled.map(|attempt| (&attempt.method, &attempt.inlined)).collect();
-        naps::during(|| Coverage::new(&self.profile, &compiled))
+        naps::during(|| Coverage::new(samples, &compiled))
     }
 
     fn goal_share(&self) -> f64 {
@@ -115,6 +122,35 @@ impl Controller<'_> {
             return Ok(());
         }
         while self.clock.now() < deadline && self.has_budget() && self.compile_next()? {}
+        Ok(())
+    }
+
+    /// Whether the batch covers the goal by the profile, but not once it runs. What C2 inlines and Lanner calls is a
+    /// root only in the samples with the batch.
+    pub fn has_hidden_callees(&self, batch: &[usize], with_batch: &Samples) -> bool {
+        batch.iter().all(|&index| !self.attempts[index].has_shown_callees)
+            && self.is_covered()
+            && self.coverage_of(with_batch).share < GOAL_SHARE
+    }
+
+    /// Runs the batch for a while, and compiles the roots that show only then.
+    pub fn compile_hidden_callees(&mut self, batch: &[usize], with_batch: Samples) -> Result<(), Stop> {
+        self.collect_samples()?;
+        self.profile = with_batch;
+        self.breaking_in = batch.to_vec();
+        let end = self.clock.now() + CALLEE_SEARCH;
+        while self.clock.now() < end {
+            if !(self.has_budget() && self.compile_next()?) {
+                self.pause(TICK / 4)?;
+            }
+            self.take_samples()?;
+        }
+        self.breaking_in.clear();
+        for &index in batch {
+            self.attempts[index].has_shown_callees = true;
+        }
+        self.run_accepted()?;
+        self.take_samples()?;
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use lanner_cache::Mark;
 use lanner_sampler::CodeKind;
 
 use crate::attempts::Attempt;
+use crate::compiling::CALLEE_SEARCH;
 use crate::controller::{Controller, MIN_BUSY_CPUS, SAMPLE_PERIOD_MS, Stop, TICK};
 use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, MIN_ROUNDS_TO_FAIL, Standing, Verdict};
 use crate::methods::Method;
@@ -73,11 +74,7 @@ impl Controller<'_> {
                     return Ok(self.reject(&worse_half, &reason)?);
                 }
                 Ending::Abandoned => return Ok(self.reject(&worse_half, &reason)?),
-                Ending::PutOff(trial, _) => {
-                    self.note_speed_without_batch(&trial);
-                    self.put_off_at = Some(self.clock.now());
-                    return Ok(());
-                }
+                Ending::PutOff(trial, evidence) => return self.put_off(&batch, &trial, evidence),
             };
             self.uncounted_trials = 0;
             let method_speeds = trial.method_speeds(evidence.over_c2);
@@ -108,6 +105,17 @@ impl Controller<'_> {
         batch.extend(worse_half);
         self.reject(&batch, &reason)?;
         Ok(self.run_accepted()?)
+    }
+
+    fn put_off(&mut self, batch: &[usize], trial: &Trial, evidence: Evidence) -> Result<(), Stop> {
+        self.note_speed_without_batch(trial);
+        let with_batch = &trial.with_batch().samples;
+        if self.has_hidden_callees(batch, with_batch) {
+            self.charge_loss(evidence.over_c2, CALLEE_SEARCH);
+            return self.compile_hidden_callees(batch, with_batch.clone());
+        }
+        self.put_off_at = Some(self.clock.now());
+        Ok(())
     }
 
     pub fn run_trial(&mut self, batch: &[usize], standing: Standing, max_rounds: usize) -> Result<Ending, Stop> {
@@ -159,7 +167,7 @@ impl Controller<'_> {
                 let verdict = judge::verdict(evidence, standing).or(is_cut_short);
                 let is_put_off = standing == Standing::New
                     && judge::is_better_judged_with_more(evidence, verdict)
-                    && self.is_more_code_coming(batch);
+                    && (self.is_more_code_coming(batch) || self.has_hidden_callees(batch, &trial.with_batch().samples));
                 if is_put_off || verdict.is_some() {
                     tracing::info!(
                         "{} methods with {:.0}% of the time: {}, {evidence:.3?}",

@@ -19,6 +19,8 @@ const DRIFT_PERIODS: f64 = 150.0;
 const C1_SPEED: f64 = 0.4;
 /// A method that the stuck loop calls is this much slower than one that it has inlined.
 const CALL_OVERHEAD: f64 = 1.05;
+/// A helper is this much slower if Lanner's code calls it in C2's.
+const MIXED_CODE_OVERHEAD: f64 = 1.3;
 const WARMING_COMPILER_CPUS: f64 = 0.7;
 
 pub struct Application<'a> {
@@ -125,6 +127,9 @@ impl<'a> Application<'a> {
             if self.stuck_loop.is_some() && !self.is_inlined(position) {
                 cost *= CALL_OVERHEAD;
             }
+            if !is_lanner && self.caller_of_helper(position).is_some() && !self.is_inlined(position) {
+                cost *= MIXED_CODE_OVERHEAD;
+            }
             costs.push(cost);
             cost_without_lanner += hotspot_cost;
             if is_lanner {
@@ -171,7 +176,14 @@ impl<'a> Application<'a> {
         }
     }
 
+    fn caller_of_helper(&self, method: usize) -> Option<usize> {
+        self.scenario.helpers.contains(&method).then(|| method - self.scenario.helpers.start)
+    }
+
     fn is_inlined(&self, method: usize) -> bool {
+        if let Some(caller) = self.caller_of_helper(method) {
+            return !self.is_switched_to_lanner[caller];
+        }
         match &self.stuck_loop {
             Some(stuck_loop) => method != self.main() && stuck_loop.inlines(method),
             None => method < self.request() && self.now.as_secs_f64() >= self.scenario.inlined_from,
@@ -220,7 +232,10 @@ impl<'a> Application<'a> {
         if self.stuck_loop.is_some() {
             return vec![frame(method), frame(self.main())];
         }
-        vec![frame(method), frame(self.request()), frame(self.main())]
+        let mut frames = vec![frame(method)];
+        frames.extend(self.caller_of_helper(method).map(frame));
+        frames.extend([frame(self.request()), frame(self.main())]);
+        frames
     }
 
     pub fn take_samples(&mut self) -> Profile {

@@ -62,6 +62,8 @@ pub struct Scenario {
     pub seed: u64,
     pub shape: Shape,
     pub methods: Vec<Method>,
+    /// Each of these is a callee of one of the first methods. C2's code inlines it, and Lanner's calls it.
+    pub helpers: Range<usize>,
     pub later_phases: Vec<Phase>,
     /// The collector's time for each request, in milliseconds.
     pub collector_cost: f64,
@@ -90,6 +92,7 @@ impl Default for Scenario {
             seed: 0,
             shape: Shape::Requests,
             methods: equal_methods(&[1.5]),
+            helpers: 0..0,
             later_phases: Vec::new(),
             collector_cost: 0.1,
             busy_cpus: Box::new(|_| 1.0),

@@ -171,6 +171,18 @@ fn a_part_of_a_flat_profile_that_loses_a_little_is_judged_with_the_rest() {
 }
 
 #[test]
+fn a_batch_that_loses_a_little_is_judged_with_the_callees_that_only_it_calls() {
+    for seed in 0..5 {
+        let methods =
+            [vec![Method { cost: 0.04, speed: 1.02 }; 20], vec![Method { cost: 0.01, speed: 1.1 }; 20]].concat();
+        let scenario = Scenario { seed, methods, helpers: 20..40, noise: 0.02, ..Scenario::default() };
+        let outcome = Scenario { compile_seconds: 0.02, ..scenario }.run();
+        assert!(outcome.lanner_share(110.0..120.0) > 0.85, "seed {seed}: {}", outcome.lanner_share(110.0..120.0));
+        assert!(outcome.speed(10.0..120.0) > 1.0, "seed {seed}: {}", outcome.speed(10.0..120.0));
+    }
+}
+
+#[test]
 fn one_slow_method_does_not_take_the_top_of_a_flat_profile_back_with_it() {
     for seed in 0..5 {
         let mut methods = vec![Method { cost: 0.004, speed: 1.1 }; 120];
