@@ -260,6 +260,10 @@ impl Controller<'_> {
         self.run_accepted()?;
         // The last of these are still from C2's code for the batch.
         self.take_samples()?;
+        if standing == Standing::New && self.has_hidden_callees(batch, &trial.with_batch().samples) {
+            // The earlier samples would hide them for half a minute.
+            self.profile = trial.with_batch().samples.clone();
+        }
         self.note_verified(&trial.units, trial.with_batch(), evidence.over_c2, standing == Standing::Accepted);
         Ok(())
     }

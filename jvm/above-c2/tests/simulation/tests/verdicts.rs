@@ -183,6 +183,20 @@ fn a_batch_that_loses_a_little_is_judged_with_the_callees_that_only_it_calls() {
 }
 
 #[test]
+fn the_callees_that_only_kept_code_calls_are_soon_compiled() {
+    for seed in 0..5 {
+        let methods =
+            [vec![Method { cost: 0.04, speed: 1.3 }; 20], vec![Method { cost: 0.0075, speed: 1.1 }; 20]].concat();
+        let scenario = Scenario { seed, methods, helpers: 20..40, noise: 0.02, ..Scenario::default() };
+        let outcome = Scenario { compile_seconds: 0.4, ..scenario }.run();
+        // The first two trials keep the callers.
+        let kept_at = outcome.verdict_times()[1];
+        let next_offer = outcome.offer_times.iter().find(|&&time| time > kept_at).unwrap();
+        assert!(next_offer - kept_at < 2.0, "seed {seed}: {kept_at}, {next_offer}");
+    }
+}
+
+#[test]
 fn one_slow_method_does_not_take_the_top_of_a_flat_profile_back_with_it() {
     for seed in 0..5 {
         let mut methods = vec![Method { cost: 0.004, speed: 1.1 }; 120];
