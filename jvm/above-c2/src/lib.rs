@@ -3,6 +3,7 @@
 //!
 //! It knows the JVM and the time only through [`Jvm`] and [`Clock`], so its tests run it on simulated ones.
 
+mod allowance;
 mod attempts;
 mod clock;
 mod compiling;

@@ -9,7 +9,7 @@ use lanner_sampler::CodeKind;
 
 use crate::attempts::Attempt;
 use crate::compiling::CALLEE_SEARCH;
-use crate::controller::{Controller, MIN_BUSY_CPUS, SAMPLE_PERIOD_MS, Stop, TICK};
+use crate::controller::{Controller, MIN_BUSY_CPUS, Stop, TICK};
 use crate::judge::{self, Evidence, MAX_ROUNDS, MIN_ROUNDS, MIN_ROUNDS_TO_FAIL, Standing, Verdict};
 use crate::methods::Method;
 use crate::readings::{MIN_SAMPLES_TO_TELL, Trial};
@@ -33,9 +33,9 @@ const MIN_SPLIT_SHARE: f64 = 0.04;
 const MIN_METHODS_COMING: usize = 8;
 /// The work may just have changed, so a batch gets this many trials that count nothing.
 const MAX_UNCOUNTED_TRIALS: u32 = 3;
-/// Slow code on trial may cost the application this share of its time, and this much at once.
-const ALLOWED_LOSS: f64 = 0.01;
-const SAVED_LOSS: Duration = Duration::from_millis(1200);
+/// If a batch of this many methods loses, and so does its better half, the next batch is likely to lose too. It waits.
+const MIN_METHODS_OF_GENERAL_LOSS: usize = 8;
+const PAUSE_AFTER_GENERAL_LOSS: Duration = Duration::from_secs(120);
 /// Beyond this standard error, a method's own figure says nothing.
 const MAX_METHOD_ERROR: f64 = 0.2;
 /// A root with this share has samples in every round, unless it no longer runs.
@@ -58,6 +58,7 @@ impl Controller<'_> {
         let mut worse_half = Vec::new();
         let mut reason = String::new();
         let whole_batch = batch.clone();
+        let mut verdicts = Vec::new();
         for _ in 0..=MAX_SPLITS {
             let (trial, evidence, verdict) = match self.run_trial(&batch, standing, MAX_ROUNDS)? {
                 Ending::Judged(trial, evidence, verdict) => (trial, evidence, verdict),
@@ -77,6 +78,7 @@ impl Controller<'_> {
                 Ending::PutOff(trial, evidence) => return self.put_off(&batch, &trial, evidence),
             };
             self.uncounted_trials = 0;
+            verdicts.push(verdict);
             let method_speeds = trial.method_speeds(evidence.over_c2);
             self.note_method_speeds(&batch, &method_speeds);
             let is_level_half = standing == Standing::Suspect && verdict == Verdict::Unproven;
@@ -104,6 +106,11 @@ impl Controller<'_> {
         }
         batch.extend(worse_half);
         self.reject(&batch, &reason)?;
+        let is_general_loss =
+            verdicts.starts_with(&[Verdict::Slower; 2]) && !verdicts.contains(&Verdict::AtLeastAsFast);
+        if is_general_loss && whole_batch.len() >= MIN_METHODS_OF_GENERAL_LOSS {
+            self.use_up_allowance(PAUSE_AFTER_GENERAL_LOSS);
+        }
         Ok(self.run_accepted()?)
     }
 
@@ -312,27 +319,6 @@ impl Controller<'_> {
         let half = self.share_of(batch) / 2.0;
         let length = (1..batch.len()).take_while(|&length| self.share_of(&batch[..length]) <= half).last();
         batch.split_off(length.unwrap_or(1))
-    }
-
-    fn charge_loss(&mut self, speed: Speed, exposure: Duration) {
-        let lost = exposure.mul_f64((1.0 - speed.ratio()).max(0.0));
-        self.loss_repaid_at = self.loss_repaid_at.max(self.clock.now()) + lost.div_f64(ALLOWED_LOSS);
-    }
-
-    /// Whether earlier losses leave room for another trial.
-    pub fn has_allowance(&self) -> bool {
-        self.loss_repaid_at <= self.clock.now() + SAVED_LOSS.div_f64(ALLOWED_LOSS)
-    }
-
-    fn await_allowance(&mut self) -> Result<(), Stop> {
-        if self.has_allowance() {
-            return Ok(());
-        }
-        self.stop_sampling()?;
-        while !self.has_allowance() {
-            self.pause(TICK)?;
-        }
-        Ok(self.jvm.start_sampling(SAMPLE_PERIOD_MS)?)
     }
 }
 
