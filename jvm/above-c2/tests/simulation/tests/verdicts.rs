@@ -170,13 +170,17 @@ fn a_part_of_a_flat_profile_that_loses_a_little_is_judged_with_the_rest() {
     }
 }
 
+/// Returns 20 callers of this speed, each with a helper of this cost.
+fn callers_with_helpers(caller_speed: f64, helper_cost: f64) -> Scenario {
+    let callers = [Method { cost: 0.04, speed: caller_speed }; 20];
+    let helpers = [Method { cost: helper_cost, speed: 1.1 }; 20];
+    Scenario { methods: [callers, helpers].concat(), helpers: 20..40, noise: 0.02, ..Scenario::default() }
+}
+
 #[test]
 fn a_batch_that_loses_a_little_is_judged_with_the_callees_that_only_it_calls() {
     for seed in 0..5 {
-        let methods =
-            [vec![Method { cost: 0.04, speed: 1.02 }; 20], vec![Method { cost: 0.01, speed: 1.1 }; 20]].concat();
-        let scenario = Scenario { seed, methods, helpers: 20..40, noise: 0.02, ..Scenario::default() };
-        let outcome = Scenario { compile_seconds: 0.02, ..scenario }.run();
+        let outcome = Scenario { seed, compile_seconds: 0.02, ..callers_with_helpers(1.02, 0.01) }.run();
         assert!(outcome.lanner_share(110.0..120.0) > 0.85, "seed {seed}: {}", outcome.lanner_share(110.0..120.0));
         assert!(outcome.speed(10.0..120.0) > 1.0, "seed {seed}: {}", outcome.speed(10.0..120.0));
     }
@@ -185,10 +189,7 @@ fn a_batch_that_loses_a_little_is_judged_with_the_callees_that_only_it_calls() {
 #[test]
 fn the_callees_that_only_kept_code_calls_are_soon_compiled() {
     for seed in 0..5 {
-        let methods =
-            [vec![Method { cost: 0.04, speed: 1.3 }; 20], vec![Method { cost: 0.0075, speed: 1.1 }; 20]].concat();
-        let scenario = Scenario { seed, methods, helpers: 20..40, noise: 0.02, ..Scenario::default() };
-        let outcome = Scenario { compile_seconds: 0.4, ..scenario }.run();
+        let outcome = Scenario { seed, compile_seconds: 0.4, ..callers_with_helpers(1.3, 0.0075) }.run();
         // The first two trials keep the callers.
         let kept_at = outcome.verdict_times()[1];
         let next_offer = outcome.offer_times.iter().find(|&&time| time > kept_at).unwrap();
