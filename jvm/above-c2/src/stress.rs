@@ -19,6 +19,7 @@ use crate::{Activity, Offer, State, Takeover};
 const SLOWDOWN: f64 = 1.2;
 /// A batch that leaves the application this much faster than it should is slowed further.
 const MAX_SPEED_OVER_GOAL: f64 = 1.06;
+const MAX_CORRECTIONS: usize = 3;
 /// A batch of this many methods is not measured a second time, since the application enters its code all the time.
 const MANY_METHODS: usize = 10;
 const MAX_OSR_ENTRIES: usize = 3;
@@ -117,14 +118,20 @@ impl Controller<'_> {
         }
         let share = self.share_of(&fresh).min(1.0);
         let goal = 1.0 / (1.0 + (SLOWDOWN - 1.0) * share);
-        let speed = self.speed_with(&fresh)?;
         // The code spins through a part of the clock's time. If it runs often, the whole application loses that part.
-        let mut batch = self.compile_to_waste(fresh, 1.0 - goal / speed)?;
-        if batch.len() < MANY_METHODS && self.speed_with(&batch)? > goal * MAX_SPEED_OVER_GOAL {
-            // It runs in long stretches, and only those are slowed. This is Amdahl's law, with a floor in case the
-            // share is too small for the gain.
+        let mut working_share = (goal / self.speed_with(&fresh)?).min(1.0);
+        let mut batch = self.compile_to_waste(fresh, 1.0 - working_share)?;
+        let corrections = if batch.len() < MANY_METHODS { MAX_CORRECTIONS } else { 0 };
+        for _ in 0..corrections {
+            let speed = self.speed_with(&batch)?;
+            if speed <= goal * MAX_SPEED_OVER_GOAL {
+                break;
+            }
+            // The last measurement was too low, or the code runs in long stretches, and only those are slowed. This is
+            // Amdahl's law, with a floor in case the share is too small for the gain.
             let own_speed = share / (1.0 / speed - (1.0 - share)).max(share / speed / 2.0);
-            batch = self.compile_to_waste(batch, 1.0 - 1.0 / (SLOWDOWN * own_speed))?;
+            working_share /= SLOWDOWN * own_speed;
+            batch = self.compile_to_waste(batch, 1.0 - working_share)?;
         }
         slowed.extend(batch);
         slowed.retain(|&index| self.has_code(index));

@@ -3,7 +3,7 @@
 use lanner_above_c2::{Hindrance, State};
 use lanner_cache::Mark;
 
-use crate::scenario::{Method, START_AFTER, Scenario, Shape, equal_methods, random_methods, times_as_costly};
+use crate::scenario::{Method, Phase, START_AFTER, Scenario, Shape, equal_methods, random_methods, times_as_costly};
 
 fn assert_kept_and_reported_truly(request_cost: f64) {
     let mut misses = Vec::new();
@@ -73,6 +73,15 @@ fn stress_slow_costs_the_application_only_what_a_slower_batch_would() {
     // That batch has about 60% of the time.
     assert!((0.86..0.92).contains(&whole_batch.speed), "{}", whole_batch.speed);
     assert!(outcome.speed(90.0..120.0) > 0.97, "{}", outcome.speed(90.0..120.0));
+}
+
+#[test]
+fn stress_slow_corrects_a_first_measurement_that_was_too_low() {
+    let later_phases = vec![Phase { from: START_AFTER + 5.0, methods: equal_methods(&[2.0]) }];
+    let outcome = Scenario { later_phases, noise: 0.01, has_stress_slow: true, ..Scenario::default() }.run();
+    let last = outcome.takeovers.last().unwrap();
+    assert!(last.state == State::GivenBack && last.reasons[0].contains("its batch"), "{:?}", outcome.takeovers);
+    assert!(outcome.takeovers.iter().all(|it| it.state != State::Kept), "{:?}", outcome.takeovers);
 }
 
 #[test]
