@@ -43,6 +43,13 @@ pub fn start(program: &Program) -> Running {
     start_command(lanner_run().arg(jdk_tool("java")).args(program.java_arguments()))
 }
 
+/// Lanner begins once the program has had time to fill its heap, or to warm up.
+pub fn start_late(program: &Program) -> Running {
+    let mut command = lanner();
+    command.args(["run", "--tier=above-c2", "--start-after=2", "--cpu-budget=100"]);
+    start_command(command.arg(jdk_tool("java")).args(program.java_arguments()))
+}
+
 pub fn start_command(command: &mut Command) -> Running {
     let mut jvm = Running::start(command);
     jvm.wait_for("ready");

@@ -6,13 +6,6 @@ use std::io::Write;
 use crate::common::*;
 use crate::host::*;
 
-/// Lanner begins once the program has had time to fill its heap.
-fn start_late(program: &Program) -> Running {
-    let mut command = lanner();
-    command.args(["run", "--tier=above-c2", "--start-after=2", "--cpu-budget=100"]);
-    start_command(command.arg(jdk_tool("java")).args(program.java_arguments()))
-}
-
 #[test]
 fn it_waits_out_a_full_heap_before_its_start_and_during_its_work() {
     let mut jvm = start_late(&program("Blip").jvm(["-Xmx32m", "-XX:+UseSerialGC"]).args(["700", "20"]));

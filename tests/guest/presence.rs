@@ -69,6 +69,32 @@ fn virtual_threads_are_reported_to_jvmti_only_for_another_agent() {
 }
 
 #[test]
+fn c2_s_code_for_the_jdk_s_methods_outlasts_the_agent_s_start() {
+    let folder = scratch();
+    let log_file = folder.path().join("log");
+    let log_option = format!("-Xlog:deoptimization=debug,jit+compilation=debug:file={}", log_file.display());
+    let program = program("OneKindOfKey").jvm(["-Xbatch", "-XX:CompileCommand=dontinline,*::computeIfAbsent"]);
+    let jvm = start_late(&program.jvm([log_option]));
+    await_takeover(&jvm);
+    let log = fs::read_to_string(log_file).unwrap();
+    jvm.finish().assert_success().assert_silent().assert_prints(READY_AND_DONE);
+    let lines: Vec<&str> = log.lines().filter(|line| line.contains("computeIfAbsent")).collect();
+    assert!(lines.iter().any(|line| line.contains(" 4 ")), "C2 has not compiled it: {lines:#?}");
+    assert!(!lines.iter().any(|line| line.contains("trap_bci")), "{lines:#?}");
+}
+
+#[test]
+fn the_agent_is_not_interpreted_beside_another_since_virtual_threads_would_start_slowly() {
+    let folder = scratch();
+    let other_agent = format!("-javaagent:{}", jar(folder.path(), "Yields", "Premain-Class: Yields").display());
+    let jvm = start(&program("Work").jvm([other_agent]));
+    await_takeover(&jvm);
+    let compiled = run(command(jdk_tool("jcmd")).args([&jvm.pid().to_string(), "Compiler.codelist"]));
+    assert!(compiled.assert_success().stdout.contains(" lanner.agent."));
+    jvm.finish().assert_success().assert_silent().assert_prints(READY_AND_DONE);
+}
+
+#[test]
 fn a_full_temp_folder_and_a_limit_on_file_sizes_do_no_harm() {
     let folder = scratch();
     // The agent's files are larger than the limit, and so must be there already.

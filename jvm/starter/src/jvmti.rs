@@ -1,4 +1,4 @@
-//! The few functions of JVMTI that the starter calls. It asks for no capability, and for no event but the VM's start.
+//! The few functions of JVMTI that the starter calls. Its events are the VM's start and the calls of its own thread.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::{null, null_mut};
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jni::objects::{JObject, JString};
-use jni::sys::{JNI_OK, jint, jlong, jobject};
+use jni::sys::{JNI_OK, jint, jlong, jmethodID, jobject};
 use jni::{JNIEnv, JavaVM};
 
 use crate::vm::Vm;
@@ -15,9 +15,12 @@ use crate::vm::Vm;
 const VERSION_9: jint = 0x3009_0000;
 const ENABLE: jint = 1;
 const EVENT_VM_INIT: jint = 50;
+const EVENT_METHOD_ENTRY: jint = 65;
+const CAN_GENERATE_METHOD_ENTRY_EVENTS: u128 = 1 << 24;
 const NORMAL_PRIORITY: jint = 5;
 
 pub type VmInit = extern "system" fn(*mut c_void, JNIEnv, jobject);
+pub type MethodEntry = extern "system" fn(*mut c_void, JNIEnv, JObject, jmethodID);
 pub type ThreadBody = extern "system" fn(*mut c_void, JNIEnv, *mut c_void);
 
 /// The address of the environment, which any thread of the JVM may use.
@@ -62,12 +65,31 @@ impl Jvmti {
         }
     }
 
-    pub fn call_at_vm_init(self, callback: VmInit) -> Result<()> {
-        // SAFETY: the types are the specification's. This event's callback is the first of the table, which may be
-        // cut short.
+    /// `on_call` is for the threads that are named to `report_calls`.
+    pub fn listen(self, on_vm_init: VmInit, on_call: MethodEntry) -> Result<()> {
+        let mut callbacks = [0; (EVENT_METHOD_ENTRY - EVENT_VM_INIT + 1) as usize];
+        callbacks[0] = on_vm_init as usize;
+        callbacks[(EVENT_METHOD_ENTRY - EVENT_VM_INIT) as usize] = on_call as usize;
+        // SAFETY: the types are the specification's. The table has a callback for each event from the VM's start on,
+        // and may be cut short.
         unsafe {
-            call!(self, SetEventCallbacks = 122, &callback => *const VmInit, size_of::<VmInit>() as jint => jint)?;
+            call!(self, SetEventCallbacks = 122, callbacks.as_ptr() => *const usize,
+                size_of_val(&callbacks) as jint => jint)?;
             call!(self, SetEventNotificationMode = 2, ENABLE => jint, EVENT_VM_INIT => jint, null_mut() => jobject)
+        }
+    }
+
+    /// Only `Agent_OnLoad` can do this, since the interpreter must be made with a check in each call.
+    pub fn allow_reports_of_calls(self) -> Result<()> {
+        // SAFETY: the types are the specification's, and the capabilities are 128 bits.
+        unsafe { call!(self, AddCapabilities = 142, &CAN_GENERATE_METHOD_ENTRY_EVENTS => *const u128) }
+    }
+
+    pub fn report_calls(self, thread: &JObject, is_on: bool) -> Result<()> {
+        // SAFETY: the types are the specification's, and the VM checks that the object is a thread.
+        unsafe {
+            call!(self, SetEventNotificationMode = 2, is_on.into() => jint, EVENT_METHOD_ENTRY => jint,
+                thread.as_raw() => jobject)
         }
     }
 
@@ -77,6 +99,15 @@ impl Jvmti {
         unsafe {
             call!(self, RunAgentThread = 12, thread.as_raw() => jobject, body => ThreadBody, null() => *const c_void,
                 NORMAL_PRIORITY => jint)
+        }
+    }
+
+    pub fn current_thread<'local>(self, _frame: &JNIEnv<'local>) -> Result<JObject<'local>> {
+        let mut thread = null_mut();
+        // SAFETY: the types are the specification's, and on success the VM has made a local reference.
+        unsafe {
+            call!(self, GetCurrentThread = 18, &mut thread => *mut jobject)?;
+            Ok(JObject::from_raw(thread))
         }
     }
 

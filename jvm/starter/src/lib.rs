@@ -5,6 +5,7 @@
 
 mod compiler;
 mod heap;
+mod interpreted;
 mod jvmti;
 mod loader;
 mod natives;
@@ -79,7 +80,10 @@ fn load(java_vm: &JavaVM, options: Options) -> Result<()> {
     let vm = Vm::of(java_vm)?;
     let jvmti = vm.check(&options).and_then(|()| {
         let jvmti = Jvmti::at_load(java_vm, &vm)?;
-        jvmti.call_at_vm_init(on_vm_init)?;
+        jvmti.listen(on_vm_init, interpreted::on_call)?;
+        if !options.replaces_c2 {
+            jvmti.allow_reports_of_calls()?;
+        }
         Ok(jvmti)
     });
     // SAFETY: the JVM has one thread, and has made nothing yet that depends on these flags.

@@ -13,7 +13,7 @@ use lanner_sampler::Sampler;
 
 use crate::pipe::Pipe;
 use crate::room::{self, Need};
-use crate::{compiler, loader, starter, switch, without_panic};
+use crate::{compiler, interpreted, loader, starter, switch, without_panic};
 
 /// A pipe holds no more than this.
 const MAX_READ_BYTES: usize = 64 << 10;
@@ -29,6 +29,7 @@ pub fn register(env: &mut JNIEnv, class: &JClass) -> Result<()> {
         method("awaitRoom", "()V", await_room as _),
         method("isContainerShort", "()Z", is_container_short as _),
         method("awaitRoomToStart", "()V", await_room_to_start as _),
+        method("stopInterpretingOnceSet", "(J)V", stop_interpreting_once_set as _),
         method("export", "(Ljava/lang/Module;Ljava/lang/String;Ljava/lang/Module;)V", export as _),
         method("loadedClasses", "()[Ljava/lang/Class;", loaded_classes as _),
         method("vmOffset", "(Ljava/lang/String;)J", vm_offset as _),
@@ -113,6 +114,11 @@ extern "system" fn is_container_short(env: JNIEnv, _: JClass) -> jboolean {
 
 extern "system" fn await_room_to_start(env: JNIEnv, _: JClass) {
     throwing(env, |env| room::wait_for(env, Need::ToStart));
+}
+
+extern "system" fn stop_interpreting_once_set(_: JNIEnv, _: JClass, flag: jlong) {
+    // SAFETY: the agent passes the address of one of the VM's static booleans.
+    unsafe { interpreted::end_once_set(flag as usize) }
 }
 
 extern "system" fn export(env: JNIEnv, _: JClass, from: JObject, package: JString, to: JObject) {

@@ -9,7 +9,7 @@ use jni::objects::JObject;
 use lanner_conditions::TIER_THREAD;
 
 use crate::room::{self, Need};
-use crate::{loader, starter, step_aside};
+use crate::{interpreted, loader, starter, step_aside};
 
 /// Cached code costs little, so it may come after this part of the initial delay.
 const PRELOAD_DELAY_DIVISOR: u32 = 4;
@@ -35,25 +35,29 @@ extern "system" fn body(_jvmti: *mut c_void, mut env: JNIEnv, _argument: *mut c_
 
 fn run(env: &mut JNIEnv) -> Result<()> {
     let options = &starter().options;
-    if !options.forces_takeover {
-        await_age(options.start_after / PRELOAD_DELAY_DIVISOR)?;
-        if !options.may_find_cached_code(&starter().vm.application()) {
-            await_age(options.start_after)?;
-        }
-        start_when_there_is_room(env)?;
+    if options.forces_takeover {
+        return loader::run_tier(env);
     }
-    loader::run_tier(env)
+    await_age(options.start_after / PRELOAD_DELAY_DIVISOR)?;
+    if !options.may_find_cached_code(&starter().vm.application()) {
+        await_age(options.start_after)?;
+    }
+    room::wait_for(env, Need::ToStart)?;
+    interpreted::at_first(env, |env| {
+        start_agent(env)?;
+        loader::run_tier(env)
+    })
 }
 
 /// The application may fill the heap at any moment, even this one.
-fn start_when_there_is_room(env: &mut JNIEnv) -> Result<()> {
+fn start_agent(env: &mut JNIEnv) -> Result<()> {
     loop {
-        room::wait_for(env, Need::ToStart)?;
         let result = env.with_local_frame(16, loader::start_agent);
         if result.is_ok() || !loader::clear_out_of_memory_error(env)? {
             return result;
         }
         starter().jvmti.sleep(Duration::from_secs(1))?;
+        room::wait_for(env, Need::ToStart)?;
     }
 }
 

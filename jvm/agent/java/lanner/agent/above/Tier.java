@@ -9,6 +9,7 @@ import lanner.agent.install.Installations;
 import lanner.agent.state.AgentState;
 import lanner.agent.state.Starter;
 import lanner.agent.state.StrictMode;
+import lanner.agent.vm.VmNames;
 import lanner.agent.wire.Channel;
 
 /** The life of the tier above C2: it starts JVMCI and the compiler, and follows the compiler's orders. */
@@ -29,6 +30,8 @@ public final class Tier {
         // A forced takeover starts ahead of the application, and on its thread.
         if (!AgentState.options().forcesTakeover) JdkClasses.initialize();
         JvmciLoader.load();
+        // Where another agent has the VM report virtual threads, each starts slowly while any thread is interpreted.
+        Starter.stopInterpretingOnceSet(VmNames.address("JvmtiVTMSTransitionDisabler::_VTMS_notify_jvmti_events"));
     }
 
     public static void run() {

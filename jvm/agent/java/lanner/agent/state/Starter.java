@@ -30,6 +30,9 @@ public final class Starter {
     /** Like {@link #awaitRoom}, but waits for all that a start needs, in the container too. */
     public static native void awaitRoomToStart();
 
+    /** The tier's thread is interpreted at first. That ends early once the VM's boolean at this address is true. */
+    public static native void stopInterpretingOnceSet(long address);
+
     static native void export(Module from, String packageName, Module to);
 
     public static native Class<?>[] loadedClasses();

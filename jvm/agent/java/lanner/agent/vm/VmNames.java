@@ -35,6 +35,10 @@ public final class VmNames {
         return value;
     }
 
+    public static long address(String staticField) {
+        return ACCESS.getFieldAddress(staticField, null);
+    }
+
     /** Returns null if the VM has no such number. */
     public static Long find(String name) {
         VMField field = STORE.getFields().get(name);
