@@ -18,6 +18,8 @@ const GOAL_SHARE: f64 = 0.9;
 const AIMED_SHARE: f64 = 0.96;
 /// Once that has been reached, only a fall to this share starts it again. A flat profile hovers about the goal.
 const RESUMING_SHARE: f64 = 0.86;
+/// A single look that is covered less than this shows that the time has moved.
+const LOST_COVER_SHARE: f64 = 0.7;
 /// The profile's long tail is compiled only to reach that goal. Methods that went back, or were passed over, put the
 /// goal out of reach if they hold this share. The tail is the roots with less than the second share.
 const MAX_BARRED_SHARE: f64 = 0.2;
@@ -70,6 +72,10 @@ impl Controller<'_> {
 
     pub fn is_covered(&self) -> bool {
         self.coverage().share >= self.goal_share()
+    }
+
+    pub fn has_lost_cover(&self, look: &Samples) -> bool {
+        self.has_reached_goal && self.coverage_of(look).share < LOST_COVER_SHARE
     }
 
     pub fn is_worth_compiling(&self) -> bool {

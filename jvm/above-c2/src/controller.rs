@@ -140,8 +140,11 @@ impl Controller<'_> {
             while self.work_once()? {}
             self.stop_sampling()?;
             self.jvm.report_activity(Activity::Resting);
+            // C2 may inline a kept method at any time. With a gain of over 100%, it pays to notice that sooner.
+            let gain = self.summary.speed.map_or(0.0, |speed| speed - 1.0);
+            let rest = REST.div_f64(gain.max(1.0));
             // A deoptimization ends the rest.
-            let (next_look, accepted) = (self.clock.now() + REST, self.accepted());
+            let (next_look, accepted) = (self.clock.now() + rest, self.accepted());
             while self.clock.now() < next_look && accepted.iter().all(|&index| self.has_code(index)) {
                 self.pause(TICK)?;
             }
@@ -151,6 +154,11 @@ impl Controller<'_> {
     /// Takes a look, and does what it calls for. Returns false if that is nothing.
     fn work_once(&mut self) -> Result<bool, Stop> {
         let samples = self.look()?;
+        if samples.in_java() >= MIN_PROFILE_SAMPLES && self.has_lost_cover(&samples) {
+            // The earlier samples would hide that for several looks.
+            self.profile = samples.clone();
+            self.recent = samples.clone();
+        }
         self.report_shares();
         if is_warming_up(&samples) {
             self.change_summary(|summary| summary.hindrance = Some(Hindrance::WarmingUp));

@@ -8,6 +8,7 @@ use std::io;
 use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
+use lanner_driver::naps;
 use lanner_sampler::CodeKind;
 
 use crate::controller::{Controller, MIN_BUSY_CPUS, Stop};
@@ -234,7 +235,7 @@ impl Controller<'_> {
                 self.await_load()?;
                 (first, span) = (self.jvm.read_counters()?, Duration::ZERO);
             } else if (called_weight >= 0.5 && !awaits_root) || span >= MAX_PROBE {
-                let (all, calls) = thin_out(&self.profile, units.all, &calls, span);
+                let (all, calls) = naps::during(|| thin_out(&self.profile, units.all, &calls, span));
                 units.all = all;
                 self.jvm.count_calls(&names(&units.methods()))?;
                 tracing::debug!(

@@ -149,6 +149,15 @@ fn a_method_that_c2_inlines_as_its_trial_begins_is_not_kept_and_its_caller_is() 
 }
 
 #[test]
+fn a_large_gain_that_c2_has_inlined_away_is_soon_missed() {
+    for inlined_from in [30.0, 31.0, 32.0, 33.0, 34.0] {
+        let outcome = Scenario { methods: equal_methods(&[10.0]), inlined_from, ..Scenario::default() }.run();
+        assert_eq!(outcome.takeovers[1].name, "App.request()V");
+        assert!(outcome.offer_times[1] < inlined_from + 3.5, "{inlined_from}: {:?}", outcome.offer_times);
+    }
+}
+
+#[test]
 fn a_machine_whose_speed_jumps_does_not_draw_a_trial_out() {
     let trial_seconds = |seed| {
         let outcome = Scenario { seed, noise: 0.25, end_at: 40.0, ..Scenario::default() }.run();
