@@ -17,7 +17,7 @@ const TOLERANCE: f64 = 0.025;
 /// Code is not accepted while its best estimate is more than this below C2's.
 const MAX_ESTIMATED_LOSS: f64 = 0.01;
 /// A trial goes on until the speed that it reports is this precise.
-const MAX_ERROR: f64 = 0.06;
+const MAX_ERROR: f64 = 0.04;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -112,8 +112,8 @@ mod tests {
 
     #[test]
     fn a_clear_gain_waits_only_for_a_figure_that_is_worth_reporting() {
-        assert_eq!(judge(9.0, 9.0, 0.07, MIN_ROUNDS, Standing::New), None);
-        assert_eq!(judge(9.0, 9.0, 0.05, MIN_ROUNDS, Standing::New), Some(Verdict::AtLeastAsFast));
+        assert_eq!(judge(9.0, 9.0, 0.05, MIN_ROUNDS, Standing::New), None);
+        assert_eq!(judge(9.0, 9.0, 0.035, MIN_ROUNDS, Standing::New), Some(Verdict::AtLeastAsFast));
     }
 
     #[test]

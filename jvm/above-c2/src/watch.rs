@@ -39,7 +39,7 @@ const MAX_WATCHED_CALLS_PER_SECOND: f64 = 4.0 * MAX_CALLS_PER_SECOND;
 /// Turns compare with this JVM's C2 code. Another run's differs from that by about this much.
 const RUN_TO_RUN_ERROR: f64 = 0.03;
 /// Each method also has luck of its own, as in how its arrays are aligned. That evens out over many methods.
-const METHOD_RUN_TO_RUN_ERROR: f64 = 0.04;
+const METHOD_RUN_TO_RUN_ERROR: f64 = 0.06;
 /// These many samples in C2's code for a method show that our code is for another method of that name.
 const MIN_STRAY_SAMPLES: u32 = 5;
 

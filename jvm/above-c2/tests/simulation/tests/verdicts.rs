@@ -173,7 +173,7 @@ fn the_error_allows_for_more_luck_if_one_method_holds_the_time() {
         let summary = Scenario { methods: equal_methods(speeds), noise: 0.0, ..Scenario::default() }.run().summary;
         summary.speed_error.unwrap() / summary.speed.unwrap()
     };
-    assert!((0.049..0.053).contains(&error(&[1.5])), "{}", error(&[1.5]));
+    assert!((0.066..0.07).contains(&error(&[1.5])), "{}", error(&[1.5]));
     assert!((0.03..0.034).contains(&error(&[1.5; 20])), "{}", error(&[1.5; 20]));
 }
 
