@@ -12,6 +12,8 @@ pub enum Decline {
     Observed,
     #[error("{0}")]
     Unsupported(String),
+    #[error("{0}")]
+    TooLarge(String),
     #[error("C2 has an intrinsic for {0}, and Lanner has none")]
     LacksIntrinsic(String),
     #[error("its code has crashed a JVM twice; `lanner cache prune --all` forgets that")]
@@ -46,6 +48,11 @@ impl Decline {
         matches!(self, Decline::Crashed(_) | Decline::NoServer)
     }
 
+    /// Whether the method might be compiled with less inlined into it.
+    pub fn is_for_size(&self) -> bool {
+        matches!(self, Decline::TooLarge(_) | Decline::TimedOut(_) | Decline::OutOfMemory(_))
+    }
+
     /// Runs `work`, turning a panic into a decline. What it was working on must not be used again.
     pub fn on_panic<T>(work: impl FnOnce() -> Result<T, Decline>) -> Result<T, Decline> {
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
@@ -58,7 +65,7 @@ impl Decline {
 impl From<lanner_hotspot::Error> for Decline {
     fn from(error: lanner_hotspot::Error) -> Decline {
         match error {
-            lanner_hotspot::Error::FrameTooLarge(_) => Decline::Unsupported(error.to_string()),
+            lanner_hotspot::Error::FrameTooLarge(_) => Decline::TooLarge(error.to_string()),
             _ => Decline::Crashed(error.to_string()),
         }
     }

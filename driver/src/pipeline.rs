@@ -1,11 +1,13 @@
 //! The half of a compilation that asks the VM: from a request to optimized IR.
 
+use lanner_frontend::InContext;
 use lanner_hotspot::{Config, Unit};
 use lanner_ir::Function;
 use lanner_llvm_backend::{Machine, Pipeline};
 use lanner_metadata::{Metadata, Symbols};
 use lanner_optimizer::notes::Notes;
 use lanner_optimizer::{Context, Pass, Switches};
+use lanner_profile::CounterLayout;
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
 
@@ -54,6 +56,9 @@ impl Settings {
         if self.skip_llvm_passes {
             return Pipeline::Off;
         }
+        if self.switches.is_instrumented {
+            return Pipeline::Straight;
+        }
         match self.opt_level {
             None => Pipeline::for_function(function),
             Some(1) => Pipeline::Straight,
@@ -82,8 +87,11 @@ pub fn optimize(
 ) -> Result<Unit, Decline> {
     let root = meta.request().method;
     let osr_bci = meta.request().osr_bci;
-    let parsed = tracing::debug_span!("parse").in_scope(|| lanner_frontend::parse(meta, root, osr_bci));
-    let mut function = parsed.map_err(|why| Decline::Unsupported(why.to_string()))?;
+    let parsed = tracing::debug_span!("parse").in_scope(|| {
+        let place = InContext::of_root(meta, settings.switches.is_instrumented);
+        lanner_frontend::parse_in_context(meta, root, osr_bci, place)
+    });
+    let mut function = parsed.map_err(|why| Decline::Unsupported(why.to_string()))?.function;
     observe(Step::Parsed, &function, meta);
     lanner_ir::verify(&function).map_err(|error| Decline::Crashed(format!("after parsing: {error}")))?;
 
@@ -99,12 +107,15 @@ pub fn optimize(
         *notes = cx.notes.take().unwrap_or_default();
     }
     verified.map_err(|error| Decline::Crashed(error.to_string()))?;
+    let uncounted_share = cx.uncounted_share();
     let inlined = cx.inlined;
 
-    let instructions: usize = function.cfg().order.iter().map(|&block| function[block].insts.len()).sum();
-    if instructions > MAX_INSTRUCTIONS {
-        return Err(Decline::Unsupported(format!("its IR has more than {MAX_INSTRUCTIONS} instructions")));
+    let cfg = function.cfg();
+    let instructions = cfg.order.iter().flat_map(|&block| &function[block].insts);
+    if instructions.clone().count() > MAX_INSTRUCTIONS {
+        return Err(Decline::TooLarge(format!("its IR has more than {MAX_INSTRUCTIONS} instructions")));
     }
+    let counters = CounterLayout::new(instructions.filter_map(|&value| function[value].op.counted_site()));
     Ok(Unit {
         pipeline: settings.llvm_pipeline(&function),
         function,
@@ -112,6 +123,8 @@ pub fn optimize(
         root,
         is_osr: osr_bci.is_some(),
         inlined,
+        counters,
+        uncounted_share,
         verify_all: settings.switches.verify_all,
         #[cfg(feature = "faults")]
         is_unguarded: settings.switches.plant == Some(lanner_optimizer::Plant::Unguarded),

@@ -140,6 +140,7 @@ fn guess(reason: Reason) -> String {
         Reason::ClassCast => "the cast succeeds",
         Reason::ArrayStore => "the array can hold the value",
         Reason::Unreached => "a path that the profile never saw is not taken",
+        Reason::Unobserved => "what instrumented code never saw in this context stays rare",
         Reason::Unresolved => "an unresolved constant is not reached",
         Reason::Uninitialized => "the class is initialized",
         Reason::TypeProfile => "only the classes in the profile occur",

@@ -7,9 +7,11 @@ pub mod intrinsics;
 mod liveness;
 mod monitors;
 mod parser;
+mod profiles;
 
 pub use emitter::Emitter;
-pub use parser::parse;
+pub use parser::{ParsedMethod, parse, parse_in_context};
+pub use profiles::{InContext, MethodProfiles, SeenClasses};
 
 /// Why a method has no IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

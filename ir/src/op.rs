@@ -1,7 +1,7 @@
 //! The operations. An `Op` holds only immediates; `signature.rs` gives its operands and effects.
 
 use lanner_metadata::{ClassId, Constant, Kind, MethodId, ObjectId};
-use lanner_profile::Reason;
+use lanner_profile::{CountedSite, Reason};
 use serde::{Deserialize, Serialize};
 
 use crate::{Primitive, Routine};
@@ -249,6 +249,11 @@ pub enum Op {
     /// How many elements come before the first that is `Cond` to a value, or to its like in another array. Operands:
     /// an array and a byte offset, the value or another such pair, and how many elements to look at.
     Scan(Kind, Cond),
+    /// In instrumented code: adds to the site's counter for the successor that an `Int` numbers, or for the class of
+    /// a reference, which may be null.
+    Count(CountedSite),
+    /// The same for an object of this class, which need not exist.
+    CountClass(CountedSite, ClassId),
 }
 
 impl Type {

@@ -1,5 +1,7 @@
 //! The operands and effects of every operation, for the verifier and the passes.
 
+use lanner_profile::CountedSite;
+
 use crate::{Access, Atomic, Binary, Fence, Op, Order, Place, Type, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,7 @@ impl Op {
             Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
             Op::Guard(_) | Op::Caught | Op::Anchor | Op::Fence(Fence::Reachability) => Effects::EXITS,
+            Op::Count(_) | Op::CountClass(..) => Effects::EXITS,
             Op::Poll => Effects { safepoint: true, ..Effects::EXITS },
             Op::New(_) => Effects { safepoint: true, ..Effects::READS },
             // An impossible size must still throw.
@@ -55,6 +58,13 @@ impl Op {
     #[inline]
     pub fn is_description(&self) -> bool {
         matches!(self, Op::State(_) | Op::Virtual(_))
+    }
+
+    pub fn counted_site(&self) -> Option<CountedSite> {
+        match *self {
+            Op::Count(site) | Op::CountClass(site, _) => Some(site),
+            _ => None,
+        }
     }
 
     /// Whether it can take operands of these types and give `result`. A state is always the last operand.
@@ -108,6 +118,8 @@ impl Op {
                     && (is_java(&result) || result == Void)
             }
             Op::Caught => is(&[], Ref),
+            Op::Count(site) => is(&[if site.counts_classes() { Ref } else { Int }], Void),
+            Op::CountClass(site, _) => site.counts_classes() && is(&[], Void),
             Op::Routine(routine) => is(&routine.operands(), routine.shape().1),
             Op::Scan(kind, _) => {
                 matches!(Type::of(kind), Int | Long)

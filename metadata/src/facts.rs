@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use lanner_profile::{Reason, Speculation};
+use lanner_profile::{InliningContext, Profile, Reason, Speculation};
 
 use crate::transcript::Exchange;
 use crate::{
@@ -83,6 +83,7 @@ impl<'a> Metadata<'a> {
                 (_, Answer::Unknown) => return None,
                 (_, Answer::Constant(constant)) if is_set_late && constant.is_zero() => return None,
                 (Question::CompiledSize(_) | Question::IsHotInC2(_) | Question::PastProfile(_), _) => return None,
+                (Question::ContextProfile(_), _) => return None,
                 (Question::HasNoFinalizableSubclass(_), Answer::Flag(false)) => return None,
                 (Question::Body(method), _) => Answer::Body(self.bodies.get(method)?.as_ref()?.without_unused_links()),
                 (_, answer) => answer.clone(),
@@ -99,12 +100,12 @@ impl<'a> Metadata<'a> {
         {
             return false;
         }
-        let rules_out = |failed: &Speculation| {
-            failed.reason() == Some(reason)
-                && (reason.fails_everywhere()
-                    || (failed.bci() == bci && *failed == Speculation::new(&self.stable_name(method), bci, reason)))
-        };
-        !self.never_speculates && !self.request().failed_speculations.iter().any(rules_out)
+        let failures = self.request().failures_of(reason);
+        if self.never_speculates || failures >= reason.max_failures() {
+            return false;
+        }
+        let speculation = || Speculation::new(&self.stable_name(method), bci, reason);
+        failures == 0 || !self.request().failed_speculations.contains(&speculation())
     }
 
     fn ask(&mut self, question: Question) -> &Answer {
@@ -148,6 +149,13 @@ impl<'a> Metadata<'a> {
         });
         self.bodies.insert(method, body.clone());
         body
+    }
+
+    pub fn context_profile(&mut self, context: InliningContext) -> Option<Rc<Profile<ClassId>>> {
+        match self.ask(Question::ContextProfile(context)) {
+            Answer::Profile(profile) => Some(Rc::new(profile.clone())),
+            _ => None,
+        }
     }
 
     pub fn is_subtype(&mut self, class: ClassId, of: ClassId) -> Option<bool> {

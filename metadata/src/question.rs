@@ -1,6 +1,6 @@
 //! The `Vm` interface.
 
-use lanner_profile::{Profile, Speculation};
+use lanner_profile::{InliningContext, Reason, Profile, Speculation};
 use serde::{Deserialize, Serialize};
 
 use crate::{Body, ClassId, Constant, Field, Kind, Linked, MethodId, ObjectId, Symbols};
@@ -19,6 +19,12 @@ pub struct Request {
     pub failed_speculations: Vec<Speculation>,
     /// How often this method's code met an exception for which it had compiled no handler.
     pub missed_handlers: u32,
+}
+
+impl Request {
+    pub fn failures_of(&self, reason: Reason) -> usize {
+        self.failed_speculations.iter().filter(|failed| failed.reason() == Some(reason)).count()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -81,6 +87,11 @@ pub enum Question {
     IsHotInC2(String),
     /// A hint: an earlier run's profile of the method of this stable name, whose cached code gathers none.
     PastProfile(String),
+    /// A hint: what the root's instrumented code has counted in this context.
+    ContextProfile(InliningContext),
+    /// The loaded classes for which objects' headers hold these bits, given in rising order. Only the translation of
+    /// counts asks this, so it enters no transcript.
+    ClassesByHeader(Vec<u32>),
 
     // Only redaction asks these two, about a static field. They enter no transcript.
     /// Whether its value, or the length of its array, is the literal that the holder's class file gives it.
@@ -131,6 +142,7 @@ pub enum Answer {
     Body(Body),
     Profile(Profile<ClassId>),
     Link(Linked),
+    Classes(Vec<Option<ClassId>>),
 }
 
 /// A fact that can stop being true. The VM discards the code when it does.

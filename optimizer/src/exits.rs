@@ -13,8 +13,6 @@ use lanner_profile::Reason;
 
 use crate::Context;
 
-const SHARED: Op = Op::Guard(Exit { reason: Reason::SharedExit, speculative: true });
-
 pub fn run(f: &mut Function, cx: &mut Context) {
     let cfg = f.cfg();
     let mut at_end = SecondaryMap::<Block, Option<Value>>::new();
@@ -27,8 +25,12 @@ pub fn run(f: &mut Function, cx: &mut Context) {
                 (Op::Guard(_), Some(first)) => {
                     let state = f[first].args[1];
                     let frame = f.state(state).frame;
-                    if cx.meta.may_speculate(frame.method, frame.bci, Reason::SharedExit) {
-                        (f[first].op, f[value].op, f[value].args[1]) = (SHARED, SHARED, state);
+                    // An exit that tolerates rare failures must go on doing so.
+                    let is_tolerant = [first, value].iter().any(|&guard| f[guard].op == exit_for(Reason::Unobserved));
+                    let reason = if is_tolerant { Reason::Unobserved } else { Reason::SharedExit };
+                    let may_speculate = |reason| cx.meta.may_speculate(frame.method, frame.bci, reason);
+                    if may_speculate(Reason::SharedExit) && may_speculate(reason) {
+                        (f[first].op, f[value].op, f[value].args[1]) = (exit_for(reason), exit_for(reason), state);
                     }
                 }
                 (op, _) if op.effects().observable || op.effects().safepoint => leader = None,
@@ -37,6 +39,10 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         }
         at_end[block] = leader;
     }
+}
+
+fn exit_for(reason: Reason) -> Op {
+    Op::Guard(Exit { reason, speculative: true })
 }
 
 /// Guesses that no profile supports fail too often to hide why. Those before a loop have one state already.

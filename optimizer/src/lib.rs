@@ -25,8 +25,8 @@ mod tidy;
 mod zeroing;
 
 use hashbrown::HashMap;
-use lanner_frontend::Emitter;
 use lanner_frontend::intrinsics::Support;
+use lanner_frontend::{Emitter, InContext};
 use lanner_ir::{Block, Builder, Function, RefType, VerifyError};
 use lanner_metadata::{Metadata, MethodId, ObjectId, Symbols};
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,7 @@ impl<'a, 'vm> Context<'a, 'vm> {
                 this.non_null = true;
             }
         }
+        let inliner = inline::Inliner::new(InContext::of_root(meta, switches.is_instrumented));
         Context {
             meta,
             support,
@@ -85,10 +86,15 @@ impl<'a, 'vm> Context<'a, 'vm> {
             noted_calls: notes::CallIndex::default(),
             parameters,
             stable_arrays: HashMap::new(),
-            inliner: inline::Inliner::default(),
+            inliner,
             may_inline_more: true,
             virtual_objects: 0,
         }
+    }
+
+    /// The share of the inlined work that lies in contexts which no instrumented code has counted.
+    pub fn uncounted_share(&self) -> f32 {
+        self.inliner.uncounted_share()
     }
 
     /// A number that no virtual object has.
@@ -193,6 +199,12 @@ impl Pass {
 
     fn is_enabled(self, switches: &Switches) -> bool {
         let wants_stress = switches.stress_exits.is_some() || switches.wasted_share.is_some();
+        // Instrumented code runs only briefly, and its counters would stand in the way of these.
+        let is_for_speed =
+            matches!(self, Pass::Hoist | Pass::Skip | Pass::RangeChecks | Pass::Polls | Pass::Jam | Pass::Zeroing);
+        if switches.is_instrumented && is_for_speed {
+            return false;
+        }
         !switches.disabled.contains(&self) && (self != Pass::Stress || wants_stress)
     }
 

@@ -1,4 +1,4 @@
-//! What steers the optimizer besides the transcript. All but the first four are for finding miscompiles.
+//! What steers the optimizer besides the transcript. All but the first six are for finding miscompiles.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +17,10 @@ pub struct Switches {
     pub inline_scale: Option<f32>,
     /// The method holds little of the application's time, so less is inlined into it.
     pub is_minor_root: bool,
+    /// The method holds much of the application's time, so more is inlined into it.
+    pub is_major_root: bool,
+    /// The code is to count its branches and classes, apart for each inlining context.
+    pub is_instrumented: bool,
     /// Passes to leave out. `Simplify` also stands for the simplification between the inliner's rounds.
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
@@ -32,10 +36,17 @@ pub struct Switches {
 
 /// On a flat profile this halves the compile time.
 const INLINE_SCALE_OF_MINOR_ROOT: f32 = 0.4;
+const INLINE_SCALE_OF_MAJOR_ROOT: f32 = 2.0;
 
 impl Switches {
     pub(crate) fn budget_scale(&self) -> f32 {
-        self.inline_scale.unwrap_or(1.0) * if self.is_minor_root { INLINE_SCALE_OF_MINOR_ROOT } else { 1.0 }
+        let mut scale = self.inline_scale.unwrap_or(1.0);
+        if self.is_minor_root {
+            scale *= INLINE_SCALE_OF_MINOR_ROOT;
+        } else if self.is_major_root {
+            scale *= INLINE_SCALE_OF_MAJOR_ROOT;
+        }
+        scale
     }
 }
 

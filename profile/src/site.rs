@@ -96,16 +96,22 @@ impl<C: Copy + PartialEq> Site<C> {
 }
 
 impl<C: Copy> Site<C> {
+    /// It leaves out the times that a type test saw null.
+    pub fn executions(&self) -> u64 {
+        let classes = self.classes.iter().map(|seen| seen.count).chain([self.other_classes]);
+        self.successors.iter().copied().chain(classes).map(u64::from).sum()
+    }
+
     /// The share of each of the `count` successors, if the site ran often enough to tell.
     pub fn probabilities(&self, count: usize) -> Option<Vec<f32>> {
-        let total: u64 = self.successors.iter().map(|&n| u64::from(n)).sum();
+        let total = self.executions();
         (total >= MEANINGFUL && self.successors.len() == count)
             .then(|| self.successors.iter().map(|&n| n as f32 / total as f32).collect())
     }
 
     /// Each class seen with its share, or nothing if the site ran too seldom to tell.
     pub fn class_shares(&self) -> Vec<(C, f32)> {
-        let total = self.classes.iter().map(|it| u64::from(it.count)).sum::<u64>() + u64::from(self.other_classes);
+        let total = self.executions();
         if total < MEANINGFUL {
             return Vec::new();
         }

@@ -54,12 +54,21 @@ pub enum Reason {
     Jammed,
     /// A copy fills a new array.
     Unfilled,
+    /// Instrumented code never saw this path or class in this inlining context. It ran only briefly, so this exit
+    /// discards the code only if it is taken often.
+    Unobserved,
 }
 
 impl Reason {
-    /// One failure ends the guess for the whole root: it gains too little to spend a compilation on each site.
-    pub fn fails_everywhere(self) -> bool {
-        matches!(self, Reason::ExactArray | Reason::SharedExit)
+    /// After this many failures the whole root does without the guess, whatever their sites.
+    pub fn max_failures(self) -> usize {
+        match self {
+            // These gain too little to spend a compilation on each site.
+            Reason::ExactArray | Reason::SharedExit => 1,
+            // The root's ways keep changing, so no brief look can tell them.
+            Reason::Unobserved => 3,
+            _ => usize::MAX,
+        }
     }
 }
 

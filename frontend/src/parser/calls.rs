@@ -59,7 +59,7 @@ impl Parser<'_, '_> {
     }
 
     fn has_thrown(&self) -> bool {
-        self.profile().is_some_and(|site| site.exception_seen)
+        self.body.profile.at(self.bci).is_some_and(|site| site.exception_seen)
             || !self.e.meta.may_speculate(self.id, self.bci, Reason::UnseenException)
             || self.e.meta.request().missed_handlers >= MAX_MISSED_HANDLERS
     }

@@ -2,14 +2,11 @@
 
 use lanner_ir::{Binary, Builder, Cond, Edge, Exit, Fence, Flow, Op, Primitive, Resume, Type, Unary, Value};
 use lanner_metadata::{Kind, Linked};
-use lanner_profile::Reason;
+use lanner_profile::{CountedSite, Reason};
 
 use super::{Parsed, Parser};
 use crate::bytecode::Bytecode;
-
-const UNREACHED: Exit = Exit { reason: Reason::Unreached, speculative: true };
-/// For a path that is compiled although the profile never saw it.
-const RARE: f32 = 1e-4;
+use crate::profiles::{RARE, Successors};
 
 impl Parser<'_, '_> {
     /// `targets` are the taken and the untaken way.
@@ -20,16 +17,22 @@ impl Parser<'_, '_> {
             _ if with_zero => self.e.compare_zero(cond, right),
             _ => self.pop().map(|left| self.e.compare(cond, left, right))?,
         };
-        let shares = self.shares(2);
-        if let Some(never) = shares.iter().position(|&share| share == 0.0)
+        let may_end_loop = self.may_end_loop(targets[0])? || self.may_end_loop(targets[1])?;
+        let successors = self.profiles.successors(self.e.meta, self.bci, 2, may_end_loop);
+        if let Some(site) = self.counted_site(&successors) {
+            let is_untaken = self.e.unary(Unary::Not, holds);
+            let successor = self.e.convert(is_untaken, Type::Int);
+            self.e.emit(Op::Count(site), Type::Void, &[successor]);
+        }
+        if let Some(never) = successors.shares.iter().position(|&share| share == 0.0)
             && !self.may_end_loop(targets[1 - never])?
         {
             let expected = if never == 0 { self.e.unary(Unary::Not, holds) } else { holds };
             let state = self.before();
-            self.e.guard(expected, UNREACHED, state);
+            self.e.guard(expected, Exit { reason: successors.reason, speculative: true }, state);
             return self.goto(targets[1 - never]);
         }
-        let edges = self.edges(&targets, &shares)?;
+        let edges = self.edges(&targets, &successors)?;
         self.e.end(Flow::Branch, &[holds], edges);
         Ok(())
     }
@@ -43,40 +46,48 @@ impl Parser<'_, '_> {
 
     pub(super) fn switch(&mut self, keys: &[i32], targets: &[u32]) -> Parsed {
         let value = self.pop()?;
-        let mut shares = self.shares(targets.len());
+        let mut successors = self.profiles.successors(self.e.meta, self.bci, targets.len(), false);
         // A case costs nothing more if its code is compiled anyway.
         let reached: hashbrown::HashSet<_> =
-            targets.iter().zip(&shares).filter(|pair| *pair.1 > 0.0).map(|pair| *pair.0).collect();
-        for (share, _) in shares.iter_mut().zip(targets).filter(|(_, target)| reached.contains(*target)) {
+            targets.iter().zip(&successors.shares).filter(|pair| *pair.1 > 0.0).map(|pair| *pair.0).collect();
+        for (share, _) in successors.shares.iter_mut().zip(targets).filter(|(_, target)| reached.contains(*target)) {
             *share = share.max(RARE / targets.len() as f32);
         }
-        let edges = self.edges(targets, &shares)?;
+        let mut edges = self.edges(targets, &successors)?;
+        if let Some(site) = self.counted_site(&successors) {
+            for (successor, edge) in (0..).zip(&mut edges).filter(|(_, edge)| edge.probability > 0.0) {
+                let on_edge = self.e.f.add_block();
+                let mut b = Builder::at_end(self.e.f, on_edge);
+                let successor = b.int(successor);
+                b.emit(Op::Count(site), Type::Void, &[successor]);
+                b.jump(edge.target, &edge.args);
+                *edge = Edge { probability: edge.probability, ..Edge::to(on_edge, &[]) };
+            }
+        }
         self.e.end(Flow::Switch(keys.to_vec()), &[value], edges);
         Ok(())
     }
 
-    /// Zero only for a successor that is to become a trap.
-    fn shares(&self, count: usize) -> Vec<f32> {
-        let Some(mut shares) = self.profile().and_then(|site| site.probabilities(count)) else {
-            return vec![1.0 / count as f32; count];
-        };
-        if !self.e.meta.may_speculate(self.id, self.bci, Reason::Unreached) {
-            shares.iter_mut().for_each(|share| *share = share.max(RARE / count as f32));
+    /// Returns what instrumented code is to count at the current branch or switch, and notes whether any has before.
+    fn counted_site(&mut self, successors: &Successors) -> Option<CountedSite> {
+        if successors.is_settled {
+            return None;
         }
-        shares
+        self.has_uncounted_branch |= !self.profiles.was_counted(self.bci);
+        self.profiles.counted_site(self.bci, successors.shares.len())
     }
 
-    fn edges(&mut self, targets: &[u32], shares: &[f32]) -> Parsed<Vec<Edge>> {
+    fn edges(&mut self, targets: &[u32], successors: &Successors) -> Parsed<Vec<Edge>> {
         let trap = self.e.f.add_block();
-        if shares.contains(&0.0) {
+        if successors.shares.contains(&0.0) {
             let state = self.before();
-            Builder::at_end(self.e.f, trap).trap(UNREACHED, state);
+            Builder::at_end(self.e.f, trap).trap(Exit { reason: successors.reason, speculative: true }, state);
         }
         let edge = |(&target, &probability): (&u32, &f32)| {
             let edge = if probability == 0.0 { Edge::to(trap, &[]) } else { self.edge(target)? };
             Ok(Edge { probability, ..edge })
         };
-        targets.iter().zip(shares).map(edge).collect()
+        targets.iter().zip(&successors.shares).map(edge).collect()
     }
 
     pub(super) fn return_from_method(&mut self, has_value: bool) -> Parsed {

@@ -17,18 +17,34 @@ use std::collections::VecDeque;
 
 use hashbrown::HashMap;
 use lanner_ir::{Block, Builder, Cond, Edge, Frame, Function, Op, Position, Resume, Type, Value};
-use lanner_metadata::{Body, ClassId, Metadata, Method, MethodId};
-use lanner_profile::Site;
+use lanner_metadata::{Body, Metadata, Method, MethodId};
 
 use crate::flow::Flow;
 use crate::liveness::{Live, Liveness};
-use crate::{Emitter, Unparsable, monitors};
+use crate::{Emitter, InContext, MethodProfiles, Unparsable, monitors};
 
 type Parsed<T = ()> = Result<T, Unparsable>;
 
 /// With `osr_bci`, the function enters at that loop head and takes the interpreter's buffer.
 pub fn parse(meta: &mut Metadata, id: MethodId, osr_bci: Option<u32>) -> Parsed<Function> {
+    Ok(parse_in_context(meta, id, osr_bci, None)?.function)
+}
+
+pub struct ParsedMethod {
+    pub function: Function,
+    /// It has a branch or a switch that instrumented code has yet to count in this context.
+    pub has_uncounted_branch: bool,
+}
+
+/// With no `place`, the method is parsed from the VM's profile alone.
+pub fn parse_in_context(
+    meta: &mut Metadata,
+    id: MethodId,
+    osr_bci: Option<u32>,
+    place: Option<InContext>,
+) -> Parsed<ParsedMethod> {
     let body = meta.body(id).ok_or(Unparsable::NoBytecode)?;
+    let profiles = MethodProfiles::new(meta, id, place).ok_or(Unparsable::NoBytecode)?;
     let method = meta.method(id).clone();
     let flow = Flow::new(&body)?;
     let liveness = Liveness::new(&flow, method.max_locals as usize)?;
@@ -41,6 +57,8 @@ pub fn parse(meta: &mut Metadata, id: MethodId, osr_bci: Option<u32>) -> Parsed<
         id,
         method: &method,
         body: &body,
+        profiles: &profiles,
+        has_uncounted_branch: false,
         flow: &flow,
         liveness: &liveness,
         is_osr: osr_bci.is_some(),
@@ -63,8 +81,9 @@ pub fn parse(meta: &mut Metadata, id: MethodId, osr_bci: Option<u32>) -> Parsed<
         (parser.node, parser.e.block, parser.frame) = (node, block, frame);
         parser.block()?;
     }
+    let has_uncounted_branch = parser.has_uncounted_branch;
     f.here = None;
-    Ok(f)
+    Ok(ParsedMethod { function: f, has_uncounted_branch })
 }
 
 /// The interpreter's frame. An unused slot, and the second of a wide value, holds the dead constant.
@@ -96,6 +115,8 @@ struct Parser<'a, 'vm> {
     id: MethodId,
     method: &'a Method,
     body: &'a Body,
+    profiles: &'a MethodProfiles,
+    has_uncounted_branch: bool,
     flow: &'a Flow,
     liveness: &'a Liveness,
     is_osr: bool,
@@ -198,10 +219,6 @@ impl<'a> Parser<'a, '_> {
         let state = self.state_before.unwrap_or_else(|| self.state(self.bci, Resume::At, &self.stack_before.clone()));
         self.state_before = Some(state);
         state
-    }
-
-    fn profile(&self) -> Option<&'a Site<ClassId>> {
-        self.body.profile.at(self.bci)
     }
 
     fn malformed(&self) -> Unparsable {

@@ -7,6 +7,7 @@ use lanner_metadata::{ClassId, Field, Kind, Metadata};
 use lanner_profile::Reason;
 
 use super::{Parsed, Parser};
+use crate::SeenClasses;
 use crate::Unparsable;
 
 /// The JDK never rewrites the final fields in these packages, and relies on their being folded.
@@ -49,6 +50,16 @@ pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
         return Access { order: Order::Opaque, barrier: Barrier::KeepAlive, ..access };
     }
     if field.is_volatile { Access { order: Order::Volatile, ..access } } else { access }
+}
+
+/// The classes that a type test has seen, if they are few and it has seen nothing else, with the reason for the exit.
+fn few_classes(seen: Option<SeenClasses>, most: usize) -> Option<(Vec<ClassId>, Reason)> {
+    let SeenClasses { site, exit_reason, .. } = seen?;
+    let classes: Vec<ClassId> = site.class_shares().into_iter().map(|(class, _)| class).collect();
+    if site.null_seen || site.other_classes > 0 || !(1..=most).contains(&classes.len()) {
+        return None;
+    }
+    Some((classes, exit_reason?))
 }
 
 impl Parser<'_, '_> {
@@ -122,22 +133,25 @@ impl Parser<'_, '_> {
     /// cheaper to test for than an interface.
     fn test_type(&mut self, object: Value, class: ClassId) -> Value {
         let (state, target) = (self.before(), self.e.meta.class(class).clone());
-        let site = self.profile().filter(|site| !site.null_seen && site.other_classes == 0);
-        let seen = site.map(|site| site.class_shares()).unwrap_or_default();
         let most = if target.display_offset.is_some() { 1 } else { MAX_TESTED_CLASSES };
-        if (1..=most).contains(&seen.len()) && self.e.may_speculate(Reason::TypeProfile, state) {
-            self.e.check_zero(Cond::Ne, object, Reason::TypeProfile, state);
-            let answers: Option<Vec<_>> = seen.iter().map(|share| self.e.meta.is_subtype(share.0, class)).collect();
+        let shared = few_classes(self.profiles.shared_classes(self.e.meta, self.bci), most);
+        let is_settled = target.is_leaf || shared.as_ref().is_some_and(|(classes, _)| classes.len() == 1);
+        if let Some(site) = self.profiles.counted_site(self.bci, 0).filter(|_| !is_settled) {
+            self.e.emit(Op::Count(site), Type::Void, &[object]);
+        }
+        if let Some((seen, reason)) = few_classes(self.profiles.classes(self.e.meta, self.bci), most).or(shared) {
+            self.e.check_zero(Cond::Ne, object, reason, state);
+            let answers: Option<Vec<_>> = seen.iter().map(|&each| self.e.meta.is_subtype(each, class)).collect();
             if let Some(answers) = answers.filter(|_| !target.is_leaf) {
                 let [mut is_seen, mut is_instance] = [self.e.bool(false); 2];
-                for (&(each, _), fits) in seen.iter().zip(&answers) {
+                for (&each, fits) in seen.iter().zip(&answers) {
                     let is_it = self.e.emit(Op::HasClass(each), Type::Bool, &[object]);
                     is_seen = self.e.binary(Binary::Or, is_seen, is_it);
                     if *fits {
                         is_instance = self.e.binary(Binary::Or, is_instance, is_it);
                     }
                 }
-                self.e.check(is_seen, Reason::TypeProfile, state);
+                self.e.check(is_seen, reason, state);
                 return is_instance;
             }
         }

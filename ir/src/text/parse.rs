@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use hashbrown::HashMap;
 use lanner_metadata::{ClassId, Constant, MethodId, ObjectId};
+use lanner_profile::{CountedSite, InliningContext};
 
 use crate::{
     Access, Barrier, Block, Call, Const, Edge, Exit, FieldRef, Flow, Frame, Function, Inst, Op, Order, Place,
@@ -116,6 +117,15 @@ impl<'a> Tokens<'_, 'a> {
             }),
             "guard" => Op::Guard(self.exit()?),
             "scan" => Op::Scan(self.word()?, self.word()?),
+            "count" => Op::Count(CountedSite {
+                context: InliningContext(self.word()?),
+                bci: self.word()?,
+                successors: self.word()?,
+            }),
+            "count_class" => {
+                let site = CountedSite { context: InliningContext(self.word()?), bci: self.word()?, successors: 0 };
+                Op::CountClass(site, self.class()?)
+            }
             "poll" => Op::Poll,
             "anchor" => Op::Anchor,
             "virtual" => {

@@ -10,7 +10,7 @@ use crate::controller::{Controller, Stop, TICK};
 use crate::methods::{Method, names};
 use crate::roots::{C2Code, Coverage, Root};
 use crate::samples::Samples;
-use crate::{Offer, State, Takeover};
+use crate::{Instrumentation, Offer, State, Takeover, Weight};
 
 /// Compiling starts while less of the time than this is covered. It goes on a little further, since the samples that
 /// chose the roots flatter them.
@@ -39,6 +39,8 @@ const MAX_TIME_UNWATCHED: Duration = Duration::from_secs(5);
 pub const CALLEE_SEARCH: Duration = Duration::from_secs(12);
 /// Less is inlined into a root that promises less than this share, or a flat profile would take minutes longer.
 const MAX_MINOR_SHARE: f64 = 0.01;
+/// More is inlined into a root that promises this share.
+const MIN_MAJOR_SHARE: f64 = 0.03;
 /// A callee this small is likely to be inlined.
 const SMALL_CALLEE_BYTES: u32 = 400;
 /// Time that went unused is saved up to this much.
@@ -53,6 +55,22 @@ pub struct Budget {
 
 pub fn is_transient(decline: &Decline) -> bool {
     matches!(decline, Decline::Outdated(_) | Decline::ShortOfMemory)
+}
+
+impl Budget {
+    pub fn spend(&mut self, cpu_time: Duration) {
+        self.seconds -= cpu_time.as_secs_f64();
+    }
+}
+
+fn weight_of(root: &Root) -> Weight {
+    if root.promised_share < MAX_MINOR_SHARE {
+        Weight::Minor
+    } else if root.promised_share < MIN_MAJOR_SHARE {
+        Weight::Ordinary
+    } else {
+        Weight::Major
+    }
 }
 
 impl Controller<'_> {
@@ -200,24 +218,24 @@ impl Controller<'_> {
     }
 
     /// Compiles a method that has been inspected. Returns its attempt, unless no code was installed.
-    pub fn take(&mut self, root: Root, wasted_share: Option<f32>) -> io::Result<Option<usize>> {
+    pub fn take(&mut self, root: Root, wasted_share: Option<f32>) -> Result<Option<usize>, Stop> {
         let by_c2 = naps::during(|| C2Code::of(&root.method, &self.profile));
         let offer = Offer {
             method: root.method.name(),
             osr_bci: None,
             called_by_c2: Some(names(&by_c2.called)),
             inlined_by_c2: &names(&by_c2.inlined),
-            is_minor: root.promised_share < MAX_MINOR_SHARE,
+            weight: weight_of(&root),
+            instrumentation: Instrumentation::Never,
             max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
             wasted_share,
         };
         let mut takeover = Takeover::new(root.method.name().into(), State::PassedOver, root.share);
-        let Some(offered) = self.jvm.offer(&offer)? else {
+        let Some(offered) = self.profile_and_offer(&root, offer)? else {
             takeover.reasons.push("its class has been unloaded".into());
             self.add_attempt(root.method, takeover, &[]);
             return Ok(None);
         };
-        self.budget.seconds -= offered.cpu_time.as_secs_f64();
         if let Some(decline) = offered.decline {
             takeover.reasons.push(decline.to_string());
             self.add_attempt(root.method.clone(), takeover, &[]);

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use lanner_cache::Mark;
 use lanner_driver::Decline;
+use lanner_optimizer::Switches;
 use lanner_protocol::{LoopCode, MethodState};
 use lanner_sampler::Profile;
 
@@ -37,6 +38,8 @@ pub trait Jvm {
 
     /// Compiles a method and installs the code, parked. Returns None if the method has been unloaded.
     fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>>;
+    /// Keeps what the latest offer's instrumented code has counted, for the next compilations of its root.
+    fn collect_profile(&mut self, root: &str) -> io::Result<()>;
     /// Makes these compilations' code run, and parks all other. Returns those that run: the rest wait for C2's code.
     fn switch_to(&mut self, compilations: &[u32]) -> io::Result<Vec<u32>>;
     /// Keeps HotSpot's compilers from inlining a method that has been inspected, or lets them again.
@@ -83,12 +86,38 @@ pub struct Offer<'a> {
     pub called_by_c2: Option<Vec<String>>,
     /// The hot methods that C2 inlined into it.
     pub inlined_by_c2: &'a [String],
-    /// Whether it holds so little of the time, with its small callees, that less should be inlined.
-    pub is_minor: bool,
+    pub weight: Weight,
+    /// Cached code is taken whatever this says.
+    pub instrumentation: Instrumentation,
     /// LLVM may use at most this much memory.
     pub max_megabytes: u32,
     /// With `--stress slow`, the code is to waste this share of its time.
     pub wasted_share: Option<f32>,
+}
+
+/// How much of the time a root holds with its small callees, which decides how much is inlined into it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Weight {
+    Minor,
+    #[default]
+    Ordinary,
+    Major,
+}
+
+impl Weight {
+    pub fn apply(self, switches: &mut Switches) {
+        switches.is_minor_root = self == Weight::Minor;
+        switches.is_major_root = self == Weight::Major;
+    }
+}
+
+/// Whether an offer is to give instrumented code in place of final code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Instrumentation {
+    Always,
+    /// Only if much of what final code would inline has no counts yet.
+    IfUncounted,
+    Never,
 }
 
 pub struct Offered {
@@ -96,6 +125,7 @@ pub struct Offered {
     pub cpu_time: Duration,
     /// Why no code was installed.
     pub decline: Option<Decline>,
+    pub is_instrumented: bool,
     pub inlined: Vec<String>,
     /// Why the code should be faster than C2's.
     pub expected_gains: Vec<String>,

@@ -13,7 +13,7 @@ use crate::judge::{MIN_ROUNDS, Standing};
 use crate::methods::{Method, names};
 use crate::roots::Root;
 use crate::trial::Ending;
-use crate::{Activity, Offer, State, Takeover};
+use crate::{Activity, Instrumentation, Offer, State, Takeover, Weight};
 
 /// With `--stress slow`, the code takes this many times as long as C2's.
 const SLOWDOWN: f64 = 1.2;
@@ -64,7 +64,8 @@ impl Controller<'_> {
                 osr_bci: entry.map(|code| code.bci),
                 called_by_c2: None,
                 inlined_by_c2: &[],
-                is_minor: false,
+                weight: Weight::Ordinary,
+                instrumentation: Instrumentation::Never,
                 max_megabytes: self.jvm.free_megabytes().saturating_sub(MEGABYTES_TO_SPARE),
                 wasted_share: None,
             };

@@ -15,6 +15,11 @@ pub enum Order {
     Rest,
     /// The samples since the last such order. The starter sends them as a frame of their own, ahead of the report.
     Collect,
+    /// The first words of each stripe of counters that instrumented code has used. They come as the samples do, and
+    /// are then cleared.
+    CollectCounters {
+        words: u32,
+    },
     /// The methods outside the JDK that have optimized code.
     Survey,
     Inspect(Vec<String>),

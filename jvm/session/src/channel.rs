@@ -8,7 +8,7 @@ use lanner_conditions::memory::{MEGABYTES_TO_SPARE, free_megabytes};
 use lanner_driver::worker::Worker;
 use lanner_driver::{BUILD, Decline, Ending, Recording, thread_cpu_time};
 use lanner_metadata::{Request, Symbols};
-use lanner_profile::Speculation;
+use lanner_profile::{CounterLayout, Speculation};
 use lanner_protocol::{FromAgent, FromCompiler};
 
 use crate::compile::Attempt;
@@ -32,6 +32,7 @@ pub struct Handled {
     pub decline: Option<Decline>,
     /// For an offer from the tier above C2, why the code should be faster than C2's.
     pub expected_gains: Vec<String>,
+    pub counters: CounterLayout,
 }
 
 /// Returns only when the agent is gone.
@@ -74,7 +75,7 @@ impl Channel<'_> {
             let _span = tracing::info_span!("compile", id, name = attempt.report.name).entered();
             attempt.provide_code(request, symbols).err()
         };
-        let Attempt { mut report, recording, code_digest, expected_gains, .. } = attempt;
+        let Attempt { mut report, recording, code_digest, expected_gains, counters, .. } = attempt;
         if let Some(decline) = &decline
             && decline.is_fault()
         {
@@ -107,7 +108,7 @@ impl Channel<'_> {
             failure: decline.as_ref().map(Decline::to_string),
             outcome,
         })?;
-        Ok(Handled { report, decline, expected_gains })
+        Ok(Handled { report, decline, expected_gains, counters })
     }
 
     fn finish_recording(

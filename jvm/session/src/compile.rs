@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use lanner_above_c2::{Offer, expected_gains};
+use lanner_above_c2::{Instrumentation, Offer, Weight, expected_gains};
 use lanner_cache::{Live, method_key};
 use lanner_client::{Client, Feedback, Found, Redactor};
 use lanner_driver::worker::{Bounds, Worker};
@@ -10,6 +10,7 @@ use lanner_driver::{Decline, Recording, Settings, code_digest, naps, pipeline};
 use lanner_hotspot::Unit;
 use lanner_metadata::{Assumption, Grounds, Metadata, Request, Symbols, Vm};
 use lanner_optimizer::notes::Notes;
+use lanner_profile::CounterLayout;
 use lanner_protocol::{Code, FromAgent, FromCompiler};
 
 use crate::channel::Channel;
@@ -19,6 +20,9 @@ use crate::link::Link;
 use crate::live_vm::LiveVm;
 use crate::session::Session;
 use crate::stats::{Compilation, Source};
+
+/// Another round of instrumented code is worth its cost if this share of the inlined work has no counts.
+const MIN_UNCOUNTED_SHARE: f32 = 0.2;
 
 pub struct Attempt<'a> {
     session: &'a Session,
@@ -30,6 +34,8 @@ pub struct Attempt<'a> {
     pub recording: Option<Recording>,
     pub code_digest: Option<String>,
     pub expected_gains: Vec<String>,
+    /// It is empty unless the code is instrumented.
+    pub counters: CounterLayout,
 }
 
 /// Where a method's code is shared with later runs and other JVMs.
@@ -52,7 +58,8 @@ struct Optimized {
 impl<'a> Attempt<'a> {
     pub fn new(channel: &'a mut Channel, report: Compilation, offer: Option<&'a Offer>) -> Attempt<'a> {
         let Channel { session, link, worker } = channel;
-        Attempt { session, link, worker, offer, report, recording: None, code_digest: None, expected_gains: Vec::new() }
+        let (recording, code_digest, expected_gains, counters) = Default::default();
+        Attempt { session, link, worker, offer, report, recording, code_digest, expected_gains, counters }
     }
 
     pub fn provide_code(&mut self, request: Request, symbols: Symbols) -> Result<(), Decline> {
@@ -101,7 +108,7 @@ impl<'a> Attempt<'a> {
         let waited_before = self.link.waited();
         feedback.add_to(&mut request);
         let settings = self.settings(&request, &feedback);
-        self.session.history.note_minor_root(&self.report.name, settings.switches.is_minor_root);
+        self.session.history.note_weight(&self.report.name, self.weight());
         #[cfg(feature = "faults")]
         if let Some(fault) = self.session.options.fault_in(&self.report.name) {
             Decline::on_panic(|| {
@@ -110,7 +117,14 @@ impl<'a> Attempt<'a> {
             })?;
         }
         let Optimized { unit, notes, assumptions, recording, grounds } =
-            naps::during(|| self.optimize(request, symbols, settings, sharing.is_some()));
+            naps::during(|| self.optimize_as_offered(request, symbols, settings, sharing.is_some()));
+        self.report.instrumented = recording.settings.switches.is_instrumented;
+        if self.report.instrumented {
+            // The final compilation looks again, and reports its own miss.
+            (self.report.cache_miss, self.report.cache_miss_reason) = (None, None);
+        } else {
+            self.session.history.note(&self.report.name, &recording.transcript.request, &assumptions);
+        }
         if let Some(unshared) = sharing.take_if(|_| grounds.is_none()) {
             unshared.client.abandon(unshared.method_key);
         }
@@ -121,6 +135,7 @@ impl<'a> Attempt<'a> {
         }
 
         let unit = unit?;
+        self.counters = unit.counters.clone();
         self.report.inlined = unit.inlined.iter().map(|&method| unit.symbols.method_name(method)).collect();
         if let Some(Offer { called_by_c2: Some(called_by_c2), .. }) = self.offer {
             self.expected_gains = expected_gains(&unit, &notes, called_by_c2)?;
@@ -134,7 +149,9 @@ impl<'a> Attempt<'a> {
                 self.report.round_trips += 1;
                 let (code, entry) = compiled?;
                 self.install(Code { assumptions, ..code })?;
-                client.store(self.report.id, entry);
+                if !self.report.instrumented {
+                    client.store(self.report.id, entry);
+                }
                 return Ok(());
             }
             if self.session.options.strict && client.has_lost_server() {
@@ -142,7 +159,7 @@ impl<'a> Attempt<'a> {
             }
         }
         let code = self.run_llvm(&unit, time_spent)?;
-        let (Some(Sharing { client, .. }), Some(grounds)) = (sharing, grounds) else {
+        let (Some(Sharing { client, .. }), Some(grounds), false) = (sharing, grounds, self.report.instrumented) else {
             return self.install(Code { assumptions, ..code });
         };
         self.install(Code { assumptions, ..code.clone() })?;
@@ -150,11 +167,15 @@ impl<'a> Attempt<'a> {
         Ok(())
     }
 
+    fn weight(&self) -> Weight {
+        self.offer.map_or(Weight::Ordinary, |offer| offer.weight)
+    }
+
     fn settings(&self, request: &Request, feedback: &Feedback) -> Settings {
         let method = &self.report.name;
         let mut settings = self.session.options.settings();
         settings.switches.distrust_call_sites = self.session.history.distrusts_call_sites(method, request);
-        settings.switches.is_minor_root = self.offer.is_some_and(|offer| offer.is_minor);
+        self.weight().apply(&mut settings.switches);
         settings.switches.wasted_share = self.offer.and_then(|offer| offer.wasted_share);
         settings.switches.unfolded = feedback.unfolded.clone();
         #[cfg(feature = "faults")]
@@ -164,10 +185,32 @@ impl<'a> Attempt<'a> {
         settings
     }
 
+    /// Makes instrumented code or final code, whichever the offer and the counts so far call for.
+    fn optimize_as_offered(
+        &mut self,
+        request: Request,
+        mut symbols: Symbols,
+        mut settings: Settings,
+        is_shared: bool,
+    ) -> Optimized {
+        let instrumentation = self.offer.map_or(Instrumentation::Never, |offer| offer.instrumentation);
+        if instrumentation != Instrumentation::Always {
+            let optimized = self.optimize(request.clone(), symbols, settings.clone(), is_shared);
+            let lacks_counts = optimized.unit.as_ref().is_ok_and(|unit| unit.uncounted_share >= MIN_UNCOUNTED_SHARE);
+            if instrumentation == Instrumentation::Never || !lacks_counts {
+                return optimized;
+            }
+            // The agent's table has grown meanwhile.
+            symbols = optimized.recording.transcript.symbols;
+        }
+        settings.switches.is_instrumented = true;
+        self.optimize(request, symbols, settings, is_shared)
+    }
+
     fn optimize(&mut self, request: Request, symbols: Symbols, settings: Settings, is_shared: bool) -> Optimized {
         let session = self.session;
         let inlined_by_c2 = self.offer.map(|offer| offer.inlined_by_c2);
-        let mut live_vm = LiveVm { link: self.link, session, inlined_by_c2 };
+        let mut live_vm = LiveVm::new(self.link, session, &self.report.name, inlined_by_c2);
         // Code that is neither stored nor sent may fold every value.
         let mut redactor = None;
         let vm: &mut dyn Vm =
@@ -179,7 +222,6 @@ impl<'a> Attempt<'a> {
         let unit =
             Decline::on_panic(|| pipeline::optimize(&mut meta, &session.target, &settings, wanted_notes, |_, _, _| ()));
         let assumptions = meta.assumptions();
-        session.history.note(&self.report.name, meta.request(), &assumptions);
         let mut grounds = if is_shared { Some(meta.grounds()) } else { None };
         let recording = Recording::new(session.target.clone(), settings, meta.into_transcript());
         if redactor.is_some_and(|redactor| redactor.has_passed_private_value()) {
@@ -212,7 +254,7 @@ impl<'a> Attempt<'a> {
             Ok(FromAgent::Rejected { message, is_transient: true }) => Err(Decline::Outdated(one_line(&message))),
             // JVMCI tells this cause only in words.
             Ok(FromAgent::Rejected { message, .. }) if message.contains("code is too large") => {
-                Err(Decline::Unsupported("its code is over -XX:JVMCINMethodSizeLimit".into()))
+                Err(Decline::TooLarge("its code is over -XX:JVMCINMethodSizeLimit".into()))
             }
             Ok(FromAgent::Rejected { message, .. }) => Err(Decline::Refused(one_line(&message))),
             _ => Err(Decline::agent_gone()),

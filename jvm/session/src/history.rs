@@ -1,9 +1,10 @@
-//! What earlier compilations for this JVM showed, and the VM does not keep: how large each method's code is, which
-//! methods were minor roots, and which are recompiled because a call site keeps changing its target.
+//! What earlier compilations for this JVM showed, and the VM does not keep: how large each method's code is, how
+//! much each root weighed, and which are recompiled because a call site keeps changing its target.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashMap;
+use lanner_above_c2::Weight;
 use lanner_cache::method_key;
 use lanner_metadata::{Assumption, Request};
 
@@ -16,7 +17,7 @@ struct Past {
     failed_speculations: usize,
     retargets: u32,
     code_bytes: Option<usize>,
-    is_minor_root: bool,
+    weight: Weight,
 }
 
 /// The key is the `method_key`. A name would keep a page of its compilation's memory from being freed.
@@ -44,12 +45,12 @@ impl History {
         self.table().get(&method_key(name, None))?.code_bytes
     }
 
-    pub fn is_minor_root(&self, name: &str) -> bool {
-        self.table().get(&method_key(name, None)).is_some_and(|past| past.is_minor_root)
+    pub fn weight(&self, name: &str) -> Weight {
+        self.table().get(&method_key(name, None)).map_or(Weight::Ordinary, |past| past.weight)
     }
 
-    pub fn note_minor_root(&self, name: &str, is_minor_root: bool) {
-        self.change(name, None, |past| past.is_minor_root = is_minor_root);
+    pub fn note_weight(&self, name: &str, weight: Weight) {
+        self.change(name, None, |past| past.weight = weight);
     }
 
     pub fn note_code(&self, name: &str, osr_bci: Option<u32>, bytes: usize) {

@@ -78,7 +78,7 @@ impl Ledger {
         let is_given_back = |id| self.takeover_of(id).is_some_and(|takeover| takeover.state == State::GivenBack);
         let deoptimized: Vec<u32> = invalidated.iter().copied().filter(|&id| !is_given_back(id)).collect();
         for compilation in &mut self.compilations {
-            compilation.deoptimized = deoptimized.contains(&compilation.id);
+            compilation.deoptimized = !compilation.instrumented && deoptimized.contains(&compilation.id);
         }
     }
 

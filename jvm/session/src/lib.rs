@@ -5,6 +5,7 @@ mod allocator;
 mod caught;
 mod channel;
 mod compile;
+mod context_profiles;
 mod crash;
 pub mod explain;
 #[cfg(feature = "faults")]

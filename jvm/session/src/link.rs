@@ -8,7 +8,7 @@ use lanner_cache::Oracle;
 use lanner_client::Reused;
 use lanner_metadata::{MethodId, Question, Reply};
 use lanner_protocol::{FromAgent, FromCompiler, MethodState, Order, Report, Reuse, receive, send};
-use lanner_sampler::Profile;
+use serde::de::DeserializeOwned;
 
 pub struct Link {
     input: BufReader<File>,
@@ -60,11 +60,12 @@ impl Link {
         }
     }
 
-    pub fn collect_samples(&mut self) -> io::Result<Profile> {
-        self.send(&FromCompiler::Order(Order::Collect))?;
-        let profile = receive(&mut self.input)?;
+    /// Gives an order whose result the starter sends, as a frame ahead of the report.
+    pub fn collect<T: DeserializeOwned>(&mut self, order: Order) -> io::Result<T> {
+        self.send(&FromCompiler::Order(order))?;
+        let collected = receive(&mut self.input)?;
         match self.receive()? {
-            FromAgent::Report(Report::Done) => Ok(profile),
+            FromAgent::Report(Report::Done) => Ok(collected),
             other => out_of_turn(other),
         }
     }

@@ -1,21 +1,64 @@
 //! The JVM as a compilation sees it. The agent answers questions of fact, and this process supplies the hints.
 
+use std::sync::Arc;
+
+use hashbrown::HashMap;
 use lanner_cache::{ClassName, Oracle};
-use lanner_metadata::{Answer, Constant, Question, Reply, Vm};
-use lanner_profile::Profile;
+use lanner_metadata::{Answer, ClassId, Constant, Question, Reply, Vm};
+use lanner_profile::{ContextProfiles, InliningContext, Profile};
 use lanner_protocol::{FromAgent, FromCompiler};
 
 use crate::link::Link;
 use crate::session::Session;
 
 pub struct LiveVm<'a> {
-    pub link: &'a mut Link,
-    pub session: &'a Session,
+    link: &'a mut Link,
+    session: &'a Session,
     /// The hot methods that C2 inlined into the root. Only the tier above C2 knows them.
-    pub inlined_by_c2: Option<&'a [String]>,
+    inlined_by_c2: Option<&'a [String]>,
+    context_profiles: Option<Arc<ContextProfiles>>,
+    /// The classes in those profiles, once the agent has been asked for them.
+    counted_classes: Option<HashMap<u32, ClassId>>,
 }
 
-impl LiveVm<'_> {
+impl<'a> LiveVm<'a> {
+    pub fn new(link: &'a mut Link, session: &'a Session, root: &str, inlined_by_c2: Option<&'a [String]>) -> Self {
+        let context_profiles = session.context_profiles.of(root);
+        LiveVm { link, session, inlined_by_c2, context_profiles, counted_classes: None }
+    }
+
+    fn ask_agent(&mut self, question: Question) -> Reply {
+        match self.link.exchange(&FromCompiler::Ask(question)) {
+            Ok(FromAgent::Reply(reply)) => reply,
+            // Installing will fail in the same way, and report it.
+            _ => Reply::unknown(),
+        }
+    }
+
+    fn context_profile(&mut self, context: InliningContext) -> Reply {
+        let mut reply = Reply::unknown();
+        let Some(profiles) = self.context_profiles.clone() else { return reply };
+        let Some(profile) = profiles.get(context) else {
+            // An empty answer says that this root has counts in other contexts.
+            reply.answer = Answer::Profile(Profile { sites: Vec::new(), traps: Vec::new() });
+            return reply;
+        };
+        // The agent has to go through all loaded classes, so it is asked only once.
+        if self.counted_classes.is_none() {
+            let headers = profiles.classes();
+            let mut classes = HashMap::new();
+            if !headers.is_empty() {
+                reply = self.ask_agent(Question::ClassesByHeader(headers.clone()));
+            }
+            if let Answer::Classes(found) = &reply.answer {
+                classes.extend(headers.into_iter().zip(found).filter_map(|(header, &class)| Some((header, class?))));
+            }
+            self.counted_classes = Some(classes);
+        }
+        reply.answer = Answer::Profile(profile.rename(|header| self.counted_classes.as_ref()?.get(header).copied()));
+        reply
+    }
+
     /// Answers with an earlier run's profile, keeping those of its classes that this JVM has loaded.
     fn translate(&mut self, profile: &Profile<ClassName>) -> Reply {
         let mut names: Vec<_> = profile.sites.iter().flat_map(|site| &site.classes).map(|seen| &seen.class).collect();
@@ -57,11 +100,8 @@ impl Vm for LiveVm<'_> {
                     None => Reply::unknown(),
                 }
             }
-            _ => match self.link.exchange(&FromCompiler::Ask(question.clone())) {
-                Ok(FromAgent::Reply(reply)) => reply,
-                // Installing will fail in the same way, and report it.
-                _ => Reply::unknown(),
-            },
+            Question::ContextProfile(context) => self.context_profile(*context),
+            _ => self.ask_agent(question.clone()),
         }
     }
 }

@@ -13,6 +13,7 @@ use lanner_driver::{Decline, Recording, Target};
 use lanner_hotspot::Config;
 use lanner_protocol::JvmIdentity;
 
+use crate::context_profiles::ContextProfileTable;
 use crate::explain::Mailbox;
 use crate::history::History;
 use crate::ledger::Ledger;
@@ -39,6 +40,7 @@ pub struct Session {
     /// This is None with neither a cache nor a server.
     pub client: Option<Client>,
     pub history: History,
+    pub context_profiles: ContextProfileTable,
     pub must_give_back: AtomicBool,
     pub recent_samples: RecentSamples,
     pub explain_mailbox: Mailbox,
@@ -84,6 +86,7 @@ impl Session {
             target,
             client,
             history: History::default(),
+            context_profiles: ContextProfileTable::default(),
             must_give_back: AtomicBool::new(false),
             recent_samples: RecentSamples::default(),
             explain_mailbox: Mailbox::default(),
@@ -126,7 +129,7 @@ impl Session {
         if *compile_cpu_ms > LARGE_COMPILATION_MS {
             allocator::release_free_pages();
         }
-        if *code_bytes > 0 {
+        if *code_bytes > 0 && !report.instrumented {
             self.history.note_code(name, report.osr_bci, *code_bytes);
         }
         if let Some(decline) = decline {
@@ -135,6 +138,8 @@ impl Session {
             if matches!(decline, Decline::TimedOut(_)) || (decline.is_fault() && !self.options.strict) {
                 eprintln!("lanner: {name} is not compiled: {decline}");
             }
+        } else if report.instrumented {
+            tracing::info!("instrumented {name}: {code_bytes} bytes in {compile_cpu_ms:.0} ms");
         } else if report.source == Source::Cache {
             tracing::info!("reused {name}: {code_bytes} bytes");
         } else {

@@ -50,6 +50,8 @@ pub struct Compilation {
     pub outcome: Outcome,
     pub reasons: Vec<String>,
     pub osr_bci: Option<u32>,
+    /// The code ran only briefly, to count its branches and classes for the next compilation.
+    pub instrumented: bool,
     pub inlined: Vec<String>,
     /// The speculations that earlier code for this method got wrong.
     pub failed_speculations: Vec<String>,

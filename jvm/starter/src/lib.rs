@@ -4,6 +4,7 @@
 //! would disturb the application if the JDK's classes did it: processes, pipes and sampling.
 
 mod compiler;
+mod counters;
 mod heap;
 mod interpreted;
 mod jvmti;

@@ -13,7 +13,7 @@ use lanner_sampler::Sampler;
 
 use crate::pipe::Pipe;
 use crate::room::{self, Need};
-use crate::{compiler, interpreted, loader, starter, switch, without_panic};
+use crate::{compiler, counters, interpreted, loader, starter, switch, without_panic};
 
 /// A pipe holds no more than this.
 const MAX_READ_BYTES: usize = 64 << 10;
@@ -45,6 +45,8 @@ pub fn register(env: &mut JNIEnv, class: &JClass) -> Result<()> {
         method("startSampling", "(JI)V", start_sampling as _),
         method("stopSampling", "()V", stop_sampling as _),
         method("sendSamples", "(JJ)V", send_samples as _),
+        method("counterArea", "()J", counter_area as _),
+        method("sendCounters", "(IJJ)V", send_counters as _),
     ];
     env.register_native_methods(class, &switch::methods())?;
     Ok(env.register_native_methods(class, &methods)?)
@@ -222,7 +224,6 @@ extern "system" fn stop_sampling(env: JNIEnv, _: JClass) {
     });
 }
 
-/// The frame has the form of the agent's own: a length of 32 bits, and then the postcard encoding.
 extern "system" fn send_samples(env: JNIEnv, _: JClass, pipe: jlong, patience: jlong) {
     throwing(env, |_| {
         let mut sampler = SAMPLER.lock().unwrap_or_else(PoisonError::into_inner);
@@ -231,7 +232,20 @@ extern "system" fn send_samples(env: JNIEnv, _: JClass, pipe: jlong, patience: j
         if let Some(failure) = sampler.failure() {
             bail!("it cannot sample: {failure}");
         }
-        let frame = [&u32::try_from(message.len())?.to_le_bytes()[..], &message].concat();
-        Ok(Pipe::from_bits(pipe).write_all(&frame, millis(patience))?)
+        send_frame(&message, pipe, patience)
     });
+}
+
+extern "system" fn counter_area(_: JNIEnv, _: JClass) -> jlong {
+    counters::address() as jlong
+}
+
+extern "system" fn send_counters(env: JNIEnv, _: JClass, words: jint, pipe: jlong, patience: jlong) {
+    throwing(env, |_| send_frame(&postcard::to_stdvec(&counters::take(words.try_into()?))?, pipe, patience));
+}
+
+/// The frame has the form of the agent's own: a length of 32 bits, and then the message.
+fn send_frame(message: &[u8], pipe: jlong, patience: jlong) -> Result<()> {
+    let frame = [&u32::try_from(message.len())?.to_le_bytes()[..], message].concat();
+    Ok(Pipe::from_bits(pipe).write_all(&frame, millis(patience))?)
 }

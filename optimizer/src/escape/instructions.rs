@@ -87,6 +87,9 @@ impl Walk<'_, '_, '_> {
             }
             Op::Fence(Fence::Reachability) => self.fence_contents(block, name),
             Op::Fence(_) => {}
+            Op::Count(site) => {
+                Builder::at_end(&mut self.f, block).emit(Op::CountClass(site, object.class), Type::Void, &[]);
+            }
             Op::Lock if self.cx.support.lock_elision && !self.plan.really_locked.contains(&object.origin) => {
                 self.heaps[block].change(name, |locked| locked.locks += 1);
             }

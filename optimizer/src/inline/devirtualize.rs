@@ -1,8 +1,9 @@
 //! Finds the targets of dispatched calls: from known types, the loaded hierarchy, or the profile.
 
+use lanner_frontend::{MethodProfiles, SeenClasses};
 use lanner_ir::{Call, Dispatch, Edge, Function, Op, Type};
 use lanner_metadata::{ClassId, Linked, MethodId};
-use lanner_profile::Reason;
+use lanner_profile::{CountedSite, Reason};
 
 use super::Candidate;
 use super::site::{Site, state_before};
@@ -12,6 +13,10 @@ use crate::Context;
 const MAX_CASES: usize = 4;
 /// Where other classes remain, a rarer one is not worth its test.
 const MIN_SHARE: f32 = 0.15;
+/// The same two for a hot call whose shares have been counted in its context, and so can be trusted.
+const MAX_COUNTED_CASES: usize = 8;
+const MIN_COUNTED_SHARE: f32 = 0.04;
+const MIN_HEAT_FOR_MORE_CASES: f32 = 0.2;
 
 /// The method that `method` selects for every possible receiver.
 pub fn bind(f: &Function, cx: &mut Context, candidate: &Candidate, method: MethodId) -> Option<MethodId> {
@@ -56,50 +61,90 @@ fn select(f: &Function, cx: &mut Context, candidate: &Candidate, method: MethodI
 }
 
 struct Case {
-    class: ClassId,
-    /// The share of all calls that had a receiver of this class.
+    /// A test of the receiver: for its exact class, or for a class below which nothing overrides the method.
+    test: Op,
+    /// The share of all calls that passed it.
     share: f32,
     method: MethodId,
 }
 
 /// Tests of the receiver's class, each leading to a direct call.
+#[derive(Default)]
 pub struct Cases {
     /// Most frequent first.
     cases: Vec<Case>,
-    /// No other class was seen, so any other is a trap.
-    is_complete: bool,
+    /// If no other class was seen, any other takes an exit with this reason.
+    exit_reason: Option<Reason>,
+    /// Where instrumented code counts the receivers.
+    counter: Option<CountedSite>,
+}
+
+/// Whether the VM has seen one receiver at this call, so that counts in context could add nothing.
+pub fn is_monomorphic(cx: &Context, profiles: &MethodProfiles, bci: u32) -> bool {
+    let Some(SeenClasses { site, exit_reason, .. }) = profiles.shared_classes(cx.meta, bci) else { return false };
+    site.class_shares().len() == 1 && site.other_classes == 0 && exit_reason.is_some()
 }
 
 impl Cases {
-    pub fn from_profile(f: &Function, cx: &mut Context, candidate: &Candidate) -> Option<Cases> {
-        let frame = f.state(candidate.state).frame;
-        let body = cx.meta.body(frame.method).filter(|_| !candidate.call.settled && candidate.heat > 0.0)?;
-        let site = body.profile.at(frame.bci)?;
-        let mut shares = site.class_shares();
-        // The profile is shared by all callers; this one may know better.
+    /// None if the call is to stay as it is.
+    pub fn from_profile(
+        f: &Function,
+        cx: &mut Context,
+        candidate: &Candidate,
+        profiles: &MethodProfiles,
+    ) -> Option<Cases> {
+        let bci = f.state(candidate.state).frame.bci;
+        let mut cases = match profiles.classes(cx.meta, bci) {
+            Some(seen) => Cases::for_classes(f, cx, candidate, seen),
+            None => Cases::default(),
+        };
+        if !is_monomorphic(cx, profiles, bci) {
+            cases.counter = profiles.counted_site(bci, 0);
+        }
+        (!cases.cases.is_empty() || cases.counter.is_some()).then_some(cases)
+    }
+
+    fn for_classes(f: &Function, cx: &mut Context, candidate: &Candidate, seen: SeenClasses) -> Cases {
+        let mut shares = seen.site.class_shares();
+        // The profile may be shared by all callers, and this one may know better.
         if let Some(known) = candidate.types[0].class {
             shares.retain(|&(class, _)| cx.meta.is_subtype(class, known) != Some(false));
         }
-        let seen = shares.len();
-        let overflow = site.other_classes > 0 || seen > MAX_CASES;
-        let total: f32 = if site.other_classes > 0 { 1.0 } else { shares.iter().map(|&(_, share)| share).sum() };
-        let shares = shares.into_iter().map(|(class, share)| (class, share / total.max(f32::MIN_POSITIVE)));
-        let worthwhile = shares.filter(|&(_, share)| !overflow || share >= MIN_SHARE).take(MAX_CASES);
-        let cases: Vec<_> = worthwhile
-            .filter_map(|(class, share)| {
-                Some(Case { class, share, method: select(f, cx, candidate, candidate.call.method, class)? })
-            })
-            .collect();
-        let is_complete =
-            !overflow && cases.len() == seen && cx.meta.may_speculate(frame.method, frame.bci, Reason::TypeProfile);
-        (!cases.is_empty()).then_some(Cases { cases, is_complete })
+        let mut has_others = seen.site.other_classes > 0;
+        let total: f32 = if has_others { 1.0 } else { shares.iter().map(|&(_, share)| share).sum() };
+        let mut cases = Vec::new();
+        for (class, share) in shares {
+            let share = share / total.max(f32::MIN_POSITIVE);
+            match select(f, cx, candidate, candidate.call.method, class) {
+                Some(method) => cases.push(Case { test: Op::HasClass(class), share, method }),
+                None => has_others = true,
+            }
+        }
+        let mut cases = join_by_target(f, cx, candidate, cases);
+
+        let is_hot_and_counted = seen.is_in_context && candidate.heat >= MIN_HEAT_FOR_MORE_CASES;
+        let (max_cases, min_share) =
+            if is_hot_and_counted { (MAX_COUNTED_CASES, MIN_COUNTED_SHARE) } else { (MAX_CASES, MIN_SHARE) };
+        if has_others || cases.len() > max_cases {
+            cases.retain(|case| case.share >= min_share);
+            cases.truncate(max_cases);
+            return Cases { cases, ..Cases::default() };
+        }
+        Cases { cases, exit_reason: seen.exit_reason, counter: None }
+    }
+
+    pub fn has_target(&self) -> bool {
+        !self.cases.is_empty()
     }
 
     pub fn emit(&self, f: &mut Function, cx: &mut Context, site: &Site, call: Call) {
         let mut e = cx.emitter(f, site.block);
+        if let Some(counter) = self.counter {
+            e.emit(Op::Count(counter), Type::Void, &site.args[..1]);
+        }
         let mut targets = Vec::new();
         let mut remaining = 1.0_f32;
-        for (index, &Case { class, share, method }) in self.cases.iter().enumerate() {
+        for (index, &Case { test, share, method }) in self.cases.iter().enumerate() {
             let target =
                 targets.iter().find(|(known, _)| *known == method).map(|&(_, block)| block).unwrap_or_else(|| {
                     let block = e.f.add_block();
@@ -107,10 +152,10 @@ impl Cases {
                     targets.push((method, block));
                     block
                 });
-            let matches = e.emit(Op::HasClass(class), Type::Bool, &site.args[..1]);
-            if self.is_complete && index + 1 == self.cases.len() {
+            let matches = e.emit(test, Type::Bool, &site.args[..1]);
+            if let Some(reason) = self.exit_reason.filter(|_| index + 1 == self.cases.len()) {
                 let state = state_before(&mut e, call, &site.args);
-                e.check(matches, Reason::TypeProfile, state);
+                e.check(matches, reason, state);
                 return e.jump(target, &[]);
             }
             e.leave_if(matches, (share / remaining.max(1e-6)).min(0.999), Edge::to(target, &[]));
@@ -119,4 +164,26 @@ impl Cases {
         let rest = e.block;
         site.call(f, rest, Call { settled: true, ..call });
     }
+}
+
+/// Gives one test to the classes that inherit the same method, if no other loaded subclass overrides it.
+fn join_by_target(f: &Function, cx: &mut Context, candidate: &Candidate, mut cases: Vec<Case>) -> Vec<Case> {
+    let mut joined = Vec::new();
+    while let Some(&Case { method, .. }) = cases.first() {
+        let alike: Vec<Case> = cases.extract_if(.., |case| case.method == method).collect();
+        let holder = cx.meta.method(method).holder;
+        let is_class = !cx.meta.class(holder).is_interface && !cx.meta.is_object(holder);
+        if alike.len() > 1
+            && is_class
+            && accepts(f, cx, candidate, candidate.call.method, holder)
+            && cx.meta.assume_unique_method(candidate.call.method, holder) == Some(method)
+        {
+            let share = alike.iter().map(|case| case.share).sum();
+            joined.push(Case { test: Op::InstanceOf(holder), share, method });
+        } else {
+            joined.extend(alike);
+        }
+    }
+    joined.sort_by(|first, second| second.share.total_cmp(&first.share));
+    joined
 }

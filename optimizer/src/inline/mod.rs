@@ -6,6 +6,7 @@
 //!                                           v1 = mul (load<side> v0), (load<side> v0)
 //! ```
 
+mod contexts;
 mod devirtualize;
 mod handles;
 mod policy;
@@ -15,10 +16,12 @@ mod splice;
 use std::rc::Rc;
 
 use hashbrown::HashSet;
+use lanner_frontend::InContext;
 use lanner_frontend::intrinsics::{Expansion, Outcome};
 use lanner_ir::{Block, Call, Dispatch, Function, Op, Position, RefType, Value};
 use lanner_metadata::MethodId;
 
+use self::contexts::Contexts;
 use self::policy::{Callee, Policy};
 use self::site::Site;
 use crate::escape::boxes;
@@ -72,6 +75,7 @@ struct Target {
 #[derive(Default)]
 pub struct Inliner {
     policy: Policy,
+    contexts: Contexts,
     /// The methods in [`Context::inlined`], for a quick look-up.
     inlined: HashSet<MethodId>,
     has_run: bool,
@@ -157,6 +161,14 @@ fn simplify_and_find_calls(f: &mut Function, cx: &mut Context) -> Vec<Candidate>
 }
 
 impl Inliner {
+    pub fn new(root: Option<InContext>) -> Inliner {
+        Inliner { contexts: Contexts::new(root), ..Inliner::default() }
+    }
+
+    pub fn uncounted_share(&self) -> f32 {
+        self.contexts.uncounted_share()
+    }
+
     /// Returns whether anything changed.
     fn round(&mut self, f: &mut Function, cx: &mut Context, candidates: &mut [Candidate], phase: Phase) -> bool {
         let mut decisions = Vec::new();
@@ -185,8 +197,9 @@ impl Inliner {
     ) -> Option<Replacement> {
         if matches!(candidate.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
             let Some(method) = devirtualize::bind(f, cx, candidate, candidate.call.method) else {
-                let cases = devirtualize::Cases::from_profile(f, cx, candidate);
-                let verdict = if cases.is_some() { Verdict::ByProfile } else { Verdict::UnknownTarget };
+                let cases = self.plan_dispatch(f, cx, candidate);
+                let has_target = cases.as_ref().is_some_and(devirtualize::Cases::has_target);
+                let verdict = if has_target { Verdict::ByProfile } else { Verdict::UnknownTarget };
                 candidate.note(f, cx, candidate.call.method, verdict);
                 return cases.map(Replacement::Dispatch);
             };
@@ -225,7 +238,8 @@ impl Inliner {
                 None => {}
             }
         }
-        match self.policy.callee(f, cx, candidate, target.method) {
+        let place = self.contexts.place(f, cx.meta, target.method, Some(candidate.state));
+        match self.policy.callee(f, cx, candidate, target.method, place) {
             Ok(callee) => {
                 // This note is replaced if the budget has room for the callee.
                 candidate.note(f, cx, target.method, Verdict::OverBudget);
@@ -236,6 +250,18 @@ impl Inliner {
                 None
             }
         }
+    }
+
+    fn plan_dispatch(&mut self, f: &Function, cx: &mut Context, candidate: &Candidate) -> Option<devirtualize::Cases> {
+        if candidate.call.settled || candidate.heat <= 0.0 {
+            return None;
+        }
+        let profiles = self.contexts.profiles_at(f, cx.meta, candidate.state)?;
+        let bci = f.state(candidate.state).frame.bci;
+        if !profiles.was_counted(bci) && !devirtualize::is_monomorphic(cx, &profiles, bci) {
+            self.contexts.note_uncounted_dispatch(f, cx.meta, candidate.state, candidate.frequency);
+        }
+        devirtualize::Cases::from_profile(f, cx, candidate, &profiles)
     }
 
     fn replace(&mut self, f: &mut Function, cx: &mut Context, decision: Decision) {
@@ -253,6 +279,7 @@ impl Inliner {
                 candidate.note(f, cx, target.method, Verdict::Inlined);
                 emit_entry_checks(f, cx, site.block, candidate.call, &site.args, target);
                 splice::splice(f, &site, &callee.function, target.arity);
+                self.contexts.note_inlined(candidate.frequency * callee.work, callee.uncounted_context);
                 if self.inlined.insert(target.method) {
                     cx.inlined.push(target.method);
                 }

@@ -4,9 +4,10 @@
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use lanner_ir::{Block, Function, Op, Value};
+use lanner_frontend::{InContext, ParsedMethod};
+use lanner_ir::{Block, Function, Op, Unary, Value};
 use lanner_metadata::{Inlining, MethodId};
-use lanner_profile::Reason;
+use lanner_profile::{InliningContext, Reason};
 
 use super::{Candidate, Decision, Replacement};
 use crate::notes::Verdict;
@@ -24,8 +25,13 @@ const MAX_EXTRA_CALLEE_SIZE: f32 = 350.0;
 /// From this heat up, a call gets the whole of that.
 const FULL_SIZE_HEAT: f32 = 0.5;
 
+/// Instrumented code takes larger callees that have no counts yet, since their context may need only a part of them.
+const EXPLORED_SIZE_FACTOR: f32 = 2.0;
+
 /// A longer method is unlikely to be small enough, so it is not even parsed.
 const MAX_BYTECODE_BYTES: u32 = 500;
+/// With counts by context, a hot call may need little of a long method.
+const MAX_BYTECODE_BYTES_IN_CONTEXT: u32 = 1500;
 /// Below this heat little more than a trivial callee fits, so only short methods are parsed.
 const COLD_HEAT: f32 = 0.03;
 const MAX_SHORT_BYTECODE_BYTES: u32 = 35;
@@ -52,6 +58,8 @@ const MAX_DEPTH_OF_SHORT_METHOD: usize = 24;
 const MAX_FORCED_DEPTH: usize = 60;
 /// A method may be inlined into itself once, which halves the calls of a recursion.
 const MAX_RECURSIVE_FRAMES: usize = 1;
+/// With counts by context, each level has its own receivers, as in a tree of nodes that evaluate each other.
+const MAX_RECURSIVE_FRAMES_IN_CONTEXT: usize = 2;
 
 /// Code is hot only if the hottest block runs at most this many times as often.
 const HOT_SPREAD: f32 = 50.0;
@@ -65,14 +73,16 @@ pub struct Callee {
     pub function: Function,
     size: u32,
     /// The size of what one call runs.
-    work: f32,
+    pub work: f32,
     is_forced: bool,
+    /// Its context, if it has branches that no instrumented code has counted there.
+    pub uncounted_context: Option<InliningContext>,
 }
 
 #[derive(Default)]
 pub struct Policy {
-    /// Each method is parsed once. None if it cannot be.
-    callees: HashMap<MethodId, Option<Rc<Callee>>>,
+    /// Each method is parsed once for each context. None if it cannot be.
+    callees: HashMap<(MethodId, Option<InContext>), Option<Rc<Callee>>>,
 }
 
 impl Policy {
@@ -83,8 +93,9 @@ impl Policy {
         cx: &mut Context,
         candidate: &Candidate,
         id: MethodId,
+        place: Option<InContext>,
     ) -> Result<Rc<Callee>, Verdict> {
-        check_unparsed(f, cx, candidate, id)?;
+        check_unparsed(f, cx, candidate, id, place.is_some())?;
 
         let is_forced = cx.meta.method(id).inlining == Inlining::Forced;
         let is_given_allocation = f[candidate.value].args.iter().any(|&arg| matches!(f[arg].op, Op::New(_)));
@@ -93,12 +104,16 @@ impl Policy {
             return Err(Verdict::CompiledLarge);
         }
 
-        let callee = self.callees.entry(id).or_insert_with(|| parse(cx, id, is_forced));
+        let callee = self.callees.entry((id, place)).or_insert_with(|| parse(cx, id, place, is_forced));
         let callee = callee.clone().ok_or(Verdict::NoBytecode)?;
         if is_forced {
             return Ok(callee);
         }
-        let max_size = TRIVIAL_SIZE as f32 + MAX_EXTRA_CALLEE_SIZE * (candidate.heat / FULL_SIZE_HEAT).min(1.0);
+        let mut extra_size = MAX_EXTRA_CALLEE_SIZE * (candidate.heat / FULL_SIZE_HEAT).min(1.0);
+        if cx.switches.is_instrumented && callee.uncounted_context.is_some() {
+            extra_size *= EXPLORED_SIZE_FACTOR;
+        }
+        let max_size = TRIVIAL_SIZE as f32 + extra_size;
         let objection = if callee.size as f32 > max_size {
             Verdict::TooLarge
         } else if callee.work > MAX_WORK && !is_given_allocation {
@@ -112,7 +127,7 @@ impl Policy {
 }
 
 /// Makes the objections that need no look at the callee's code.
-fn check_unparsed(f: &Function, cx: &Context, candidate: &Candidate, id: MethodId) -> Result<(), Verdict> {
+fn check_unparsed(f: &Function, cx: &Context, candidate: &Candidate, id: MethodId, has_contexts: bool) -> Result<(), Verdict> {
     let method = cx.meta.method(id);
     if method.code_size == 0 {
         return Err(Verdict::NoBytecode);
@@ -136,10 +151,17 @@ fn check_unparsed(f: &Function, cx: &Context, candidate: &Candidate, id: MethodI
     if callers.iter().filter(|&&caller| cx.meta.method(caller).inlining != Inlining::Forced).count() > max_depth {
         return Err(Verdict::TooDeep);
     }
-    if callers.iter().filter(|&&caller| caller == id).count() > MAX_RECURSIVE_FRAMES {
+    let max_recursion = if has_contexts { MAX_RECURSIVE_FRAMES_IN_CONTEXT } else { MAX_RECURSIVE_FRAMES };
+    if callers.iter().filter(|&&caller| caller == id).count() > max_recursion {
         return Err(Verdict::Recursive);
     }
-    let max_bytes = if candidate.heat >= COLD_HEAT { MAX_BYTECODE_BYTES } else { MAX_SHORT_BYTECODE_BYTES };
+    let max_bytes = if has_contexts && candidate.heat >= FULL_SIZE_HEAT {
+        MAX_BYTECODE_BYTES_IN_CONTEXT
+    } else if candidate.heat >= COLD_HEAT {
+        MAX_BYTECODE_BYTES
+    } else {
+        MAX_SHORT_BYTECODE_BYTES
+    };
     if method.code_size > max_bytes { Err(Verdict::TooLarge) } else { Ok(()) }
 }
 
@@ -182,8 +204,10 @@ pub fn fit_budget(f: &Function, scale: f32, decisions: &mut Vec<Decision>) {
     decisions.retain(|decision| !dropped.contains(&decision.candidate.value));
 }
 
-fn parse(cx: &mut Context, id: MethodId, is_forced: bool) -> Option<Rc<Callee>> {
-    let mut function = lanner_frontend::parse(cx.meta, id, None).ok()?;
+fn parse(cx: &mut Context, id: MethodId, place: Option<InContext>, is_forced: bool) -> Option<Rc<Callee>> {
+    let ParsedMethod { mut function, has_uncounted_branch } =
+        lanner_frontend::parse_in_context(cx.meta, id, None, place).ok()?;
+    let uncounted_context = place.filter(|_| has_uncounted_branch).map(|place| place.context);
     tidy::run(&mut function);
     let frequency = function.frequencies();
     let mut size = 0;
@@ -193,12 +217,14 @@ fn parse(cx: &mut Context, id: MethodId, is_forced: bool) -> Option<Rc<Callee>> 
         size += own_size;
         work += own_size as f32 * frequency[block];
     }
-    Some(Rc::new(Callee { function, size, work, is_forced }))
+    Some(Rc::new(Callee { function, size, work, is_forced, uncounted_context }))
 }
 
 fn block_size(f: &Function, block: Block) -> u32 {
     let size = |op: &Op| match op {
         Op::State(_) | Op::Virtual(_) | Op::Anchor | Op::Compare(_) | Op::Fence(_) => 0,
+        // Instrumented code has to inline what the final code will.
+        Op::Count(_) | Op::CountClass(..) | Op::Unary(Unary::Not | Unary::Convert) => 0,
         Op::Call(_) | Op::Poll => SAFEPOINT_SIZE,
         Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock => SLOW_PATH_SIZE,
         _ => 1,

@@ -207,7 +207,8 @@ impl Eliminator<'_, '_> {
         let condition = &f[f[guard].args[0]];
         let (Op::Compare(cond), &[index, length]) = (condition.op, &condition.args[..]) else { return None };
         // Collections check an index themselves before they use it.
-        let is_own_check = (reason, cond) == (Reason::Unreached, Cond::Lt) && self.indices.contains(&index);
+        let is_pruned = matches!(reason, Reason::Unreached | Reason::Unobserved);
+        let is_own_check = is_pruned && cond == Cond::Lt && self.indices.contains(&index);
         if (reason, cond) != (Reason::BoundsCheck, Cond::Below) && !is_own_check {
             return None;
         }

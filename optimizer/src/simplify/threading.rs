@@ -77,8 +77,8 @@ fn flatten_diamond(f: &mut Function, cfg: &Cfg, block: Block) -> Option<()> {
 }
 
 fn is_cheap(f: &Function, block: Block) -> bool {
-    let work =
-        || f[block].insts.iter().map(|&value| f[value].op).filter(|op| !op.is_description() && *op != Op::Anchor);
+    let is_work = |op: &Op| !op.is_description() && *op != Op::Anchor && op.counted_site().is_none();
+    let work = || f[block].insts.iter().map(|&value| f[value].op).filter(is_work);
     work().count() <= MAX_SIZE && work().all(|op| !op.effects().safepoint && !op.effects().observable)
 }
 

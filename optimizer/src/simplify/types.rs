@@ -36,6 +36,9 @@ impl Simplifier<'_, '_, '_> {
                 let (class, of) = (self.mirrored(inst.args[1])?, self.mirrored(object)?);
                 self.cx.meta.is_subtype(class, of)?
             }
+            Op::Count(site) if known.non_null => {
+                return Some(self.emit(Op::CountClass(site, known.exact_class()?), Type::Void, &[]));
+            }
             Op::InstanceOf(class) => return self.fold_instance_of(object, known, class),
             Op::HasClass(class) => match known.class? {
                 exact if known.exact => exact == class,

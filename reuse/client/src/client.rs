@@ -110,8 +110,9 @@ impl Client {
         jvm: &mut dyn Jvm,
     ) -> Option<Result<(Code, EncodedEntry), Decline>> {
         let server = self.server.as_ref()?;
+        let is_instrumented = recording.settings.switches.is_instrumented;
         let job = Job { origin: self.origin.clone(), recording }.encode()?;
-        let request = Request::Compile { subject: self.subject(method_key), job };
+        let request = Request::Compile { subject: self.subject(method_key), job, is_instrumented };
         match server.call(request, || jvm.keep_alive()).ok()? {
             Response::Compiled { name, entry: bytes } => {
                 let entry = Entry::decode(&bytes, |header| header.context.check(&self.context)).ok()?;

@@ -25,7 +25,7 @@ pub struct Claims {
     pub released: Notify,
 }
 
-/// Releases the claim when dropped.
+/// Releases the claim when dropped, unless it is kept for another job.
 pub struct Held<'a>(&'a Claims, Namespace, Subject, u64);
 
 impl Claims {
@@ -53,8 +53,20 @@ impl Claims {
     }
 }
 
+impl Held<'_> {
+    /// The claim lasts as if the client had just looked the method up.
+    pub fn keep_for_next_job(self) {
+        if let Some(claim) = lock(&self.0.table).get_mut(&(self.1.clone(), self.2)) {
+            claim.expires = Some(Instant::now() + PATIENCE);
+        }
+    }
+}
+
 impl Drop for Held<'_> {
     fn drop(&mut self) {
-        self.0.release(&self.1, self.2, self.3);
+        let is_kept = lock(&self.0.table).get(&(self.1.clone(), self.2)).is_some_and(|claim| claim.expires.is_some());
+        if !is_kept {
+            self.0.release(&self.1, self.2, self.3);
+        }
     }
 }

@@ -48,7 +48,14 @@ impl Service {
                 self.with_cache(&namespace, batch).await.map(Response::Variants)
             }
             Request::Lookup { subject, tried } => self.look_up(client, &namespace, subject, tried.into()).await,
-            Request::Compile { subject, job } => self.compile(client, &namespace, subject, job).await,
+            Request::Compile { subject, job, is_instrumented } => {
+                let claim = self.claims.hold(&namespace, subject, client);
+                let response = self.compile(client, &namespace, job, is_instrumented).await;
+                if is_instrumented {
+                    claim.keep_for_next_job();
+                }
+                response
+            }
             Request::Tell(events) => self.hear(client, &namespace, events).await,
         }
     }
@@ -84,10 +91,9 @@ impl Service {
         &self,
         client: u64,
         namespace: &Namespace,
-        subject: Subject,
         job: Vec<u8>,
+        is_instrumented: bool,
     ) -> Result<Response, Status> {
-        let _claim = self.claims.hold(namespace, subject, client);
         self.scheduler.queued();
         let entry = match self.scheduler.submit(client, job).await {
             Ok(Ok(entry)) => entry,
@@ -96,6 +102,9 @@ impl Service {
         };
         // The entry is named by what was compiled, and not by what the client called it.
         let name = Header::decode(&entry).map_err(|miss| Status::internal(miss.text))?.0.new_name();
+        if is_instrumented {
+            return Ok(Response::Compiled { name, entry });
+        }
         let store = move |cache: &Cache, namespace: &_| {
             cache
                 .write(namespace, name, &entry)

@@ -39,6 +39,8 @@ pub enum Request {
     Compile {
         subject: Subject,
         job: Vec<u8>,
+        /// The code serves only to gather a profile. It is not kept, and the client's final job is still to come.
+        is_instrumented: bool,
     },
     Tell(Vec<Event>),
 }

@@ -44,6 +44,8 @@ impl Origin {
         settings.switches.unfolded.clear();
         settings.switches.distrust_call_sites = false;
         settings.switches.is_minor_root = false;
+        settings.switches.is_major_root = false;
+        settings.switches.is_instrumented = false;
 
         let vm_flags = (config.contract(), &self.directives);
         build_context()

@@ -18,6 +18,7 @@ use lanner_llvm_backend::remarks::{self, Remarks};
 use lanner_llvm_backend::{Diagnostics, Machine, Pipeline, debug_lines, llvm_error, run_passes};
 use lanner_metadata::{MethodId, Symbols};
 use lanner_orc_runtime::Emitter;
+use lanner_profile::CounterLayout;
 use lanner_protocol::Code;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +50,10 @@ pub struct Unit {
     pub root: MethodId,
     pub is_osr: bool,
     pub inlined: Vec<MethodId>,
+    /// It is empty unless the function is instrumented.
+    pub counters: CounterLayout,
+    /// The share of the function's work that lies in contexts which no instrumented code has counted.
+    pub uncounted_share: f32,
     pub pipeline: Pipeline,
     /// Also check the rules that cost time.
     pub verify_all: bool,

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::time::Duration;
 
-use lanner_above_c2::{Activity, Clock, CounterReading, Jvm, Offer, Offered, Preloaded, Summary, Takeover};
+use lanner_above_c2::{Activity, Clock, CounterReading, Jvm, Offer, Offered, Preloaded, Summary, Takeover, Weight};
 use lanner_cache::Mark;
 use lanner_protocol::{LoopCode, MethodState};
 use lanner_sampler::Profile;
@@ -200,7 +200,7 @@ impl Jvm for SimulatedJvm<'_> {
     fn offer(&mut self, offer: &Offer) -> io::Result<Option<Offered>> {
         self.exchange()?;
         self.outcome.offer_times.push(self.seconds());
-        if offer.is_minor {
+        if offer.weight == Weight::Minor {
             self.outcome.minor_roots.push(offer.method.into());
         }
         let cpu_time = Duration::from_secs_f64(self.scenario.compile_seconds);
@@ -209,7 +209,11 @@ impl Jvm for SimulatedJvm<'_> {
         let method = self.application.position(offer.method);
         self.application.wasted_shares[method] = offer.wasted_share.map_or(0.0, f64::from);
         let compilation = self.install(method);
-        Ok(Some(Offered { compilation, cpu_time, decline: None, inlined: Vec::new(), expected_gains: Vec::new() }))
+        Ok(Some(Offered { compilation, cpu_time, decline: None, is_instrumented: false, inlined: Vec::new(), expected_gains: Vec::new() }))
+    }
+
+    fn collect_profile(&mut self, _root: &str) -> io::Result<()> {
+        self.exchange()
     }
 
     fn switch_to(&mut self, compilations: &[u32]) -> io::Result<Vec<u32>> {

@@ -12,6 +12,7 @@ use lanner_above_c2::{
 };
 use lanner_cache::Mark;
 use lanner_driver::process_cpu_time;
+use lanner_profile::CounterLayout;
 use lanner_protocol::{FromAgent, FromCompiler, LoopCode, MethodState, Order, Report};
 use lanner_sampler::Profile;
 
@@ -27,6 +28,8 @@ struct LiveJvm<'a> {
     preloader: Option<Preloader<'a>>,
     cpu_clock: ApplicationCpuClock,
     counted: Vec<String>,
+    /// The layout of the latest compilation's counters.
+    counters: CounterLayout,
 }
 
 /// Returns only when the agent is gone.
@@ -41,8 +44,8 @@ pub fn run(mut channel: Channel) -> io::Result<()> {
         slows_code: options.stress.contains(&Stress::Slow),
     };
     let preloader = if policy.takes_everything { None } else { Preloader::new(session, &mut channel.link) };
-    let mut jvm =
-        LiveJvm { channel, preloader, cpu_clock: ApplicationCpuClock::new(session.jvm_pid), counted: Vec::new() };
+    let cpu_clock = ApplicationCpuClock::new(session.jvm_pid);
+    let mut jvm = LiveJvm { channel, preloader, cpu_clock, counted: Vec::new(), counters: CounterLayout::default() };
     let Err(error) = lanner_above_c2::run(&mut jvm, &SystemClock::new(session.jvm_start), policy);
     Err(error)
 }
@@ -53,7 +56,7 @@ impl Jvm for LiveJvm<'_> {
     }
 
     fn collect_samples(&mut self) -> io::Result<Profile> {
-        self.channel.link.collect_samples()
+        self.channel.link.collect(Order::Collect)
     }
 
     fn rest(&mut self) -> io::Result<()> {
@@ -113,17 +116,30 @@ impl Jvm for LiveJvm<'_> {
         if let FromAgent::Report(Report::Done) = request {
             return Ok(None);
         }
-        let Handled { report, decline, mut expected_gains } = self.channel.handle(request, Some(offer))?;
+        let Handled { report, decline, mut expected_gains, counters } = self.channel.handle(request, Some(offer))?;
+        self.counters = counters;
         if report.source == Source::Cache {
             expected_gains.push("its code is from the cache".into());
         }
         let cpu_time = Duration::from_secs_f64(report.compile_cpu_ms / 1000.0);
         match self.channel.link.receive()? {
-            FromAgent::Report(Report::Done) => {
-                Ok(Some(Offered { compilation: report.id, cpu_time, decline, inlined: report.inlined, expected_gains }))
-            }
+            FromAgent::Report(Report::Done) => Ok(Some(Offered {
+                compilation: report.id,
+                cpu_time,
+                decline,
+                is_instrumented: report.instrumented,
+                inlined: report.inlined,
+                expected_gains,
+            })),
             other => out_of_turn(other),
         }
+    }
+
+    fn collect_profile(&mut self, root: &str) -> io::Result<()> {
+        let order = Order::CollectCounters { words: self.counters.words() as u32 };
+        let stripes: Vec<Vec<u32>> = self.channel.link.collect(order)?;
+        self.channel.session.context_profiles.add(root, &self.counters, &stripes);
+        Ok(())
     }
 
     fn switch_to(&mut self, compilations: &[u32]) -> io::Result<Vec<u32>> {

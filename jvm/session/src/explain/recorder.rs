@@ -78,8 +78,8 @@ fn record(session: &Session, link: &mut Link, method: &HotMethod) -> io::Result<
 fn transcribe(session: &Session, link: &mut Link, method: &HotMethod, request: Request, symbols: Symbols) -> Recorded {
     let mut settings = session.options.settings();
     settings.switches.distrust_call_sites = session.history.distrusts_call_sites(&method.name, &request);
-    settings.switches.is_minor_root = session.history.is_minor_root(&method.name);
-    let mut live_vm = LiveVm { link, session, inlined_by_c2: Some(&method.inlined) };
+    session.history.weight(&method.name).apply(&mut settings.switches);
+    let mut live_vm = LiveVm::new(link, session, &method.name, Some(&method.inlined));
     // A page is made to be passed on, so it gets no private number, even from a JVM that has no cache.
     let mut redactor = Redactor::new(&mut live_vm, symbols.clone());
     let mut meta = Metadata::new(&mut redactor, request, symbols);

@@ -160,6 +160,8 @@ impl Validator<'_> {
             | CompiledSize(_)
             | IsHotInC2(_)
             | PastProfile(_)
+            | ContextProfile(_)
+            | ClassesByHeader(_)
             | HoldsLiteral { .. }
             | HoldsUnsafeOffset { .. }
             | IsInitialized(_)

@@ -22,6 +22,7 @@ use inkwell::module::Module;
 use lanner_ir::Cond;
 use lanner_llvm_backend::{Result, llvm_error, parse_module};
 use lanner_metadata::Kind;
+use lanner_profile::counters;
 
 use self::routines::{SET_UNSAFE_ACCESS, VmRoutine};
 use self::template::{Binding, Template};
@@ -40,6 +41,7 @@ fn templates(config: &Config) -> Vec<Template> {
         template!("bits.ll"),
         template!("classes.ll"),
         template!("copy.ll"),
+        template!("counters.ll"),
         template!("find.ll"),
         template!("hash.ll"),
         template!("locks.ll"),
@@ -54,7 +56,7 @@ fn templates(config: &Config) -> Vec<Template> {
 }
 
 /// The placeholders that do not depend on the VM.
-fn constants() -> [Binding; 5] {
+fn constants() -> [Binding; 8] {
     let power_of_31 = |exponent| 31_i32.wrapping_pow(exponent);
     let hash_weights = |lanes: u32| {
         let weights: Vec<_> = (0..lanes).rev().map(|exponent| format!("i32 {}", power_of_31(exponent))).collect();
@@ -66,6 +68,9 @@ fn constants() -> [Binding; 5] {
         Binding { name: "hash_factor_64", value: power_of_31(64).to_string() },
         Binding { name: "hash_weights_8", value: hash_weights(8) },
         Binding { name: "hash_weights_64", value: hash_weights(64) },
+        Binding { name: "counter_stripes", value: counters::STRIPES.to_string() },
+        Binding { name: "counter_stripe_words", value: counters::STRIPE_WORDS.to_string() },
+        Binding { name: "null_class", value: counters::NULL_CLASS.to_string() },
     ]
 }
 

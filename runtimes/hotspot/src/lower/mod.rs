@@ -1,5 +1,6 @@
 //! HotSpot's side of lowering to LLVM IR.
 
+mod counters;
 mod objects;
 mod sites;
 
@@ -59,6 +60,7 @@ fn helpers_for(inst: &Inst) -> Vec<String> {
     let names: &[&str] = match inst.op {
         Op::Guard(_) => &["keep_apart"],
         Op::Poll => &["poll_is_clear"],
+        Op::Count(_) | Op::CountClass(..) => &["counter_stripe", "count", "count_class", "count_class_of"],
         Op::Lock => &["try_lock"],
         Op::Unlock => &["unlock"],
         Op::New(_) => &["try_new"],
@@ -175,6 +177,8 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 self.reference_access(cg, inst.op, access, &args)
             }
+            Op::Count(site) => self.count(cg, site, args[0]),
+            Op::CountClass(site, class) => self.count(cg, site, objects::narrow_class(cg, class)),
             Op::InstanceOf(class) => self.instance_of(cg, class, args[0]),
             Op::HasClass(class) => cg.helper("has_class", &[args[0], objects::narrow_class(cg, class)]),
             Op::Initialized(class) => cg.helper("initialized", &[objects::class_pointer(cg, class)?]),

@@ -184,7 +184,8 @@ impl Patcher<'_> {
             }
             SiteKind::Trap(exit, speculation) => {
                 asm!(a; mov r14d, trap_code(c, exit, speculation));
-                a.foreign(Relative::Call, "lanner::trap", Some(debug));
+                let stub = if exit.reason == Reason::Unobserved { "lanner::tolerant_trap" } else { "lanner::trap" };
+                a.foreign(Relative::Call, stub, Some(debug));
             }
             SiteKind::Return => self.return_to_caller(),
             SiteKind::Throw => throw(a, self.frame_size),
@@ -258,6 +259,7 @@ pub(super) fn trap_code(c: &Config, exit: Exit, speculation: usize) -> i32 {
         // The program has changed its ways, so the profile should see more of it first.
         Reason::TypeProfile => (c.reason_class, c.action_reprofile),
         Reason::Unreached | Reason::SharedExit | Reason::UnseenException => (c.reason_unreached, c.action_reprofile),
+        Reason::Unobserved => (c.reason_unreached, c.action_recompile),
         Reason::Unresolved | Reason::Uninitialized => (c.reason_unresolved, c.action_reprofile),
         _ => (c.reason_other, c.action_recompile),
     };

@@ -3,12 +3,17 @@
 use dynasmrt::DynasmApi;
 use lanner_ir::Exit;
 use lanner_profile::Reason;
+use lanner_profile::counters::CLASS_ROWS;
 use lanner_protocol::{Code, DebugInfo, SiteKind, Stub};
 
-use super::assembler::{Assembler, Relative};
+use super::assembler::{Assembler, FILLER, Relative};
 use super::patcher::trap_code;
 use crate::Config;
 use crate::config::data;
+
+/// At 2 to 4 GHz, the whole JVM may take 30 to 60 tolerated exits a second, and 31 at once.
+const CYCLES_PER_TOLERATED_EXIT: i32 = 1 << 26;
+const MAX_DEBT_CYCLES: i32 = i32::MAX;
 
 /// In an order in which each names only earlier ones.
 pub fn stubs(c: &Config) -> Vec<Stub> {
@@ -19,6 +24,8 @@ pub fn stubs(c: &Config) -> Vec<Stub> {
     };
     let mut stubs = vec![
         stub("trap", 16, &|a| trap(a, c)),
+        stub("tolerant_trap", 16, &|a| tolerant_trap(a, c)),
+        stub("count_class", 16, &count_class),
         stub("new_instance", 16, &|a| allocate(a, c, "JVMCIRuntime::new_instance_or_null")),
         stub("new_array", 16, &|a| allocate(a, c, "JVMCIRuntime::new_array_or_null")),
         stub("new_multi_array", 16, &|a| {
@@ -89,6 +96,45 @@ fn trap(a: &mut Assembler, c: &Config) {
         ; shr r14d, 8
         ; mov [r15 + c.pending_speculation as i32], r14);
     a.foreign(Relative::Jump, data!("SharedRuntime_deopt_blob_uncommon_trap"), None);
+}
+
+/// As `trap`, but it keeps the code while such exits are rare. Each adds to a debt, which time pays off. The debt is
+/// kept as the moment at which it will be paid, in a word behind the stub's code.
+fn tolerant_trap(a: &mut Assembler, c: &Config) {
+    asm!(a; push rax; push rdx; push r10; rdtsc; shl rdx, 32; or rax, rdx);
+    let names_debt = a.pc;
+    a.relative(Relative::AddressToR10, 0);
+    asm!(a; mov rdx, [r10]; mov [r10], rax; sub rdx, rax);
+    asm!(a; mov eax, 0; cmovs rdx, rax; add rdx, CYCLES_PER_TOLERATED_EXIT; cmp rdx, MAX_DEBT_CYCLES);
+    // The exit that discards its code has cleared the debt, so that it does not drag other code along.
+    a.skip(Relative::JumpIfAbove, |a| {
+        asm!(a; add [r10], rdx; mov r14d, trap_code(c, Exit { reason: Reason::Unobserved, speculative: false }, 0));
+    });
+    asm!(a; pop r10; pop rdx; pop rax);
+    trap(a, c);
+
+    a.align(8, FILLER);
+    let debt = a.pc;
+    a.push_u64(0);
+    a.pc = names_debt;
+    a.relative(Relative::AddressToR10, debt.into());
+}
+
+/// rdi is a site's rows of a class and a count, and esi is a class. It takes the first free row from the end, and
+/// otherwise counts in row 0. Of the general registers it changes only r11.
+fn count_class(a: &mut Assembler) {
+    asm!(a; lea r11, [rdi + 8 * CLASS_ROWS as i32]);
+    let next_row = a.pc;
+    asm!(a; sub r11, 8; cmp r11, rdi);
+    a.skip(Relative::JumpIfEqual, |a| {
+        asm!(a; cmp [r11], esi);
+        a.skip(Relative::JumpIfEqual, |a| {
+            asm!(a; cmp DWORD [r11], 0);
+            a.relative(Relative::JumpIfNotEqual, next_row.into());
+            asm!(a; mov [r11], esi);
+        });
+    });
+    asm!(a; inc DWORD [r11 + 4]; ret);
 }
 
 fn return_unless_pending(a: &mut Assembler, c: &Config) {

@@ -30,6 +30,8 @@ final class TierOrderHandler extends OrderHandler {
             Starter.startSampling(Vm.address(Thread.currentThread()), sample.periodMs());
         } else if (order instanceof Wire.Order.Collect) {
             channel.sendSamples();
+        } else if (order instanceof Wire.Order.CollectCounters counters) {
+            channel.sendCounters(counters.words());
         } else if (order instanceof Wire.Order.Offer offer) {
             Compilation compilation = prepare(offer);
             if (compilation != null) compilation.runOn(channel);

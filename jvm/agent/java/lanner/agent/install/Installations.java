@@ -46,7 +46,8 @@ public final class Installations {
             InstalledCode code = entry.get();
             if (code == null) continue;
             InliningBans.lift(((HotSpotNmethod) code).getMethod());
-            if (code.isValid()) code.invalidate();
+            // Code that has failed in one thread takes no more calls, but other threads may still be in it.
+            if (code.isAlive()) code.invalidate();
         }
     }
 

@@ -10,6 +10,7 @@ import jdk.vm.ci.meta.ResolvedJavaField;
 import jdk.vm.ci.meta.ResolvedJavaMethod;
 import jdk.vm.ci.meta.ResolvedJavaType;
 import lanner.agent.state.CaughtExceptions;
+import lanner.agent.vm.LoadedClasses;
 import lanner.agent.vm.Vm;
 import lanner.agent.wire.Wire;
 
@@ -107,6 +108,7 @@ public final class Questions {
             Object exception = PreallocatedExceptions.named(named.value());
             return exception == null ? UNKNOWN : new Wire.Answer.Constant(Constants.reference(exception, symbols));
         }
+        if (question instanceof Wire.Question.ClassesByHeader headers) return classesByHeader(headers.value());
         if (question instanceof Wire.Question.JdkClass named) {
             String descriptor = new StringBuilder("L").append(named.value().replace('.', '/')).append(';').toString();
             JavaType type = Vm.RUNTIME.lookupType(descriptor, Vm.type(Object.class), false);
@@ -114,6 +116,15 @@ public final class Questions {
         }
         Wire.Answer answer = Validation.answer(question, symbols);
         return answer == null ? UNKNOWN : answer;
+    }
+
+    private Wire.Answer classesByHeader(int[] headers) {
+        Class<?>[] classes = LoadedClasses.byHeader(headers);
+        Integer[] ids = new Integer[classes.length];
+        for (int i = 0; i < ids.length; i++) {
+            if (classes[i] != null) ids[i] = symbols.classId(Vm.type(classes[i]));
+        }
+        return new Wire.Answer.Classes(ids);
     }
 
     private Wire.Answer select(Wire.Question.Select question) {

@@ -71,6 +71,12 @@ public final class Starter {
     /** Writes the samples since the last call as one frame, so that they never enter the heap. */
     public static native void sendSamples(long pipe, long patienceMs) throws IOException;
 
+    /** Returns the address at which instrumented code counts. */
+    public static native long counterArea();
+
+    /** Writes the first words of those counters as one frame, and clears them. */
+    public static native void sendCounters(int words, long pipe, long patienceMs) throws IOException;
+
     public static native void prepareSwitch(long wrongMethodStub);
 
     /** Takes charge of code that was installed without becoming its method's. */

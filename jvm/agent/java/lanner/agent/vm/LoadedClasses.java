@@ -29,6 +29,29 @@ public final class LoadedClasses {
         return slash < 0 ? name : name.substring(0, slash);
     }
 
+    /**
+     * Returns the class for which an object's header holds each of these numbers, or null. They are in rising order,
+     * without sign. A class may have been unloaded since it was seen, so no number is followed as an address.
+     */
+    public static Class<?>[] byHeader(int[] headers) {
+        long base = VmNames.get("CompilerToVM::Data::Universe_narrow_klass_base");
+        long shift = VmNames.get("CompilerToVM::Data::Universe_narrow_klass_shift");
+        Class<?>[] found = new Class<?>[headers.length];
+        for (Class<?> type : Starter.loadedClasses()) {
+            long header = (Vm.address(type) - base) >>> shift;
+            // The JDK's own search would get this one's counts in its profile.
+            int low = 0;
+            int high = headers.length;
+            while (low < high) {
+                int middle = (low + high) >>> 1;
+                if ((headers[middle] & 0xffff_ffffL) < header) low = middle + 1;
+                else high = middle;
+            }
+            if (low < headers.length && (headers[low] & 0xffff_ffffL) == header) found[low] = type;
+        }
+        return found;
+    }
+
     /** Makes the next search take a new snapshot. */
     public void markStale() {
         isCurrent = false;

@@ -52,6 +52,10 @@ public final class Channel {
         Starter.sendSamples(toCompiler, patienceMs);
     }
 
+    public void sendCounters(int words) throws IOException {
+        Starter.sendCounters(words, toCompiler, patienceMs);
+    }
+
     public Wire.FromCompiler receive() throws IOException {
         fill(header);
         if (awaitsRoom) Starter.awaitRoom();
