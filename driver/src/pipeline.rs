@@ -107,7 +107,6 @@ pub fn optimize(
         *notes = cx.notes.take().unwrap_or_default();
     }
     verified.map_err(|error| Decline::Crashed(error.to_string()))?;
-    let uncounted_share = cx.uncounted_share();
     let inlined = cx.inlined;
 
     let cfg = function.cfg();
@@ -124,7 +123,6 @@ pub fn optimize(
         is_osr: osr_bci.is_some(),
         inlined,
         counters,
-        uncounted_share,
         verify_all: settings.switches.verify_all,
         #[cfg(feature = "faults")]
         is_unguarded: settings.switches.plant == Some(lanner_optimizer::Plant::Unguarded),

@@ -140,13 +140,17 @@ fn expand(classes: &mut Classes, method: MethodId) -> Option<Function> {
     let slow_path = f.add_block();
     Builder::at_end(&mut f, slow_path).trap(Exit { reason: Reason::Intrinsic, speculative: false }, state);
 
+    let throw_path = f.add_block();
+    let exception = f.add_param(throw_path, Type::Ref);
+    Builder::at_end(&mut f, throw_path).end(Flow::Throw, &[exception], Vec::new());
+
     let mut vm = AgreeableVm { int_array };
     let request = Request { method, osr_bci: None, failed_speculations: Vec::new(), missed_handlers: 0 };
     let mut meta = Metadata::new(&mut vm, request, classes.symbols().clone());
     let mut e = Emitter { builder: Builder::at_end(&mut f, entry), meta: &mut meta };
     let support = &full_support();
     let mut expansion =
-        Expansion { e: &mut e, support, method, args: &args, types: &types, state, slow_path, is_last_chance: true };
+        Expansion { e: &mut e, support, method, args: &args, types: &types, state, slow_path, throw_path, is_last_chance: true };
     let result = match expansion.expand()? {
         Outcome::Value(result) => Some(result),
         Outcome::Void => None,

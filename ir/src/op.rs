@@ -152,6 +152,14 @@ pub enum Place {
     Heap,
     /// As `Heap`, but the object may be null, and the access may fault.
     Anywhere,
+    /// As `Anywhere`, where the object is known to be null. It overlaps nothing in the heap.
+    Native,
+}
+
+impl Place {
+    pub fn may_fault(self) -> bool {
+        matches!(self, Place::Anywhere | Place::Native)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -176,7 +176,7 @@ impl Access {
         let address_fits = match self.place {
             Place::Field(_) => address == [Type::Ref],
             Place::Element => matches!(address, [Type::Ref, Type::Int | Type::Long]),
-            Place::Within(_) | Place::Heap | Place::Anywhere => address == [Type::Ref, Type::Long],
+            Place::Within(_) | Place::Heap | Place::Anywhere | Place::Native => address == [Type::Ref, Type::Long],
         };
         address_fits && stored.len() == values && stored.iter().all(|&ty| ty == Type::of(self.kind))
     }

@@ -7,7 +7,7 @@ mod byte_words;
 pub mod debug_lines;
 mod derived;
 mod innermost;
-mod listing;
+pub mod listing;
 #[cfg(lazy_llvm)]
 mod loader;
 pub mod loop_hints;
@@ -23,7 +23,7 @@ mod wrapping;
 pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 pub use derived::sink_offsets;
 use inkwell::builder::BuilderError;
-pub use lower::{Codegen, Lowered, Runtime, SiteCall, lower};
+pub use lower::{Codegen, Lowered, Runtime, SiteCall, has_alias_class_in_heap, lower};
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
 pub use opaque::opaque;
 pub use pipeline::{Pipeline, run_passes};

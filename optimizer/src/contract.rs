@@ -73,7 +73,7 @@ fn checked_accesses(f: &Function, cfg: &Cfg, symbols: &Symbols) -> BTreeSet<Valu
                 match f[value].op {
                     op if scopes::is_liveness_check(&op) => is_checked = true,
                     Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
-                        if is_checked && access.place == Place::Anywhere {
+                        if is_checked && access.place.may_fault() {
                             accesses.insert(value);
                         }
                     }

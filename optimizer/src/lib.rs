@@ -92,11 +92,6 @@ impl<'a, 'vm> Context<'a, 'vm> {
         }
     }
 
-    /// The share of the inlined work that lies in contexts which no instrumented code has counted.
-    pub fn uncounted_share(&self) -> f32 {
-        self.inliner.uncounted_share()
-    }
-
     /// A number that no virtual object has.
     fn next_virtual(&mut self) -> u32 {
         self.virtual_objects += 1;
@@ -118,6 +113,7 @@ pub enum Pass {
     Escape,
     DropAnchors,
     Hoist,
+    ClosedForm,
     /// Search vectorization.
     Skip,
     RangeChecks,
@@ -131,7 +127,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 18] = [
+pub const PIPELINE: [Pass; 19] = [
     Pass::Simplify,
     Pass::Inline,
     // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
@@ -144,6 +140,8 @@ pub const PIPELINE: [Pass; 18] = [
     Pass::Hoist,
     // Drops the guards that hoisting added and dominating checks make needless.
     Pass::Simplify,
+    // Needs the amounts that a loop adds to be invariant, and the loop to be whole.
+    Pass::ClosedForm,
     // Needs the bounds checks in their loops.
     Pass::Skip,
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
@@ -171,6 +169,7 @@ impl Pass {
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
             Pass::Hoist => loops::hoist::run(f, cx),
+            Pass::ClosedForm => loops::closed_form::run(f),
             Pass::Skip => loops::search_vectorization::run(f, cx.support),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
             Pass::Polls => loops::polls::run(f, cx),

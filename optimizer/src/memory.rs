@@ -24,7 +24,7 @@ impl Alias {
                 Some(Alias::Field { holder: field.holder, offset: field.offset, is_final: field.mutability.is_final() })
             }
             Place::Element => Some(Alias::Element(access.kind)),
-            Place::Within(_) | Place::Heap | Place::Anywhere => None,
+            Place::Within(_) | Place::Heap | Place::Anywhere | Place::Native => None,
         }
     }
 }
@@ -42,6 +42,8 @@ impl Clobber {
     pub fn of(op: &Op, symbols: &Symbols) -> Option<Clobber> {
         match op {
             Op::Store(Access { place: Place::Heap | Place::Anywhere, .. }) | Op::Atomic(..) => Some(Clobber::All),
+            // No load from native memory is ever moved or merged here.
+            Op::Store(Access { place: Place::Native, order: Order::Plain, .. }) => None,
             Op::Store(Access { place: Place::Within(kind), order: Order::Plain, .. }) => {
                 Some(Clobber::One(Alias::Element(*kind)))
             }

@@ -1,14 +1,28 @@
-//! What the optimizer decided and why, for people. Nothing here changes code.
+//! What the optimizer decided and why, for people and for later compilations. Nothing here changes this one's code.
+
+use std::collections::BTreeSet;
 
 use hashbrown::HashMap;
 use lanner_ir::Position;
 use lanner_metadata::{ClassId, MethodId};
+use lanner_profile::InliningContext;
 
 #[derive(Clone, Debug, Default)]
 pub struct Notes {
     /// A call through several classes has one for each target.
     pub calls: Vec<CallNote>,
     pub removed_allocations: Vec<RemovedAllocation>,
+    pub contexts: ContextNotes,
+}
+
+/// It is empty for a root that has no profiles by context.
+#[derive(Clone, Debug, Default)]
+pub struct ContextNotes {
+    pub inlined: BTreeSet<InliningContext>,
+    /// The contexts with much work and no counts, and those that lead to them.
+    pub uncounted: BTreeSet<InliningContext>,
+    /// The share of the inlined work that has no counts.
+    pub uncounted_share: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +63,8 @@ pub enum Verdict {
     LongRunning,
     #[strum(to_string = "not inlined: the caller's budget is spent")]
     OverBudget,
+    #[strum(to_string = "not inlined: this instrumented code is to count elsewhere")]
+    Unexplored,
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,8 @@
-//! What steers the optimizer besides the transcript. All but the first six are for finding miscompiles.
+//! What steers the optimizer besides the transcript. All but the first seven are for finding miscompiles.
 
+use std::collections::BTreeSet;
+
+use lanner_profile::InliningContext;
 use serde::{Deserialize, Serialize};
 
 use crate::Pass;
@@ -21,6 +24,8 @@ pub struct Switches {
     pub is_major_root: bool,
     /// The code is to count its branches and classes, apart for each inlining context.
     pub is_instrumented: bool,
+    /// For instrumented code, the only contexts to inline besides trivial ones. With None the inliner chooses.
+    pub explored: Option<BTreeSet<InliningContext>>,
     /// Passes to leave out. `Simplify` also stands for the simplification between the inliner's rounds.
     pub disabled: Vec<Pass>,
     /// With this seed, leave for the interpreter at random.
@@ -43,7 +48,8 @@ impl Switches {
         let mut scale = self.inline_scale.unwrap_or(1.0);
         if self.is_minor_root {
             scale *= INLINE_SCALE_OF_MINOR_ROOT;
-        } else if self.is_major_root {
+        } else if self.is_major_root && (!self.is_instrumented || self.explored.is_some()) {
+            // The first instrumented code would spend the larger budget on what only other callers need.
             scale *= INLINE_SCALE_OF_MAJOR_ROOT;
         }
         scale

@@ -20,11 +20,11 @@ impl InliningContext {
         InliningContext(hasher.finish())
     }
 
-    /// The same method one call deeper: the outermost method so far is inlined into `caller`, at `bci`.
-    pub fn inlined_into(self, caller: InliningContext, bci: u32) -> InliningContext {
+    /// The context of a method that this one's calls at `bci`.
+    pub fn callee(self, bci: u32, name: &str) -> InliningContext {
         let mut hasher = fnv::FnvHasher::with_key(self.0);
-        hasher.write(&caller.0.to_le_bytes());
         hasher.write(&bci.to_le_bytes());
+        hasher.write(name.as_bytes());
         InliningContext(hasher.finish())
     }
 }
@@ -58,14 +58,14 @@ mod tests {
 
     #[test]
     fn each_call_site_and_each_order_of_callers_is_a_context_of_its_own() {
-        let [get, left, right] = ["Map.get", "A.left", "A.right"].map(InliningContext::root);
+        let [get, left, right] = ["get", "left", "right"].map(InliningContext::root);
         let mut all = vec![
             get,
-            get.inlined_into(left, 1),
-            get.inlined_into(left, 2),
-            get.inlined_into(right, 1),
-            get.inlined_into(left, 1).inlined_into(right, 1),
-            get.inlined_into(right, 1).inlined_into(left, 1),
+            left.callee(1, "get"),
+            left.callee(2, "get"),
+            right.callee(1, "get"),
+            left.callee(1, "right").callee(1, "get"),
+            right.callee(1, "left").callee(1, "get"),
         ];
         all.sort();
         all.dedup();

@@ -1,6 +1,6 @@
 //! The methods of `Math` and `StrictMath`.
 
-use lanner_ir::{Binary, Cond, Const, Primitive, Type, Unary, Value};
+use lanner_ir::{Binary, Cond, Const, Edge, Primitive, Type, Unary, Value};
 use lanner_metadata::Constant;
 use lanner_profile::Reason;
 
@@ -30,7 +30,7 @@ impl Expansion<'_, '_, '_> {
             MathOp::Unary(_) | MathOp::Binary(_) => true,
             MathOp::ToIntegral(_) | MathOp::Round(_) => self.support.rounding,
             MathOp::FusedMultiplyAdd(_) => self.support.fused_multiply_add,
-            MathOp::Exact { .. } => self.may_use_routines(),
+            MathOp::Exact { .. } => !self.support.routines.is_empty(),
             MathOp::Routine(function) => self.support.math_routines.contains(&function),
         };
         if !is_supported {
@@ -47,7 +47,7 @@ impl Expansion<'_, '_, '_> {
             }
             MathOp::Round(result_type) => self.round(result_type),
             MathOp::FusedMultiplyAdd(function) | MathOp::Routine(function) => self.e.primitive(function, self.args),
-            MathOp::Exact { operation, overflows } => self.exact(operation, overflows),
+            MathOp::Exact { operation, overflows } => self.exact(operation, overflows)?,
         })
     }
 
@@ -65,12 +65,23 @@ impl Expansion<'_, '_, '_> {
         e.convert(nearest, result_type)
     }
 
-    /// An overflow deoptimizes, and the interpreter throws.
-    fn exact(&mut self, operation: Binary, overflows: Primitive) -> Value {
+    /// An overflow deoptimizes, and the interpreter throws. Once that keeps happening, it throws as a division does.
+    fn exact(&mut self, operation: Binary, overflows: Primitive) -> Option<Value> {
+        const OVERFLOW_PROBABILITY: f32 = 0.02;
         let [left, right] = self.arguments();
         let overflows = self.e.primitive(overflows, &[left, right]);
         let fits = self.e.unary(Unary::Not, overflows);
-        self.e.check(fits, Reason::Intrinsic, self.state);
-        self.e.binary(operation, left, right)
+        if self.may_check() {
+            self.e.check(fits, Reason::Intrinsic, self.state);
+        } else {
+            let exception = self.e.meta.preallocated_exception("ArithmeticException")?;
+            if self.e.may_speculate(Reason::ThrowsAgain, self.state) {
+                self.e.check(fits, Reason::ThrowsAgain, self.state);
+            } else {
+                let exception = self.e.f.constant(Const::Java(exception));
+                self.e.leave_if(overflows, OVERFLOW_PROBABILITY, Edge::to(self.throw_path, &[exception]));
+            }
+        }
+        Some(self.e.binary(operation, left, right))
     }
 }

@@ -109,6 +109,8 @@ pub struct Expansion<'s, 'a, 'vm> {
     pub state: Value,
     /// A block in which the caller will make the real call.
     pub slow_path: Block,
+    /// A block in which the caller will throw its one parameter, as the call would have.
+    pub throw_path: Block,
     /// No more will be learned about the arguments.
     pub is_last_chance: bool,
 }

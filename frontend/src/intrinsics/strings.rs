@@ -30,6 +30,8 @@ pub enum StringOp {
     PutChar,
     /// Copies from a UTF-16 string to an array of chars.
     GetChars,
+    /// Copies from an array of chars to the new array of a UTF-16 string.
+    ToBytes,
     /// Counts the bytes ahead of the first negative one.
     CountPositives,
     /// Widens Latin-1 to chars, which go into an array of this kind.
@@ -100,6 +102,7 @@ impl Expansion<'_, '_, '_> {
             StringOp::GetChar => self.get_char(),
             StringOp::PutChar => return Some(self.put_char()),
             StringOp::GetChars => return Some(self.get_chars()),
+            StringOp::ToBytes => self.copy_to_new_string()?,
             StringOp::CountPositives => self.count_positives(),
             StringOp::Inflate { destination } => return self.inflate(destination),
             StringOp::Narrow { source, max_char } => self.narrow(source, max_char)?,
@@ -239,6 +242,20 @@ impl Expansion<'_, '_, '_> {
         self.checked_range(ArrayView::of(destination, Kind::Char), destination_index, count);
         self.copy_elements(Kind::Char, [string, from, destination, destination_index, count]);
         Outcome::Void
+    }
+
+    fn copy_to_new_string(&mut self) -> Option<Value> {
+        /// The JDK refuses lengths a little below twice this.
+        const MAX_CHARS: i32 = 1 << 29;
+        let [chars, first, count] = self.arguments();
+        let class = self.e.meta.method(self.method).result_class?;
+        self.checked_range(ArrayView::of(chars, Kind::Char), first, count);
+        let [zero, one, max_chars] = [0, 1, MAX_CHARS].map(|number| self.e.int(number));
+        self.require(Cond::Le, count, max_chars);
+        let length = self.e.binary(Binary::Shl, count, one);
+        let bytes = self.e.emit(Op::NewArray(class), Type::Ref, &[length, self.state]);
+        self.copy_elements(Kind::Char, [chars, first, bytes, zero, count]);
+        Some(bytes)
     }
 
     fn count_positives(&mut self) -> Value {

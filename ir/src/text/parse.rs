@@ -99,6 +99,7 @@ impl<'a> Tokens<'_, 'a> {
             "within" => Place::Within(self.word()?),
             "heap" => Place::Heap,
             "anywhere" => Place::Anywhere,
+            "native" => Place::Native,
             other => return Err(format!("`{other}` is not a place")),
         };
         let order = self.optional().unwrap_or(Order::Plain);

@@ -118,6 +118,7 @@ fn access(access: Access) -> String {
         Place::Within(kind) => format!("within {kind}"),
         Place::Heap => "heap".into(),
         Place::Anywhere => "anywhere".into(),
+        Place::Native => "native".into(),
     });
     words.extend((access.order != Order::Plain).then(|| access.order.to_string()));
     words.extend((access.barrier != Barrier::Usual).then(|| access.barrier.to_string()));

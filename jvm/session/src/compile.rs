@@ -9,7 +9,7 @@ use lanner_driver::worker::{Bounds, Worker};
 use lanner_driver::{Decline, Recording, Settings, code_digest, naps, pipeline};
 use lanner_hotspot::Unit;
 use lanner_metadata::{Assumption, Grounds, Metadata, Request, Symbols, Vm};
-use lanner_optimizer::notes::Notes;
+use lanner_optimizer::notes::{ContextNotes, Notes};
 use lanner_profile::CounterLayout;
 use lanner_protocol::{Code, FromAgent, FromCompiler};
 
@@ -194,12 +194,16 @@ impl<'a> Attempt<'a> {
         is_shared: bool,
     ) -> Optimized {
         let instrumentation = self.offer.map_or(Instrumentation::Never, |offer| offer.instrumentation);
-        if instrumentation != Instrumentation::Always {
+        let has_counts = self.session.context_profiles.of(&self.report.name).is_some();
+        if instrumentation == Instrumentation::Never || has_counts {
             let optimized = self.optimize(request.clone(), symbols, settings.clone(), is_shared);
-            let lacks_counts = optimized.unit.as_ref().is_ok_and(|unit| unit.uncounted_share >= MIN_UNCOUNTED_SHARE);
-            if instrumentation == Instrumentation::Never || !lacks_counts {
-                return optimized;
-            }
+            let ContextNotes { inlined, uncounted, uncounted_share } = &optimized.notes.contexts;
+            // Instrumented code costs as much as any other, so it inlines only what it has to count.
+            settings.switches.explored = match instrumentation {
+                Instrumentation::Always => Some(inlined | uncounted),
+                Instrumentation::IfUncounted if *uncounted_share >= MIN_UNCOUNTED_SHARE => Some(uncounted.clone()),
+                _ => return optimized,
+            };
             // The agent's table has grown meanwhile.
             symbols = optimized.recording.transcript.symbols;
         }

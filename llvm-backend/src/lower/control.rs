@@ -145,7 +145,7 @@ impl<'ctx> Codegen<'ctx, '_> {
         self.attach(inst, kind, self.context.metadata_node(parts))
     }
 
-    fn attach(&self, inst: InstructionValue<'ctx>, kind: &str, node: MetadataValue<'ctx>) -> Result<()> {
+    pub(super) fn attach(&self, inst: InstructionValue<'ctx>, kind: &str, node: MetadataValue<'ctx>) -> Result<()> {
         inst.set_metadata(node, self.context.get_kind_id(kind)).map_err(llvm_error)
     }
 }

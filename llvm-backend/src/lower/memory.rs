@@ -1,13 +1,29 @@
 //! Addresses, alias classes, and accesses to primitives.
 
+use inkwell::context::ContextRef;
 use inkwell::types::BasicTypeEnum;
-use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, PointerValue};
+use inkwell::values::{BasicValue, BasicValueEnum, InstructionValue, MetadataValue, PointerValue};
 use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 use lanner_ir::{Access, Atomic, Inst, Op, Order, Place};
 use lanner_metadata::Kind;
 
 use super::{Codegen, Lowered, Runtime};
 use crate::{Result, llvm_error};
+
+/// The alias class of all memory off the heap.
+const NATIVE: &str = "native";
+
+fn alias_tag<'ctx>(context: ContextRef<'ctx>, name: &str) -> MetadataValue<'ctx> {
+    let zero = context.i64_type().const_zero().into();
+    let root = context.metadata_node(&[context.metadata_string("heap").into()]);
+    let class = context.metadata_node(&[context.metadata_string(name).into(), root.into(), zero]);
+    context.metadata_node(&[class.into(), class.into(), zero])
+}
+
+/// Whether the load or store has the alias class of a field or an array, and so cannot be off the heap.
+pub fn has_alias_class_in_heap<'ctx>(context: ContextRef<'ctx>, access: InstructionValue<'ctx>) -> bool {
+    access.get_metadata(context.get_kind_id("tbaa")).is_some_and(|tag| tag != alias_tag(context, NATIVE))
+}
 
 impl<'ctx> Codegen<'ctx, '_> {
     fn storage(&self, kind: Kind) -> (BasicTypeEnum<'ctx>, u32) {
@@ -47,7 +63,7 @@ impl<'ctx> Codegen<'ctx, '_> {
                     b.build_in_bounds_gep(byte.array_type(size), first, &[index], "")?
                 }
                 Place::Within(_) => b.build_in_bounds_gep(byte, object, &[args[1].into_int_value()], "")?,
-                Place::Heap | Place::Anywhere => b.build_gep(byte, object, &[args[1].into_int_value()], "")?,
+                Place::Heap | Place::Anywhere | Place::Native => b.build_gep(byte, object, &[args[1].into_int_value()], "")?,
             })
         }
     }
@@ -58,12 +74,10 @@ impl<'ctx> Codegen<'ctx, '_> {
             Place::Field(field) => format!("c{}+{}", field.holder.0, field.offset),
             Place::Element => format!("{}[]", access.kind),
             Place::Within(kind) => format!("{kind}[]"),
+            Place::Native => NATIVE.into(),
             Place::Heap | Place::Anywhere => return Ok(()),
         };
-        let (context, zero) = (self.context, self.long(0).into());
-        let root = context.metadata_node(&[context.metadata_string("heap").into()]);
-        let class = context.metadata_node(&[context.metadata_string(&name).into(), root.into(), zero]);
-        self.annotate(inst, "tbaa", &[class.into(), class.into(), zero])
+        self.attach(inst, "tbaa", alias_tag(self.module.get_context(), &name))
     }
 
     pub(super) fn primitive_access(
@@ -82,7 +96,7 @@ impl<'ctx> Codegen<'ctx, '_> {
         let strongest = AtomicOrdering::SequentiallyConsistent;
         let loaded = match inst.op {
             // It would be an exchange, which is no plain move.
-            Op::Store(_) if (access.place, access.order) == (Place::Anywhere, Order::Volatile) => {
+            Op::Store(_) if access.place.may_fault() && access.order == Order::Volatile => {
                 let release = Access { order: Order::Release, ..access };
                 self.finish_access(runtime, b.build_store(address, values[0])?, release, size)?;
                 return Ok(b.build_fence(strongest, false, "").map(|_| None)?);
@@ -121,9 +135,9 @@ impl<'ctx> Codegen<'ctx, '_> {
         access: Access,
         size: u32,
     ) -> Result<()> {
-        let is_raw = matches!(access.place, Place::Within(_) | Place::Heap | Place::Anywhere);
+        let is_raw = !matches!(access.place, Place::Field(_) | Place::Element);
         inst.set_alignment(if is_raw && access.order == Order::Plain { 1 } else { size }).map_err(llvm_error)?;
-        inst.set_volatile(access.place == Place::Anywhere && !runtime.may_vectorize_faults()).map_err(llvm_error)?;
+        inst.set_volatile(access.place.may_fault() && !runtime.may_vectorize_faults()).map_err(llvm_error)?;
         let ordering = match access.order {
             Order::Plain => return self.set_alias_class(inst, access),
             Order::Opaque => AtomicOrdering::Monotonic,

@@ -20,6 +20,7 @@ use lanner_metadata::{Constant, Kind, ObjectId};
 
 pub use self::calls::SiteCall;
 pub(crate) use self::loops::loop_id;
+pub use self::memory::has_alias_class_in_heap;
 use crate::{Error, Result};
 
 /// An instruction's value, if it has one.

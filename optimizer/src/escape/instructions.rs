@@ -128,7 +128,7 @@ impl Walk<'_, '_, '_> {
                     .filter(|index| (0..object.length.unwrap_or(0).into()).contains(index))?;
                 (kind == access.kind || (kind, access.kind) == (Kind::Boolean, Kind::Byte)).then_some(index as u32)
             }
-            Place::Within(_) | Place::Heap | Place::Anywhere => None,
+            Place::Within(_) | Place::Heap | Place::Anywhere | Place::Native => None,
         }
     }
 

@@ -1,8 +1,10 @@
 //! Finds the targets of dispatched calls: from known types, the loaded hierarchy, or the profile.
 
+use std::collections::BTreeMap;
+
 use lanner_frontend::{MethodProfiles, SeenClasses};
 use lanner_ir::{Call, Dispatch, Edge, Function, Op, Type};
-use lanner_metadata::{ClassId, Linked, MethodId};
+use lanner_metadata::{ClassId, Linked, MethodId, Symbols};
 use lanner_profile::{CountedSite, Reason};
 
 use super::Candidate;
@@ -135,6 +137,20 @@ impl Cases {
 
     pub fn has_target(&self) -> bool {
         !self.cases.is_empty()
+    }
+
+    /// For each target, the names of the classes that lead to it.
+    pub fn receivers(&self, symbols: &Symbols) -> BTreeMap<MethodId, String> {
+        let mut names: BTreeMap<MethodId, Vec<&str>> = BTreeMap::new();
+        for case in &self.cases {
+            let name = match case.test {
+                Op::HasClass(class) => symbols.class(class).stable_name(),
+                _ => "every subclass",
+            };
+            names.entry(case.method).or_default().push(name);
+        }
+        names.values_mut().for_each(|classes| classes.sort_unstable());
+        names.into_iter().map(|(method, classes)| (method, classes.join(", "))).collect()
     }
 
     pub fn emit(&self, f: &mut Function, cx: &mut Context, site: &Site, call: Call) {

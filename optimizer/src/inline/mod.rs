@@ -18,7 +18,7 @@ use std::rc::Rc;
 use hashbrown::HashSet;
 use lanner_frontend::InContext;
 use lanner_frontend::intrinsics::{Expansion, Outcome};
-use lanner_ir::{Block, Call, Dispatch, Function, Op, Position, RefType, Value};
+use lanner_ir::{Block, Builder, Call, Dispatch, Function, Op, Position, RefType, Type, Value};
 use lanner_metadata::MethodId;
 
 use self::contexts::Contexts;
@@ -101,6 +101,7 @@ enum Replacement {
         end: Block,
         result: Option<Value>,
         slow_path: Block,
+        throw_path: Block,
     },
     Dispatch(devirtualize::Cases),
     Inline(Target, Rc<Callee>),
@@ -135,6 +136,9 @@ pub fn run(f: &mut Function, cx: &mut Context) {
             break;
         }
     }
+    if let Some(notes) = &mut cx.notes {
+        notes.contexts = inliner.contexts.notes();
+    }
     inliner.has_run = true;
     cx.inliner = inliner;
 }
@@ -165,10 +169,6 @@ impl Inliner {
         Inliner { contexts: Contexts::new(root), ..Inliner::default() }
     }
 
-    pub fn uncounted_share(&self) -> f32 {
-        self.contexts.uncounted_share()
-    }
-
     /// Returns whether anything changed.
     fn round(&mut self, f: &mut Function, cx: &mut Context, candidates: &mut [Candidate], phase: Phase) -> bool {
         let mut decisions = Vec::new();
@@ -178,7 +178,7 @@ impl Inliner {
                 decisions.push(Decision { candidate: candidate.clone(), replacement });
             }
         }
-        policy::fit_budget(f, cx.switches.budget_scale(), &mut decisions);
+        policy::fit_budget(f, cx.switches, &mut decisions);
         let changed = !decisions.is_empty();
         for decision in decisions {
             self.replace(f, cx, decision);
@@ -213,6 +213,8 @@ impl Inliner {
         if cx.meta.method(target.method).is_intrinsic {
             let start = f.add_block();
             let slow_path = f.add_block();
+            let throw_path = f.add_block();
+            f.add_param(throw_path, Type::Ref);
             let args = f[candidate.value].args.clone();
             let state = emit_entry_checks(f, cx, start, candidate.call, &args, target);
             let support = cx.support;
@@ -225,6 +227,7 @@ impl Inliner {
                 types: &candidate.types,
                 state,
                 slow_path,
+                throw_path,
                 is_last_chance: phase > Phase::Early,
             }
             .expand();
@@ -233,12 +236,13 @@ impl Inliner {
                 Some(outcome) => {
                     let end = e.block;
                     candidate.note(f, cx, target.method, Verdict::Intrinsic);
-                    return Some(Replacement::Intrinsic { start, end, result: outcome.value(), slow_path });
+                    let result = outcome.value();
+                    return Some(Replacement::Intrinsic { start, end, result, slow_path, throw_path });
                 }
                 None => {}
             }
         }
-        let place = self.contexts.place(f, cx.meta, target.method, Some(candidate.state));
+        let place = self.contexts.place_of_callee(f, cx.meta, candidate.state, target.method);
         match self.policy.callee(f, cx, candidate, target.method, place) {
             Ok(callee) => {
                 // This note is replaced if the budget has room for the callee.
@@ -246,6 +250,10 @@ impl Inliner {
                 Some(Replacement::Inline(target, callee))
             }
             Err(objection) => {
+                let unknown = self.policy.worth_exploring(target.method, place, candidate.heat);
+                if let (Verdict::TooLarge, Some(callee), Some(place)) = (objection, unknown, place) {
+                    self.contexts.note_uncounted_callee(place.context, candidate.frequency * callee.work);
+                }
                 candidate.note(f, cx, target.method, objection);
                 None
             }
@@ -269,17 +277,29 @@ impl Inliner {
         f.here = f.position(candidate.value);
         let site = Site::open(f, candidate.block, candidate.value);
         match replacement {
-            Replacement::Intrinsic { start, end, result, slow_path } => {
+            Replacement::Intrinsic { start, end, result, slow_path, throw_path } => {
                 cx.emitter(f, site.block).jump(start, &[]);
                 cx.emitter(f, end).jump(site.next, result.as_slice());
                 site.call(f, slow_path, Call { settled: true, ..candidate.call });
+                let exception = f[throw_path].params[0];
+                site.throw(&mut Builder::at_end(f, throw_path), exception);
             }
-            Replacement::Dispatch(cases) => cases.emit(f, cx, &site, candidate.call),
+            Replacement::Dispatch(cases) => {
+                for (method, receivers) in cases.receivers(cx.meta) {
+                    self.contexts.note_receivers(f, cx.meta, site.state(), method, &receivers);
+                }
+                cases.emit(f, cx, &site, candidate.call);
+            }
             Replacement::Inline(target, callee) => {
                 candidate.note(f, cx, target.method, Verdict::Inlined);
                 emit_entry_checks(f, cx, site.block, candidate.call, &site.args, target);
                 splice::splice(f, &site, &callee.function, target.arity);
-                self.contexts.note_inlined(candidate.frequency * callee.work, callee.uncounted_context);
+                if let Some(context) = callee.context {
+                    self.contexts.note_inlined(context, candidate.frequency * callee.work);
+                    if callee.has_uncounted_branch {
+                        self.contexts.note_uncounted_callee(context, candidate.frequency * callee.work);
+                    }
+                }
                 if self.inlined.insert(target.method) {
                     cx.inlined.push(target.method);
                 }

@@ -5,18 +5,20 @@ use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 use lanner_frontend::{InContext, ParsedMethod};
-use lanner_ir::{Block, Function, Op, Unary, Value};
+use lanner_ir::{Block, Function, Op, Primitive, Unary, Value};
 use lanner_metadata::{Inlining, MethodId};
 use lanner_profile::{InliningContext, Reason};
 
 use super::{Candidate, Decision, Replacement};
 use crate::notes::Verdict;
-use crate::{Context, tidy};
+use crate::{Context, Switches, tidy};
 
 /// A call or poll is a safepoint, for which LLVM has to keep a frame state.
 const SAFEPOINT_SIZE: u32 = 6;
 /// An allocation or monitor operation expands to a fast path and a call.
 const SLOW_PATH_SIZE: u32 = 8;
+/// Work on a whole array expands to a version for each of several lengths.
+const ARRAY_LOOP_SIZE: u32 = 12;
 
 /// A callee of this size is no larger than the call that it replaces, with its arguments and checks.
 const TRIVIAL_SIZE: u32 = 14;
@@ -25,8 +27,8 @@ const MAX_EXTRA_CALLEE_SIZE: f32 = 350.0;
 /// From this heat up, a call gets the whole of that.
 const FULL_SIZE_HEAT: f32 = 0.5;
 
-/// Instrumented code takes larger callees that have no counts yet, since their context may need only a part of them.
-const EXPLORED_SIZE_FACTOR: f32 = 2.0;
+/// A callee up to this many times as large is instrumented, since its context may need only a part of it.
+const EXPLORED_SIZE_FACTOR: f32 = 2.5;
 
 /// A longer method is unlikely to be small enough, so it is not even parsed.
 const MAX_BYTECODE_BYTES: u32 = 500;
@@ -75,8 +77,9 @@ pub struct Callee {
     /// The size of what one call runs.
     pub work: f32,
     is_forced: bool,
-    /// Its context, if it has branches that no instrumented code has counted there.
-    pub uncounted_context: Option<InliningContext>,
+    pub context: Option<InliningContext>,
+    /// It has branches that no instrumented code has counted in that context.
+    pub has_uncounted_branch: bool,
 }
 
 #[derive(Default)]
@@ -109,12 +112,11 @@ impl Policy {
         if is_forced {
             return Ok(callee);
         }
-        let mut extra_size = MAX_EXTRA_CALLEE_SIZE * (candidate.heat / FULL_SIZE_HEAT).min(1.0);
-        if cx.switches.is_instrumented && callee.uncounted_context.is_some() {
-            extra_size *= EXPLORED_SIZE_FACTOR;
+        if let Some(explored) = &cx.switches.explored {
+            let is_wanted = callee.size <= TRIVIAL_SIZE || callee.context.is_some_and(|it| explored.contains(&it));
+            return if is_wanted { Ok(callee) } else { Err(Verdict::Unexplored) };
         }
-        let max_size = TRIVIAL_SIZE as f32 + extra_size;
-        let objection = if callee.size as f32 > max_size {
+        let objection = if callee.size as f32 > max_size(candidate.heat) {
             Verdict::TooLarge
         } else if callee.work > MAX_WORK && !is_given_allocation {
             Verdict::LongRunning
@@ -124,6 +126,17 @@ impl Policy {
         // Above C2, a call would lead back into C2's code.
         if cx.meta.is_hot_in_c2(id) { Ok(callee) } else { Err(objection) }
     }
+
+    /// The callee, if it has been parsed, and counts in its context may yet make it small enough.
+    pub fn worth_exploring(&self, id: MethodId, place: Option<InContext>, heat: f32) -> Option<&Callee> {
+        let callee = self.callees.get(&(id, place))?.as_deref()?;
+        let may_fit = callee.size as f32 <= EXPLORED_SIZE_FACTOR * max_size(heat);
+        (callee.has_uncounted_branch && may_fit).then_some(callee)
+    }
+}
+
+fn max_size(heat: f32) -> f32 {
+    TRIVIAL_SIZE as f32 + MAX_EXTRA_CALLEE_SIZE * (heat / FULL_SIZE_HEAT).min(1.0)
 }
 
 /// Makes the objections that need no look at the callee's code.
@@ -174,11 +187,13 @@ struct Bid {
 }
 
 /// Drops the inlining that has to wait for a later round, or does not fit.
-pub fn fit_budget(f: &Function, scale: f32, decisions: &mut Vec<Decision>) {
+pub fn fit_budget(f: &Function, switches: &Switches, decisions: &mut Vec<Decision>) {
+    let scale = switches.budget_scale();
     let mut bids = Vec::new();
     for Decision { candidate, replacement } in decisions.iter() {
         if let Replacement::Inline(_, callee) = replacement {
-            let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE;
+            // What is to be explored has fitted into an earlier compilation.
+            let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE || switches.explored.is_some();
             let reward = if is_free { f32::INFINITY } else { candidate.heat / callee.size as f32 };
             bids.push(Bid { call: candidate.value, size: callee.size, reward });
         }
@@ -207,7 +222,7 @@ pub fn fit_budget(f: &Function, scale: f32, decisions: &mut Vec<Decision>) {
 fn parse(cx: &mut Context, id: MethodId, place: Option<InContext>, is_forced: bool) -> Option<Rc<Callee>> {
     let ParsedMethod { mut function, has_uncounted_branch } =
         lanner_frontend::parse_in_context(cx.meta, id, None, place).ok()?;
-    let uncounted_context = place.filter(|_| has_uncounted_branch).map(|place| place.context);
+    let context = place.map(|place| place.context);
     tidy::run(&mut function);
     let frequency = function.frequencies();
     let mut size = 0;
@@ -217,7 +232,7 @@ fn parse(cx: &mut Context, id: MethodId, place: Option<InContext>, is_forced: bo
         size += own_size;
         work += own_size as f32 * frequency[block];
     }
-    Some(Rc::new(Callee { function, size, work, is_forced, uncounted_context }))
+    Some(Rc::new(Callee { function, size, work, is_forced, context, has_uncounted_branch }))
 }
 
 fn block_size(f: &Function, block: Block) -> u32 {
@@ -227,6 +242,10 @@ fn block_size(f: &Function, block: Block) -> u32 {
         Op::Count(_) | Op::CountClass(..) | Op::Unary(Unary::Not | Unary::Convert) => 0,
         Op::Call(_) | Op::Poll => SAFEPOINT_SIZE,
         Op::New(_) | Op::NewArray(_) | Op::Lock | Op::Unlock => SLOW_PATH_SIZE,
+        Op::Scan(..) | Op::Routine(_) => ARRAY_LOOP_SIZE,
+        Op::Primitive(Primitive::Copy8 | Primitive::Copy16 | Primitive::TryCopy | Primitive::TryCopyOf) => {
+            ARRAY_LOOP_SIZE
+        }
         _ => 1,
     };
     // A jump is free, and a branch counts as one instruction together with its comparison.

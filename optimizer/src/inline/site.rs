@@ -1,7 +1,8 @@
 //! Takes a call out of its block, so that other code can stand in for it.
 
 use lanner_frontend::Emitter;
-use lanner_ir::{Block, Builder, Call, Flow, Function, Inst, OnThrow, Op, Resume, Terminator, Type, Value, Values};
+use lanner_profile::Reason;
+use lanner_ir::{Block, Builder, Call, Exit, Flow, Function, Inst, OnThrow, Op, Resume, Terminator, Type, Value, Values};
 
 /// What becomes of an exception from the call.
 #[derive(Clone, Copy)]
@@ -52,6 +53,18 @@ impl Site {
         let result = b.emit(Op::Call(call), self.result, &self.args);
         self.cover_last_call(&mut b);
         b.jump(self.next, (self.result != Type::Void).then_some(result).as_slice());
+    }
+
+    /// Ends the block by sending an exception where the call's would go.
+    pub fn throw(&self, b: &mut Builder, exception: Value) {
+        match self.handling {
+            Handling::Caught(handler) => b.jump(handler, &[exception]),
+            Handling::Uncaught(OnThrow::Unwind) => b.end(Flow::Throw, &[exception], Vec::new()),
+            Handling::Uncaught(OnThrow::Deoptimize) => {
+                let state = b.restate(self.state(), Resume::Throwing, &[exception]);
+                b.trap(Exit { reason: Reason::UnseenException, speculative: true }, state);
+            }
+        }
     }
 
     /// Sends the exceptions of the call just emitted where the original's went.

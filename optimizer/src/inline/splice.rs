@@ -2,11 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use lanner_ir::{
-    Block, Builder, Call, Edge, Exit, Flow, Function, OnThrow, Op, Resume, Terminator, Type, Value, Values,
+    Block, Builder, Call, Edge, Flow, Function, OnThrow, Op, Terminator, Type, Value, Values,
 };
-use lanner_profile::Reason;
 
-use super::site::{Handling, Site};
+use super::site::Site;
 
 pub fn splice(f: &mut Function, site: &Site, callee: &Function, arity: usize) {
     let order = &callee.cfg().order;
@@ -59,14 +58,10 @@ impl Copies<'_> {
 
     fn terminator(&self, b: &mut Builder, site: &Site, end: &Terminator) {
         let args = self.all(b.f, &end.args);
-        match (&end.flow, site.handling) {
-            (Flow::Return, _) => b.jump(site.next, &args),
-            (Flow::Throw, Handling::Caught(handler)) => b.jump(handler, &args),
-            (Flow::Throw, Handling::Uncaught(OnThrow::Deoptimize)) => {
-                let state = b.restate(site.state(), Resume::Throwing, &args);
-                b.trap(Exit { reason: Reason::UnseenException, speculative: true }, state);
-            }
-            (flow, _) => {
+        match &end.flow {
+            Flow::Return => b.jump(site.next, &args),
+            Flow::Throw => site.throw(b, args[0]),
+            flow => {
                 let copy =
                     |edge: &Edge| Edge { target: self.blocks[edge.target], args: self.all(b.f, &edge.args), ..*edge };
                 let edges = end.edges.iter().map(copy).collect();

@@ -32,6 +32,14 @@ impl Simplifier<'_, '_, '_> {
                 }
                 return None;
             }
+            Op::Load(access) | Op::Store(access)
+                if access.place == Place::Anywhere && self.f.as_const(object) == Some(Const::NULL) =>
+            {
+                if let Op::Load(access) | Op::Store(access) = &mut self.f[value].op {
+                    access.place = Place::Native;
+                }
+                return None;
+            }
             Op::Primitive(Primitive::IsAssignableFrom) => {
                 let (class, of) = (self.mirrored(inst.args[1])?, self.mirrored(object)?);
                 self.cx.meta.is_subtype(class, of)?

@@ -46,6 +46,7 @@ impl Origin {
         settings.switches.is_minor_root = false;
         settings.switches.is_major_root = false;
         settings.switches.is_instrumented = false;
+        settings.switches.explored = None;
 
         let vm_flags = (config.contract(), &self.directives);
         build_context()

@@ -52,8 +52,6 @@ pub struct Unit {
     pub inlined: Vec<MethodId>,
     /// It is empty unless the function is instrumented.
     pub counters: CounterLayout,
-    /// The share of the function's work that lies in contexts which no instrumented code has counted.
-    pub uncounted_share: f32,
     pub pipeline: Pipeline,
     /// Also check the rules that cost time.
     pub verify_all: bool,
@@ -150,6 +148,9 @@ impl Backend {
             lanner_llvm_backend::sink_offsets(function);
         }
         run_passes(&module, "function(dce),rewrite-statepoints-for-gc", &self.machine)?;
+        if let Some(function) = function.filter(|_| self.config.narrow_references != 0) {
+            x86_64::null_checks::prepare_for_folding(&module, function);
+        }
         let declared: Vec<_> =
             module.get_functions().map(|function| function.get_name().to_string_lossy().into_owned()).collect();
         let late = self.helpers.late(&context, &declared)?;

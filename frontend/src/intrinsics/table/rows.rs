@@ -203,6 +203,7 @@ fn strings(table: &mut Table) {
         .add("getChar", String(StringOp::GetChar))
         .add("putChar", String(StringOp::PutChar))
         .add("getChars([BII[CI)V", String(StringOp::GetChars))
+        .add("toBytes([CII)[B", String(StringOp::ToBytes))
         .add("compress([BI[BII)I", narrow(Kind::Byte, MAX_LATIN1))
         .add("compress([CI[BII)I", narrow(Kind::Char, MAX_LATIN1));
     table
@@ -356,7 +357,6 @@ fn ordinary_methods(table: &mut Table) {
         ("java.lang.String", &["<init>"]),
         ("java.lang.StringBuffer", &["<init>", "append", "toString"]),
         ("java.lang.StringBuilder", &["<init>", "append", "toString"]),
-        ("java.lang.StringUTF16", &["toBytes"]),
         ("java.lang.Thread", &["ensureMaterializedForStackWalk", "findScopedValueBindings"]),
         ("java.lang.Thread", &["setCurrentThread", "setScopedValueCache"]),
         ("java.lang.ref.Reference", &["get"]),

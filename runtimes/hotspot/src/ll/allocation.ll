@@ -1,24 +1,26 @@
-; Allocation in the thread's buffer. Each returns null when the buffer is full.
+; Allocation in the thread's buffer.
 
-late ${ref} @bump(i64 %size) | memory(inaccessiblemem: readwrite) willreturn {
+late i1 @has_room(i64 %size) | memory(inaccessiblemem: readwrite) willreturn {
   %top.at = call ptr @thread(i64 ${tlab + tlab_top})
   %end.at = call ptr @thread(i64 ${tlab + tlab_end})
   %top = load i64, ptr %top.at
   %end = load i64, ptr %end.at
   %next = add i64 %top, %size
-  %full = icmp ugt i64 %next, %end
-  br i1 %full, label %fail, label %take, !prof !0
-take:
+  %fits = icmp ule i64 %next, %end
+  ret i1 %fits
+}
+
+; No safepoint or allocation may come between `has_room` and this. Their effects keep LLVM from putting one there.
+late ${ref} @bump(i64 %size) | memory(inaccessiblemem: readwrite) willreturn {
+  %top.at = call ptr @thread(i64 ${tlab + tlab_top})
+  %top = load i64, ptr %top.at
+  %next = add i64 %top, %size
   store i64 %next, ptr %top.at
   %ahead = add i64 %next, 256
   %line = inttoptr i64 %ahead to ptr
   call void @llvm.prefetch.p0(ptr %line, i32 1, i32 3, i32 1)
   %object = inttoptr i64 %top to ${ref}
-  %nonnull = icmp ne ${ref} %object, null
-  call void @llvm.assume(i1 %nonnull)
   ret ${ref} %object
-fail:
-  ret ${ref} null
 }
 
 late void @set_header(${ref} %object, i32 %class) | willreturn {
@@ -37,11 +39,8 @@ separate:
 }
 
 ; The size is a constant. A large object is left to `clear`, since a `memset` could become a library call.
-late ${ref} @try_new(i64 %size, i32 %class) | memory(inaccessiblemem: readwrite) willreturn {
+late nonnull ${ref} @new_instance(i64 %size, i32 %class) | memory(inaccessiblemem: readwrite) willreturn {
   %object = call ${ref} @bump(i64 %size)
-  %full = icmp eq ${ref} %object, null
-  br i1 %full, label %done, label %fill, !prof !0
-fill:
   %is.small = icmp ule i64 %size, 128
   br i1 %is.small, label %small, label %large
 small:
@@ -54,8 +53,6 @@ large:
   br label %header
 header:
   call void @set_header(${ref} %object, i32 %class)
-  br label %done
-done:
   ret ${ref} %object
 }
 
@@ -74,21 +71,32 @@ done:
   ret void
 }
 
-; A negative length counts as too large. The caller is about to write the first `%filled` bytes of the elements.
-late ${ref} @try_new_array(i32 %length, i32 %class, i64 %base, i64 %shift, i64 %filled) | memory(inaccessiblemem: readwrite) willreturn {
+early i64 @array_size(i32 %length, i64 %base, i64 %shift) {
   %count = zext i32 %length to i64
   %bytes = shl i64 %count, %shift
   %end = add i64 %bytes, %base
   %mask = sub i64 ${object_alignment}, 1
   %padded = add i64 %end, %mask
   %size = and i64 %padded, -${object_alignment}
+  ret i64 %size
+}
+
+; A negative length counts as too large.
+late i1 @has_room_for_array(i32 %length, i64 %base, i64 %shift) | memory(inaccessiblemem: readwrite) willreturn {
   %huge = icmp ugt i32 %length, 16777216
-  br i1 %huge, label %fail, label %take, !prof !0
-take:
+  br i1 %huge, label %fail, label %test, !prof !0
+test:
+  %size = call i64 @array_size(i32 %length, i64 %base, i64 %shift)
+  %fits = call i1 @has_room(i64 %size)
+  ret i1 %fits
+fail:
+  ret i1 false
+}
+
+; The caller is about to write the first `%filled` bytes of the elements.
+late nonnull ${ref} @new_array(i32 %length, i64 %base, i64 %shift, i32 %class, i64 %filled) | memory(inaccessiblemem: readwrite) willreturn {
+  %size = call i64 @array_size(i32 %length, i64 %base, i64 %shift)
   %array = call ${ref} @bump(i64 %size)
-  %full = icmp eq ${ref} %array, null
-  br i1 %full, label %fail, label %fill, !prof !0
-fill:
   %written = add i64 %base, %filled
   %word = and i64 %written, -8
   %last = sub i64 %size, 8
@@ -98,23 +106,28 @@ fill:
   %at = getelementptr i8, ${ref} %array, i64 ${length_offset}
   store i32 %length, ${ref} %at
   ret ${ref} %array
-fail:
-  ret ${ref} null
 }
 
+; This and the helpers below return null when the buffer is full.
 early ${ref} @try_new_array_by_layout(ptr %class, i32 %length, i64 %filled) {
   %layout = call i32 @class_int(ptr %class, i64 ${class_layout})
   %wide = zext i32 %layout to i64
   %shift = and i64 %wide, 63
   %header = lshr i64 %wide, ${layout_header_shift}
   %base = and i64 %header, 255
+  %fits = call i1 @has_room_for_array(i32 %length, i64 %base, i64 %shift)
+  %full = xor i1 %fits, true
+  br i1 %full, label %fail, label %take, !prof !0
+take:
   %address = ptrtoint ptr %class to i64
   %origin = load i64, ptr @"value.CompilerToVM::Data::Universe_narrow_klass_base"
   %offset = sub i64 %address, %origin
   %scaled = lshr i64 %offset, ${class_shift}
   %narrow = trunc i64 %scaled to i32
-  %array = call ${ref} @try_new_array(i32 %length, i32 %narrow, i64 %base, i64 %shift, i64 %filled)
+  %array = call ${ref} @new_array(i32 %length, i64 %base, i64 %shift, i32 %narrow, i64 %filled)
   ret ${ref} %array
+fail:
+  ret ${ref} null
 }
 
 ; The copy is young, so it needs no barriers.
@@ -136,19 +149,13 @@ test:
 allocate:
   %shift = sub i64 3, ${narrow_references}
   %first = zext i32 %from to i64
-  %offset = shl i64 %first, %shift
   %elements = zext i32 %count to i64
   %filled = shl i64 %elements, %shift
   %copy = call ${ref} @try_new_array_by_layout(ptr %wanted, i32 %length, i64 %filled)
   %full = icmp eq ${ref} %copy, null
   br i1 %full, label %fail, label %fill, !prof !0
 fill:
-  br i1 ${narrow_references}, label %narrow, label %wide
-narrow:
-  call void @vm.copy32(${ref} %original, i64 %offset, ${ref} %copy, i64 0, i64 %elements)
-  ret ${ref} %copy
-wide:
-  call void @vm.copy64(${ref} %original, i64 %offset, ${ref} %copy, i64 0, i64 %elements)
+  call void @copy_references(${ref} %original, i64 %first, ${ref} %copy, i64 0, i64 %elements)
   ret ${ref} %copy
 fail:
   ret ${ref} null
@@ -181,12 +188,15 @@ entry:
   br i1 %allowed, label %mortal, label %fail
 mortal:
   %finalizes = call i1 @has_flag(ptr %class, i8 ${has_finalizer})
-  br i1 %finalizes, label %fail, label %take, !prof !0
-take:
+  br i1 %finalizes, label %fail, label %room, !prof !0
+room:
   %size = zext i32 %layout to i64
+  %fits = call i1 @has_room(i64 %size)
+  %full = xor i1 %fits, true
+  br i1 %full, label %fail, label %take, !prof !0
+take:
   %copy = call ${ref} @bump(i64 %size)
-  %full = icmp eq ${ref} %copy, null
-  br i1 %full, label %fail, label %loop, !prof !0
+  br label %loop
 loop:
   %offset = phi i64 [0, %take], [%next, %loop]
   %from = getelementptr i8, ${ref} %original, i64 %offset

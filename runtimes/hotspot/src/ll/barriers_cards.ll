@@ -13,3 +13,7 @@ late void @after_store(${ref} %at, ${ref} %value) | willreturn {
   store volatile i8 ${dirty_card}, ptr %card
   ret void
 }
+
+late i1 @needs_no_barriers(${ref} %object) | willreturn {
+  ret i1 false
+}

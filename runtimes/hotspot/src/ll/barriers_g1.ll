@@ -53,3 +53,13 @@ log:
 done:
   ret void
 }
+
+; Whether stores into the object can do without barriers until the next safepoint.
+late i1 @needs_no_barriers(${ref} %object) | willreturn {
+  %marking = call i1 @is_marking()
+  %card = call ptr @card(${ref} %object)
+  %state = load volatile i8, ptr %card
+  %young = icmp eq i8 %state, ${young_card}
+  %result = select i1 %marking, i1 false, i1 %young
+  ret i1 %result
+}

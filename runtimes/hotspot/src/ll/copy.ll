@@ -2,8 +2,54 @@
 
 declare hidden preserve_nonecc i32 @"call.StubRoutines::_generic_arraycopy"(i64, i64, i64, i64, ${ref}, i32, ${ref}, i32, i32) nounwind
 
-; This routine needs the heap base in r12, which is this convention's first argument.
+; Defines `%fits.ARRAY`. A negative index or count is too large once it is extended with zeros.
+macro fits_array(array, first)
+  %length.${array} = call i32 @array_length(${ref} %${array})
+  %wide_length.${array} = zext i32 %length.${array} to i64
+  %end.${array} = add i64 %${first}, %elements
+  %fits.${array} = icmp ule i64 %end.${array}, %wide_length.${array}
+end
+
+; It checks nothing, and has no barriers.
+late void @copy_references(${ref} %source, i64 %from, ${ref} %destination, i64 %to, i64 %count) | memory(argmem: readwrite) willreturn {
+  %shift = sub i64 3, ${narrow_references}
+  %source_offset = shl i64 %from, %shift
+  %destination_offset = shl i64 %to, %shift
+  br i1 ${narrow_references}, label %narrow, label %wide
+narrow:
+  call void @vm.copy32(${ref} %source, i64 %source_offset, ${ref} %destination, i64 %destination_offset, i64 %count)
+  ret void
+wide:
+  call void @vm.copy64(${ref} %source, i64 %source_offset, ${ref} %destination, i64 %destination_offset, i64 %count)
+  ret void
+}
+
+; The VM's routine calls into the collector even for a few references, so a copy that needs neither a test of each
+; element nor a barrier goes as numbers. That routine needs the heap base in r12, this convention's first argument.
 late i1 @vm.try_copy(${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count) | willreturn {
+  %no_source = icmp eq ${ref} %source, null
+  %no_destination = icmp eq ${ref} %destination, null
+  %null = or i1 %no_source, %no_destination
+  br i1 %null, label %generic, label %classes, !prof !0
+classes:
+  %same = call i1 @vm.same_class(${ref} %source, ${ref} %destination)
+  %references = call i1 @vm.is_reference_array(${ref} %destination)
+  %fit = and i1 %same, %references
+  br i1 %fit, label %bounds, label %generic
+bounds:
+  %elements = zext i32 %count to i64
+  %first_read = zext i32 %from to i64
+  %first_written = zext i32 %to to i64
+  expand fits_array(array=source, first=first_read)
+  expand fits_array(array=destination, first=first_written)
+  %inside = and i1 %fits.source, %fits.destination
+  %unwatched = call i1 @needs_no_barriers(${ref} %destination)
+  %plain = and i1 %inside, %unwatched
+  br i1 %plain, label %numbers, label %generic
+numbers:
+  call void @copy_references(${ref} %source, i64 %first_read, ${ref} %destination, i64 %first_written, i64 %elements)
+  ret i1 true
+generic:
   %left = call preserve_nonecc i32 @"call.StubRoutines::_generic_arraycopy"(i64 ${heap_base}, i64 poison, i64 poison, i64 poison, ${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count)
   %done = icmp eq i32 %left, 0
   ret i1 %done

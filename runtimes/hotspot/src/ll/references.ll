@@ -18,6 +18,13 @@ late void @store.volatile(${ref} %at, ${ref} %value) | willreturn {
   ret void
 }
 
+; LLVM cannot test the compressed bits in place of this result. `x86_64/null_checks.rs` says where that is wanted.
+late ${ref} @load.opaque(${ref} %at) | memory(argmem: read) willreturn {
+  %value = call ${ref} @load(${ref} %at)
+  %opaque = call ${ref} asm "", "=r,0"(${ref} %value) nounwind memory(none) willreturn
+  ret ${ref} %opaque
+}
+
 late ${ref} @load.ordered(${ref} %at) | willreturn {
   %value = call ${ref} @load(${ref} %at)
   fence acquire

@@ -10,7 +10,7 @@ use std::ffi::CStr;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::{BasicValueEnum, PointerValue};
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Access, Exit, Fence, Function, Inst, Op, Place, Primitive, Type, Value, scopes};
+use lanner_ir::{Access, Exit, Fence, Function, Inst, Op, Primitive, Type, Value, scopes};
 use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime, llvm_error};
 use lanner_metadata::{Kind, ObjectId};
 
@@ -63,8 +63,8 @@ fn helpers_for(inst: &Inst) -> Vec<String> {
         Op::Count(_) | Op::CountClass(..) => &["counter_stripe", "count", "count_class", "count_class_of"],
         Op::Lock => &["try_lock"],
         Op::Unlock => &["unlock"],
-        Op::New(_) => &["try_new"],
-        Op::NewArray(_) | Op::NewUnfilled(_) => &["try_new_array"],
+        Op::New(_) => &["has_room", "new_instance"],
+        Op::NewArray(_) | Op::NewUnfilled(_) => &["has_room_for_array", "new_array"],
         Op::InstanceOf(_) => &["instance_of_leaf", "instance_of_primary", "instance_of_secondary"],
         Op::HasClass(_) => &["has_class"],
         Op::Initialized(_) => &["initialized"],
@@ -122,7 +122,7 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             self.checks_scopes |= scopes::is_liveness_check(&f[value].op);
             match f[value].op {
                 Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
-                    self.sites.has_unsafe_access |= access.place == Place::Anywhere
+                    self.sites.has_unsafe_access |= access.place.may_fault()
                 }
                 Op::State(_) if self.lock_record.is_none() && !f.state(value).locks.is_empty() => {
                     let record = cg.builder.build_alloca(context.i64_type(), "lock_record")?;

@@ -2,7 +2,7 @@
 
 use inkwell::values::{BasicValueEnum, InstructionValue, PointerValue};
 use inkwell::{AddressSpace, GlobalVisibility};
-use lanner_ir::{Access, Barrier, Cond, Op, Order, Type, Value};
+use lanner_ir::{Access, Barrier, Op, Order, Type, Value};
 use lanner_llvm_backend::{Codegen, Lowered, Result};
 use lanner_metadata::ClassId;
 
@@ -48,30 +48,34 @@ impl<'ctx> HotSpot<'ctx, '_> {
         state: Option<Value>,
     ) -> Lowered<'ctx> {
         let class = self.unit.symbols.class(id);
-        let fast = match (lengths, class.element, class.instance_size) {
-            ([], _, Some(size)) => {
-                Some(cg.helper_value("try_new", &[cg.long(size.into()).into(), narrow_class(cg, id)])?)
-            }
+        let (test, helper, mut args) = match (lengths, class.element, class.instance_size) {
+            ([], _, Some(size)) => ("has_room", "new_instance", vec![cg.long(size.into()).into()]),
             (&[length], Some(kind), _) => {
                 let (base, shift) = self.config.array_layout(kind);
-                Some(cg.helper_value(
-                    "try_new_array",
-                    &[length, narrow_class(cg, id), cg.long(base).into(), cg.long(shift).into(), filled],
-                )?)
+                ("has_room_for_array", "new_array", vec![length, cg.long(base).into(), cg.long(shift).into()])
             }
-            _ => None,
+            _ => return self.allocate_in_vm(cg, id, lengths, state),
         };
-        let Some(fast) = fast else { return self.allocate_in_vm(cg, id, lengths, state) };
+        let has_room = cg.helper_value(test, &args)?.into_int_value();
+        let (fast, slow) = (cg.context.insert_basic_block_after(cg.block(), ""), cg.add_block("refill"));
+        let rest = cg.context.insert_basic_block_after(fast, "");
+        cg.likely(has_room, fast, slow)?;
 
-        let here = cg.block();
-        let (slow, rest) = (cg.add_block("refill"), cg.context.insert_basic_block_after(here, ""));
-        cg.likely(cg.compare(Cond::Ne, fast, cg.reference_type().const_null().into())?, rest, slow)?;
-        cg.builder.position_at_end(slow);
-        let refilled = self.allocate_in_vm(cg, id, lengths, state)?.unwrap_or(fast);
+        cg.builder.position_at_end(fast);
+        args.push(narrow_class(cg, id));
+        if !lengths.is_empty() {
+            args.push(filled);
+        }
+        let bumped = cg.helper_value(helper, &args)?;
         cg.builder.build_unconditional_branch(rest)?;
+
+        cg.builder.position_at_end(slow);
+        let refilled = self.allocate_in_vm(cg, id, lengths, state)?.unwrap_or(bumped);
+        cg.builder.build_unconditional_branch(rest)?;
+
         cg.builder.position_at_end(rest);
         let object = cg.builder.build_phi(cg.reference_type(), "")?;
-        object.add_incoming(&[(&fast, here), (&refilled, slow)]);
+        object.add_incoming(&[(&bumped, fast), (&refilled, slow)]);
         Ok(Some(object.as_basic_value()))
     }
 

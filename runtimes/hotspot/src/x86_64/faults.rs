@@ -6,7 +6,7 @@ use inkwell::builder::Builder;
 use inkwell::targets::TargetMachine;
 use inkwell::types::{BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValue, BasicValueEnum, FunctionValue, InstructionOpcode, InstructionValue};
-use lanner_llvm_backend::{Result, llvm_error, opaque};
+use lanner_llvm_backend::{Result, has_alias_class_in_heap, llvm_error, opaque};
 
 /// Before LLVM optimizes.
 pub fn limit_encodings(function: FunctionValue, machine: &TargetMachine) {
@@ -15,10 +15,10 @@ pub fn limit_encodings(function: FunctionValue, machine: &TargetMachine) {
     function.add_attribute(AttributeLoc::Function, attribute);
 }
 
-/// Afterwards. An access that may be off the heap is one of those with no alias class.
+/// Afterwards. An access that may be off the heap has no alias class, or that of native memory.
 pub fn use_plain_moves(function: FunctionValue) -> Result<()> {
     let context = function.get_type().get_context();
-    let (b, known) = (context.create_builder(), ["tbaa", "invariant.load"].map(|name| context.get_kind_id(name)));
+    let (b, invariant) = (context.create_builder(), context.get_kind_id("invariant.load"));
     let all: Vec<_> = function.get_basic_block_iter().flat_map(|block| block.get_instructions()).collect();
     for access in all {
         let is_store = match access.get_opcode() {
@@ -29,7 +29,7 @@ pub fn use_plain_moves(function: FunctionValue) -> Result<()> {
         let operand = |index| access.get_operand(index).and_then(|operand| operand.value());
         let is_managed = operand(is_store.into())
             .is_some_and(|address| address.into_pointer_value().get_type().get_address_space() == 1.into());
-        if !is_managed || known.iter().any(|&kind| access.get_metadata(kind).is_some()) {
+        if !is_managed || has_alias_class_in_heap(context, access) || access.get_metadata(invariant).is_some() {
             continue;
         }
         access.set_volatile(true).map_err(llvm_error)?;

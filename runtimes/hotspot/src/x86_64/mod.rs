@@ -14,6 +14,7 @@ mod cpu;
 mod entry;
 pub mod faults;
 mod link;
+pub mod null_checks;
 mod patcher;
 mod stubs;
 pub mod widening;
