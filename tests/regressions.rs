@@ -15,3 +15,16 @@ fn ints_reach_other_compilers_code_with_a_clean_upper_half() {
         assert_compiled(&stats, method);
     }
 }
+
+#[test]
+fn an_overflow_that_keeps_happening_is_a_fast_throw_if_the_vm_allows_it() {
+    let program = Program::new("tests/programs/regressions", "ExactOverflows");
+    let expected = program.clone().jvm(["-Xint"]).on_plain_jvm();
+    for (sign, message) in [('+', "null\n"), ('-', "integer overflow\n")] {
+        let program = program.clone().jvm(["-Xbatch".into(), format!("-XX:{sign}OmitStackTraceInFastThrow")]);
+        let (output, stats) = program.options(["--strict", "--only=ExactOverflows.sum"]).on_lanner();
+        output.assert_success().assert_prints(&expected.assert_success().stdout);
+        assert_eq!(output.stderr, message);
+        assert_compiled(&stats, "ExactOverflows.sum");
+    }
+}

@@ -15,8 +15,10 @@ fn configurations(name: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
     let kinds = [
         (vec!["--stress=verify"], vec![]),
         (vec!["--stress=invalidate"], TINY_VERIFIED.to_vec()),
-        (vec!["--stress=deopt"], vec![]),
+        (vec!["--stress=deopt,profiles"], vec![]),
         (vec![], vec![]),
+        (vec!["--stress=deopt"], vec![]),
+        (vec!["--stress=profiles"], vec![]),
         (vec![], TINY_VERIFIED.to_vec()),
         (vec!["--stress=invalidate"], vec![]),
     ];
@@ -106,6 +108,7 @@ programs! {
     rare_escape: "RareEscape",
     raw_memory: "RawMemory",
     reachability: "Reachability",
+    reference_copies: "ReferenceCopies",
     searches: "Searches",
     spin_and_publish: "SpinAndPublish",
     swapped_references: "SwappedReferences",

@@ -7,7 +7,7 @@ import java.util.Set;
 /** The fields of Lanner's {@code --stats} that the benchmarks read. The last three are null until known. */
 record LannerStats(int compiled, int cacheHits, String cache, double compileCpuMs, List<Method> methods,
         List<Takeover> takeovers, Double share, Double speed, Double speedError) {
-    record Method(String outcome, double codeBytes, int roundTrips) {}
+    record Method(String outcome, boolean instrumented, double codeBytes, int roundTrips) {}
 
     record Takeover(String state) {}
 
@@ -33,6 +33,7 @@ record LannerStats(int compiled, int cacheHits, String cache, double compileCpuM
     }
 
     double codeBytes() {
-        return methods.stream().filter(method -> method.outcome().equals("compiled")).mapToDouble(Method::codeBytes).sum();
+        return methods.stream().filter(method -> method.outcome().equals("compiled") && !method.instrumented())
+                .mapToDouble(Method::codeBytes).sum();
     }
 }

@@ -24,8 +24,10 @@ impl InContext {
         if meta.request().osr_bci.is_some() {
             return None;
         }
-        let context = InliningContext::root(&meta.stable_name(meta.request().method));
-        let has_profile = meta.context_profile(context).is_some();
+        let root = meta.request().method;
+        meta.body(root)?;
+        let context = InliningContext::root(&meta.stable_name(root));
+        let has_profile = meta.context_profile(context, root).is_some();
         (has_profile || is_instrumented).then_some(InContext { context, is_instrumented })
     }
 }
@@ -58,7 +60,7 @@ pub struct SeenClasses<'p> {
 impl MethodProfiles {
     pub fn new(meta: &mut Metadata, method: MethodId, place: Option<InContext>) -> Option<MethodProfiles> {
         let body = meta.body(method)?;
-        let in_context = place.and_then(|place| meta.context_profile(place.context));
+        let in_context = place.and_then(|place| meta.context_profile(place.context, method));
         Some(MethodProfiles { method, body, place, in_context })
     }
 

@@ -149,8 +149,17 @@ fn expand(classes: &mut Classes, method: MethodId) -> Option<Function> {
     let mut meta = Metadata::new(&mut vm, request, classes.symbols().clone());
     let mut e = Emitter { builder: Builder::at_end(&mut f, entry), meta: &mut meta };
     let support = &full_support();
-    let mut expansion =
-        Expansion { e: &mut e, support, method, args: &args, types: &types, state, slow_path, throw_path, is_last_chance: true };
+    let mut expansion = Expansion {
+        e: &mut e,
+        support,
+        method,
+        args: &args,
+        types: &types,
+        state,
+        slow_path,
+        throw_path,
+        is_last_chance: true,
+    };
     let result = match expansion.expand()? {
         Outcome::Value(result) => Some(result),
         Outcome::Void => None,

@@ -83,7 +83,7 @@ impl<'a> Metadata<'a> {
                 (_, Answer::Unknown) => return None,
                 (_, Answer::Constant(constant)) if is_set_late && constant.is_zero() => return None,
                 (Question::CompiledSize(_) | Question::IsHotInC2(_) | Question::PastProfile(_), _) => return None,
-                (Question::ContextProfile(_), _) => return None,
+                (Question::ContextProfile { .. }, _) => return None,
                 (Question::HasNoFinalizableSubclass(_), Answer::Flag(false)) => return None,
                 (Question::Body(method), _) => Answer::Body(self.bodies.get(method)?.as_ref()?.without_unused_links()),
                 (_, answer) => answer.clone(),
@@ -151,8 +151,8 @@ impl<'a> Metadata<'a> {
         body
     }
 
-    pub fn context_profile(&mut self, context: InliningContext) -> Option<Rc<Profile<ClassId>>> {
-        match self.ask(Question::ContextProfile(context)) {
+    pub fn context_profile(&mut self, context: InliningContext, method: MethodId) -> Option<Rc<Profile<ClassId>>> {
+        match self.ask(Question::ContextProfile { context, method }) {
             Answer::Profile(profile) => Some(Rc::new(profile.clone())),
             _ => None,
         }

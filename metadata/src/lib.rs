@@ -16,4 +16,4 @@ pub use descriptor::Signature;
 pub use facts::{Grounds, Metadata, Used};
 pub use question::{Answer, Assumption, Place, Question, Reply, Request, Vm};
 pub use symbols::{Class, ClassId, Constant, Inlining, Kind, Method, MethodId, Object, ObjectId, Symbols};
-pub use transcript::{Recorded, Transcript};
+pub use transcript::{Exchange, Recorded, Transcript};

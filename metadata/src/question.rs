@@ -1,6 +1,6 @@
 //! The `Vm` interface.
 
-use lanner_profile::{InliningContext, Reason, Profile, Speculation};
+use lanner_profile::{InliningContext, Profile, Reason, Speculation};
 use serde::{Deserialize, Serialize};
 
 use crate::{Body, ClassId, Constant, Field, Kind, Linked, MethodId, ObjectId, Symbols};
@@ -88,7 +88,10 @@ pub enum Question {
     /// A hint: an earlier run's profile of the method of this stable name, whose cached code gathers none.
     PastProfile(String),
     /// A hint: what the root's instrumented code has counted in this context.
-    ContextProfile(InliningContext),
+    ContextProfile {
+        context: InliningContext,
+        method: MethodId,
+    },
     /// The loaded classes for which objects' headers hold these bits, given in rising order. Only the translation of
     /// counts asks this, so it enters no transcript.
     ClassesByHeader(Vec<u32>),

@@ -119,6 +119,7 @@ pub enum Pass {
     RangeChecks,
     Polls,
     Jam,
+    BackEdgePolls,
     Fences,
     Zeroing,
     Barriers,
@@ -127,7 +128,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 19] = [
+pub const PIPELINE: [Pass; 20] = [
     Pass::Simplify,
     Pass::Inline,
     // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
@@ -149,6 +150,8 @@ pub const PIPELINE: [Pass; 19] = [
     Pass::Polls,
     // Needs inner loops with no polls.
     Pass::Jam,
+    // After all that takes its state from the poll in a header.
+    Pass::BackEdgePolls,
     // Needs to know which loops keep a poll.
     Pass::Fences,
     Pass::Zeroing,
@@ -174,6 +177,7 @@ impl Pass {
             Pass::RangeChecks => loops::range_checks::run(f, cx),
             Pass::Polls => loops::polls::run(f, cx),
             Pass::Jam => loops::jam::run(f, cx),
+            Pass::BackEdgePolls => loops::back_edge_polls::run(f),
             Pass::Fences => loops::fences::run(f),
             Pass::Zeroing => zeroing::run(f, cx),
             Pass::Barriers => barriers::run(f),

@@ -25,7 +25,9 @@ pub struct Compilation {
     pub outcome: Outcome,
     pub reasons: Vec<String>,
     pub osr_bci: Option<u32>,
+    pub instrumented: bool,
     pub inlined: Vec<String>,
+    pub failed_speculations: Vec<String>,
     pub deoptimized: bool,
     pub source: String,
     pub cache_miss: Option<String>,
@@ -56,9 +58,10 @@ impl Stats {
         self.methods.iter().filter(move |it| it.outcome == outcome)
     }
 
-    /// The compilations of `pkg.Class.method`, which may have a descriptor.
+    /// The compilations of `pkg.Class.method`, which may have a descriptor. Instrumented code does not count.
     pub fn of(&self, method: &str) -> impl Iterator<Item = &Compilation> {
-        self.methods.iter().filter(move |it| it.name == method || it.name.split('(').next() == Some(method))
+        let not_instrumented = self.methods.iter().filter(|it| !it.instrumented);
+        not_instrumented.filter(move |it| it.name == method || it.name.split('(').next() == Some(method))
     }
 
     pub fn has(&self, method: &str, outcome: Outcome) -> bool {

@@ -2,6 +2,7 @@
 //! `docs/adding-a-pass.md` describes the cases. Review a change with `cargo insta review`.
 
 mod case;
+mod contexts;
 mod declarations;
 mod layout;
 mod lowering;

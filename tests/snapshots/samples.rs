@@ -13,6 +13,8 @@ pub const FRONT_END: &[&str] = &["unreached", "choose", "handler", "locked", "li
 /// Those in `snapshots/pipeline`. They change with any pass, so they are few.
 pub const WHOLE_PIPELINE: &[&str] = &["grown", "handleCall", "offsetSum", "rarelyKept"];
 const VECTORIZED: &[&str] = &["clear", "offsetSum", "fenced"];
+/// Those that a test names.
+const OTHERS: &[&str] = &["inherited", "third"];
 
 /// For each pass, a sample that it changes in its place in the pipeline.
 const WORK: &[(Pass, &str)] = &[
@@ -21,10 +23,12 @@ const WORK: &[(Pass, &str)] = &[
     (Pass::Escape, "rarelyKept"),
     (Pass::DropAnchors, "push"),
     (Pass::Hoist, "clear"),
+    (Pass::ClosedForm, "cells"),
     (Pass::Skip, "find"),
     (Pass::RangeChecks, "offsetSum"),
     (Pass::Polls, "clear"),
     (Pass::Jam, "addRows"),
+    (Pass::BackEdgePolls, "last"),
     (Pass::Fences, "fenced"),
     (Pass::Zeroing, "grown"),
     (Pass::Barriers, "push"),
@@ -33,7 +37,7 @@ const WORK: &[(Pass, &str)] = &[
 
 /// The samples in the lists above.
 pub fn listed() -> Vec<&'static str> {
-    let mut samples = [FRONT_END, WHOLE_PIPELINE, VECTORIZED].concat();
+    let mut samples = [FRONT_END, WHOLE_PIPELINE, VECTORIZED, OTHERS].concat();
     samples.extend(WORK.iter().map(|&(_, sample)| sample));
     samples
 }
@@ -94,6 +98,15 @@ fn counted_loops_are_vectorized() {
         let method = compile(&load(sample), Stage::Optimized).llvm_ir;
         assert!(method.contains(" x i32>"), "{sample} stayed scalar:\n{method}");
     }
+}
+
+#[test]
+fn the_null_check_of_a_compressed_reference_is_its_access() {
+    let recording = in_repository("snapshots/recordings/third.lanner");
+    let mut replay = std::process::Command::new(env!("CARGO_BIN_EXE_lanner"));
+    let output = replay.args(["replay", "--emit", "asm"]).arg(recording).output().unwrap();
+    let assembly = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(assembly.matches("on null goes to").count(), 3, "{assembly}");
 }
 
 #[test]

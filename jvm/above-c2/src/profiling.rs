@@ -39,7 +39,9 @@ impl Controller<'_> {
             let Some(offered) = self.jvm.offer(&offer)? else { return Ok(None) };
             self.budget.spend(offered.cpu_time);
             match &offered.decline {
-                Some(decline) if decline.is_for_size() && (offered.is_instrumented || offer.weight != Weight::Minor) => {
+                Some(decline)
+                    if decline.is_for_size() && (offered.is_instrumented || offer.weight != Weight::Minor) =>
+                {
                     offer.weight = Weight::Minor;
                     rounds_left = 0;
                 }

@@ -1,15 +1,17 @@
 //! Gets code for one request and installs it: from the cache, from the server, or from this thread's worker.
 
+mod instrumentation;
+
 use std::time::{Duration, Instant};
 
-use lanner_above_c2::{Instrumentation, Offer, Weight, expected_gains};
+use lanner_above_c2::{Offer, Weight, expected_gains};
 use lanner_cache::{Live, method_key};
 use lanner_client::{Client, Feedback, Found, Redactor};
 use lanner_driver::worker::{Bounds, Worker};
 use lanner_driver::{Decline, Recording, Settings, code_digest, naps, pipeline};
 use lanner_hotspot::Unit;
 use lanner_metadata::{Assumption, Grounds, Metadata, Request, Symbols, Vm};
-use lanner_optimizer::notes::{ContextNotes, Notes};
+use lanner_optimizer::notes::Notes;
 use lanner_profile::CounterLayout;
 use lanner_protocol::{Code, FromAgent, FromCompiler};
 
@@ -20,9 +22,6 @@ use crate::link::Link;
 use crate::live_vm::LiveVm;
 use crate::session::Session;
 use crate::stats::{Compilation, Source};
-
-/// Another round of instrumented code is worth its cost if this share of the inlined work has no counts.
-const MIN_UNCOUNTED_SHARE: f32 = 0.2;
 
 pub struct Attempt<'a> {
     session: &'a Session,
@@ -183,32 +182,6 @@ impl<'a> Attempt<'a> {
             settings.switches.plant = Some(miscompile);
         }
         settings
-    }
-
-    /// Makes instrumented code or final code, whichever the offer and the counts so far call for.
-    fn optimize_as_offered(
-        &mut self,
-        request: Request,
-        mut symbols: Symbols,
-        mut settings: Settings,
-        is_shared: bool,
-    ) -> Optimized {
-        let instrumentation = self.offer.map_or(Instrumentation::Never, |offer| offer.instrumentation);
-        let has_counts = self.session.context_profiles.of(&self.report.name).is_some();
-        if instrumentation == Instrumentation::Never || has_counts {
-            let optimized = self.optimize(request.clone(), symbols, settings.clone(), is_shared);
-            let ContextNotes { inlined, uncounted, uncounted_share } = &optimized.notes.contexts;
-            // Instrumented code costs as much as any other, so it inlines only what it has to count.
-            settings.switches.explored = match instrumentation {
-                Instrumentation::Always => Some(inlined | uncounted),
-                Instrumentation::IfUncounted if *uncounted_share >= MIN_UNCOUNTED_SHARE => Some(uncounted.clone()),
-                _ => return optimized,
-            };
-            // The agent's table has grown meanwhile.
-            symbols = optimized.recording.transcript.symbols;
-        }
-        settings.switches.is_instrumented = true;
-        self.optimize(request, symbols, settings, is_shared)
     }
 
     fn optimize(&mut self, request: Request, symbols: Symbols, settings: Settings, is_shared: bool) -> Optimized {

@@ -12,6 +12,7 @@ pub mod explain;
 mod faults;
 mod headline;
 mod history;
+mod invented_profiles;
 mod ledger;
 mod link;
 mod live_vm;

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use lanner_cache::{ClassName, Oracle};
-use lanner_metadata::{Answer, ClassId, Constant, Question, Reply, Vm};
+use lanner_metadata::{Answer, ClassId, Constant, MethodId, Question, Reply, Vm};
 use lanner_profile::{ContextProfiles, InliningContext, Profile};
 use lanner_protocol::{FromAgent, FromCompiler};
 
 use crate::link::Link;
 use crate::session::Session;
+use crate::{Stress, invented_profiles};
 
 pub struct LiveVm<'a> {
     link: &'a mut Link,
@@ -19,12 +20,15 @@ pub struct LiveVm<'a> {
     context_profiles: Option<Arc<ContextProfiles>>,
     /// The classes in those profiles, once the agent has been asked for them.
     counted_classes: Option<HashMap<u32, ClassId>>,
+    /// Under `--stress profiles`, the VM's profile of each method so far.
+    shared_profiles: Option<HashMap<MethodId, Profile<ClassId>>>,
 }
 
 impl<'a> LiveVm<'a> {
     pub fn new(link: &'a mut Link, session: &'a Session, root: &str, inlined_by_c2: Option<&'a [String]>) -> Self {
         let context_profiles = session.context_profiles.of(root);
-        LiveVm { link, session, inlined_by_c2, context_profiles, counted_classes: None }
+        let shared_profiles = session.options.stress.contains(&Stress::Profiles).then(HashMap::new);
+        LiveVm { link, session, inlined_by_c2, context_profiles, counted_classes: None, shared_profiles }
     }
 
     fn ask_agent(&mut self, question: Question) -> Reply {
@@ -35,8 +39,13 @@ impl<'a> LiveVm<'a> {
         }
     }
 
-    fn context_profile(&mut self, context: InliningContext) -> Reply {
+    fn context_profile(&mut self, context: InliningContext, method: MethodId) -> Reply {
         let mut reply = Reply::unknown();
+        if let Some(shared) = self.shared_profiles.as_ref().and_then(|profiles| profiles.get(&method)) {
+            reply.answer =
+                Answer::Profile(invented_profiles::invent(shared, context, self.session.options.stress_seed));
+            return reply;
+        }
         let Some(profiles) = self.context_profiles.clone() else { return reply };
         let Some(profile) = profiles.get(context) else {
             // An empty answer says that this root has counts in other contexts.
@@ -100,7 +109,14 @@ impl Vm for LiveVm<'_> {
                     None => Reply::unknown(),
                 }
             }
-            Question::ContextProfile(context) => self.context_profile(*context),
+            &Question::ContextProfile { context, method } => self.context_profile(context, method),
+            &Question::Body(method) => {
+                let reply = self.ask_agent(question.clone());
+                if let (Some(profiles), Answer::Body(body)) = (&mut self.shared_profiles, &reply.answer) {
+                    profiles.insert(method, body.profile.clone());
+                }
+                reply
+            }
             _ => self.ask_agent(question.clone()),
         }
     }

@@ -25,6 +25,8 @@ pub enum Stress {
     Deopt,
     /// Discard installed code at random times
     Invalidate,
+    /// Instrument some code, and make up wrong profiles by context for all
+    Profiles,
     /// Check the costly rules too, after every pass
     Verify,
     /// Above C2: take over all that C2 compiles outside the JDK, at once and for good

@@ -63,7 +63,9 @@ impl<'ctx> Codegen<'ctx, '_> {
                     b.build_in_bounds_gep(byte.array_type(size), first, &[index], "")?
                 }
                 Place::Within(_) => b.build_in_bounds_gep(byte, object, &[args[1].into_int_value()], "")?,
-                Place::Heap | Place::Anywhere | Place::Native => b.build_gep(byte, object, &[args[1].into_int_value()], "")?,
+                Place::Heap | Place::Anywhere | Place::Native => {
+                    b.build_gep(byte, object, &[args[1].into_int_value()], "")?
+                }
             })
         }
     }

@@ -140,7 +140,13 @@ fn max_size(heat: f32) -> f32 {
 }
 
 /// Makes the objections that need no look at the callee's code.
-fn check_unparsed(f: &Function, cx: &Context, candidate: &Candidate, id: MethodId, has_contexts: bool) -> Result<(), Verdict> {
+fn check_unparsed(
+    f: &Function,
+    cx: &Context,
+    candidate: &Candidate,
+    id: MethodId,
+    has_contexts: bool,
+) -> Result<(), Verdict> {
     let method = cx.meta.method(id);
     if method.code_size == 0 {
         return Err(Verdict::NoBytecode);

@@ -1,8 +1,10 @@
 //! Takes a call out of its block, so that other code can stand in for it.
 
 use lanner_frontend::Emitter;
+use lanner_ir::{
+    Block, Builder, Call, Exit, Flow, Function, Inst, OnThrow, Op, Resume, Terminator, Type, Value, Values,
+};
 use lanner_profile::Reason;
-use lanner_ir::{Block, Builder, Call, Exit, Flow, Function, Inst, OnThrow, Op, Resume, Terminator, Type, Value, Values};
 
 /// What becomes of an exception from the call.
 #[derive(Clone, Copy)]

@@ -1,9 +1,7 @@
 //! Copies a callee's IR into a call site.
 
 use cranelift_entity::SecondaryMap;
-use lanner_ir::{
-    Block, Builder, Call, Edge, Flow, Function, OnThrow, Op, Terminator, Type, Value, Values,
-};
+use lanner_ir::{Block, Builder, Call, Edge, Flow, Function, OnThrow, Op, Terminator, Type, Value, Values};
 
 use super::site::Site;
 

@@ -1,5 +1,6 @@
 //! What the loop passes share: a regular shape for every loop, and where each value is defined.
 
+pub mod back_edge_polls;
 pub mod closed_form;
 mod counted;
 pub mod fences;

@@ -70,3 +70,18 @@ impl Drop for Held<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn others_go_on_waiting_after_instrumented_code_but_not_after_final_code() {
+        let (claims, subject) = (Claims::default(), Subject { method: 1, context: 2 });
+        let namespace = Namespace::try_from("App/above-c2".to_owned()).unwrap();
+        claims.hold(&namespace, subject, 1).keep_for_next_job();
+        assert!(!claims.take(&namespace, subject, 2));
+        drop(claims.hold(&namespace, subject, 1));
+        assert!(claims.take(&namespace, subject, 2));
+    }
+}

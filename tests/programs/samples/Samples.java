@@ -148,10 +148,38 @@ public class Samples {
         return sum;
     }
 
+    static long cells(int rows, long columns) {
+        long cells = 0;
+        for (int row = 0; row < rows; row++) cells += columns;
+        return cells;
+    }
+
+    static Node last(Node node) {
+        while (node.next != null) node = node.next;
+        return node;
+    }
+
+    static int third(Node node) { return node.next.next.value; }
+
+    abstract static class Polygon implements Shape {
+        int area = 3;
+
+        @Override
+        public int area() { return area; }
+    }
+
+    static final class Triangle extends Polygon {}
+
+    static final class Kite extends Polygon {}
+
+    static int inherited(Shape shape) { return shape.area(); }
+
     public static void main(String[] args) throws Throwable {
         Samples samples = new Samples();
         Account account = new Account();
         Shape[] shapes = {new Square(2), new Square(4), new Strip(5)};
+        Shape[] polygons = {new Triangle(), new Kite()};
+        Node chain = new Node(new Node(new Node(null)));
         for (int i = 0; i < 20_000; i++) {
             unreached(i);
             choose(i % 3);
@@ -170,6 +198,10 @@ public class Samples {
             find(samples.data, i % 4);
             fenced(samples.data, samples);
             link(new Object[1], samples);
+            cells(10, i);
+            last(chain);
+            third(chain);
+            inherited(polygons[i % 2]);
         }
         longLoop(1000);
     }

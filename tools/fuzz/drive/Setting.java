@@ -11,7 +11,8 @@ enum Setting {
     G1_INVALIDATE("-XX:+UseG1GC -Xmn4m -XX:-UseCompressedOops", "invalidate"),
     SERIAL_VERIFY("-XX:+UseSerialGC -Xmn2m", "verify"),
     PARALLEL_DEOPT("-XX:+UseParallelGC -Xmn2m -XX:-UseCompressedOops", "deopt"),
-    SERIAL_COMPACT("-XX:+UseSerialGC -Xmn2m -XX:+UseCompactObjectHeaders", "");
+    SERIAL_COMPACT("-XX:+UseSerialGC -Xmn2m -XX:+UseCompactObjectHeaders", ""),
+    G1_PROFILES("-XX:+UseG1GC -Xmn4m -Xmx5g -XX:PerMethodRecompilationCutoff=400", "profiles");
 
     final List<String> jvmOptions;
     final String stress;

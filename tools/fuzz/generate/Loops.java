@@ -27,6 +27,7 @@ record Loops(Scope scope) {
                 .add(4, () -> descending(type, span))
                 .add(3, () -> shifted(type, span))
                 .add(2, () -> wrapping(type, span))
+                .add(2, () -> summing(type, span))
                 .add(2, isSized && scope.seesName("x"), this::wholeArray)
                 .add(3, isSized && scope.heap.seesNumberArray(), () -> search(span))
                 .add(4, scope.has(Feature.ODD_BYTECODE), () -> tangle(span))
@@ -70,6 +71,21 @@ record Loops(Scope scope) {
         Node body = of("do", of("if", test, of("do", of("set", found, name), of("break", 0))));
         Node loop = of(form(), name, dice.word("0 0 1"), dice.word("lt lt le"), span, 1, body);
         return of("do", of("let", found, -1), loop, of("set-static", "Main.i", of("add", of("static", "Main.i"), found)));
+    }
+
+    /** Does nothing but add an invariant, so it has a closed form. Its limit may overflow. */
+    private Node summing(String type, Node span) {
+        boolean isUp = scope.dice.percent(60);
+        String base = scope.fresh("v");
+        String sum = scope.fresh("v");
+        Node first = of("let", base, nearOverflow("int", span, isUp));
+        Node amount = Numbers.convert(scope.numbers.leaf("int"), "int", type);
+        Node body = of("do", of("set", sum, of("add", sum, amount)));
+        Node limit = of(isUp ? "add" : "sub", base, span);
+        String name = scope.declare(scope.fresh("i"), "int", false);
+        Node loop = of("for", name, base, isUp ? "lt" : "gt", limit, isUp ? 1 : -1, body);
+        Node result = of("add", of("static", "Main.i"), Numbers.convert(atom(sum), type, "int"));
+        return of("do", first, of("let", sum, typed(atom(1), type)), loop, of("set-static", "Main.i", result));
     }
 
     private Node wholeArray() {

@@ -4,8 +4,11 @@ use std::cell::Cell;
 use std::io;
 use std::time::Duration;
 
-use lanner_above_c2::{Activity, Clock, CounterReading, Jvm, Offer, Offered, Preloaded, Summary, Takeover, Weight};
+use lanner_above_c2::{
+    Activity, Clock, CounterReading, Instrumentation, Jvm, Offer, Offered, Preloaded, Summary, Takeover, Weight,
+};
 use lanner_cache::Mark;
+use lanner_driver::Decline;
 use lanner_protocol::{LoopCode, MethodState};
 use lanner_sampler::Profile;
 
@@ -40,6 +43,7 @@ enum CodeState {
 struct Code {
     method: usize,
     state: CodeState,
+    is_instrumented: bool,
 }
 
 pub struct SimulatedJvm<'a> {
@@ -92,17 +96,23 @@ impl<'a> SimulatedJvm<'a> {
     }
 
     fn install(&mut self, method: usize) -> u32 {
-        self.code.push(Code { method, state: CodeState::Parked });
+        self.code.push(Code { method, state: CodeState::Parked, is_instrumented: false });
         self.code.len() as u32 - 1
     }
 
     fn change_state(&mut self, compilation: usize, state: CodeState) {
+        let now = self.seconds();
         let code = &mut self.code[compilation];
         if code.state == CodeState::Gone || code.state == state {
             return;
         }
         if code.state == CodeState::Running || state == CodeState::Running {
             self.application.is_switched_to_lanner[code.method] = state == CodeState::Running;
+        }
+        if code.is_instrumented && state == CodeState::Running {
+            self.outcome.instrumented_runs.push(now..f64::INFINITY);
+        } else if code.is_instrumented && code.state == CodeState::Running {
+            self.outcome.instrumented_runs.last_mut().unwrap().end = now;
         }
         code.state = state;
     }
@@ -207,9 +217,20 @@ impl Jvm for SimulatedJvm<'_> {
         self.clock.sleep(cpu_time);
         self.exchange()?;
         let method = self.application.position(offer.method);
+        let (inlined, expected_gains) = Default::default();
+        let mut offered =
+            Offered { compilation: 0, cpu_time, decline: None, is_instrumented: false, inlined, expected_gains };
+        if self.scenario.only_minor_roots_fit && offer.weight != Weight::Minor {
+            offered.decline = Some(Decline::TooLarge("it is too large".into()));
+            return Ok(Some(offered));
+        }
+        let rounds = self.code.iter().filter(|code| code.method == method && code.is_instrumented).count();
+        offered.is_instrumented =
+            offer.instrumentation != Instrumentation::Never && rounds < self.scenario.useful_rounds;
         self.application.wasted_shares[method] = offer.wasted_share.map_or(0.0, f64::from);
-        let compilation = self.install(method);
-        Ok(Some(Offered { compilation, cpu_time, decline: None, is_instrumented: false, inlined: Vec::new(), expected_gains: Vec::new() }))
+        offered.compilation = self.install(method);
+        self.code[offered.compilation as usize].is_instrumented = offered.is_instrumented;
+        Ok(Some(offered))
     }
 
     fn collect_profile(&mut self, _root: &str) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod stuck_loop;
 mod tests {
     mod changes;
     mod giving_back;
+    mod profiling;
     mod restraint;
     mod stuck_loops;
     mod verdicts;

@@ -36,6 +36,7 @@ pub struct Outcome {
     /// The verdicts that were stored for later runs, each with its time.
     pub marks: Vec<(f64, Mark)>,
     pub offer_times: Vec<f64>,
+    pub instrumented_runs: Vec<Range<f64>>,
     pub minor_roots: Vec<String>,
     pub loop_events: Vec<LoopEvent>,
     /// When samples in C2's code were last reported for the user to see.

@@ -77,6 +77,10 @@ pub struct Scenario {
     pub free_megabytes: u32,
     /// This many of the first compilations deoptimize as soon as they run.
     pub failing_compilations: usize,
+    /// How many rounds of instrumented code find something to count in each root.
+    pub useful_rounds: usize,
+    /// Any root with more inlined into it is declined as too large.
+    pub only_minor_roots_fit: bool,
     pub compile_seconds: f64,
     pub cpu_budget_percent: u32,
     /// Whether an earlier run has kept code for every method.
@@ -101,6 +105,8 @@ impl Default for Scenario {
             noise: 0.05,
             free_megabytes: 1024,
             failing_compilations: 0,
+            useful_rounds: 0,
+            only_minor_roots_fit: false,
             compile_seconds: 0.1,
             cpu_budget_percent: 50,
             has_cached_code: false,

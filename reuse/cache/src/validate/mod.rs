@@ -160,7 +160,7 @@ impl Validator<'_> {
             | CompiledSize(_)
             | IsHotInC2(_)
             | PastProfile(_)
-            | ContextProfile(_)
+            | ContextProfile { .. }
             | ClassesByHeader(_)
             | HoldsLiteral { .. }
             | HoldsUnsafeOffset { .. }

@@ -99,7 +99,6 @@ public final class Tier {
         try {
             channel.awaitRoomForEachMessage();
             CodeSwitch.prepare();
-            VmNames.addStub("lanner::counters", Starter.counterArea());
             new TierOrderHandler().follow(channel);
         } catch (IOException error) {
             // At the farewell the compiler ends by itself, once it has written its files.

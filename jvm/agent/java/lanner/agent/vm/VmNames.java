@@ -7,10 +7,12 @@ import jdk.vm.ci.hotspot.HotSpotVMConfigAccess;
 import jdk.vm.ci.hotspot.HotSpotVMConfigStore;
 import jdk.vm.ci.hotspot.VMField;
 import jdk.vm.ci.meta.JavaKind;
+import lanner.agent.state.Starter;
 
 /** The VM's offsets, constants, addresses and flags, and the addresses of installed stubs, by name. */
 public final class VmNames {
     private static final String ARRAY_BASE = "arrayBaseOffset:";
+    private static final String COUNTERS = "lanner::counters";
     private static final Long NO_FLAG = Long.MIN_VALUE;
     private static final HotSpotVMConfigStore STORE = Vm.RUNTIME.getConfigStore();
     private static final HotSpotVMConfigAccess ACCESS = new HotSpotVMConfigAccess(STORE);
@@ -27,6 +29,7 @@ public final class VmNames {
     }
 
     public static long get(String name) {
+        if (name.equals(COUNTERS)) return Starter.counterArea();
         Long value = findStub(name);
         if (value == null) value = find(name);
         // Cached code may come from a processor for which the VM made more routines.
