@@ -7,6 +7,7 @@ use common::*;
 const THIRD: &str = "Suspects.third(I)I";
 /// Leaves `simplify` as the one pass to try, where each failing run is slow or the passes are not the point.
 const FEW_PASSES: &str = "--disable-pass=inline,escape,drop-anchors,hoist,skip,range-checks,polls,jam,fences,zeroing,\
+    closed-form,back-edge-polls,\
                           barriers,share-exits,llvm";
 
 fn bisect(options: &[&str], java_options: &[&str], how: &str) -> Output {

@@ -81,6 +81,18 @@ fn a_warm_run_counts_nothing_and_every_recording_replays() {
     assert_eq!(warm.methods.iter().filter(|compilation| compilation.instrumented).count(), 0, "{warm}");
 }
 
+#[test]
+fn without_counts_the_late_receiver_is_not_inlined() {
+    let folder = scratch();
+    let path = folder.path().join("stats.json");
+    let jvm = Running::start(&mut program().options(["--disable-pass=instrument"]).lanner_command(&path));
+    wait_until("the method is compiled", || !states(&jvm).is_empty());
+    jvm.finish().assert_success().assert_prints("done\n").assert_silent();
+    let stats = Stats::read(&path);
+    assert_compiled(&stats, SUM);
+    assert!(stats.methods.iter().all(|it| !it.instrumented && !inlines_the_late_receiver(it)), "{stats:?}");
+}
+
 /// Instrumented code is slow, so no thread may be left behind in it.
 #[test]
 fn code_that_fails_in_one_thread_is_left_by_the_others() {

@@ -21,7 +21,7 @@ pub use decline::Decline;
 #[cfg(feature = "faults")]
 pub use fault::ProcessFault;
 pub use pattern::Pattern;
-pub use pipeline::{Settings, Step, Target, pass_names};
+pub use pipeline::{INSTRUMENTATION, Settings, Step, Target, pass_names};
 pub use recording::{Ending, Recording};
 pub use replay::{Limits, Replay, Replayer, Trace, code_digest, digest};
 pub use text_ir::TextIr;

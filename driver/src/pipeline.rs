@@ -17,6 +17,8 @@ use crate::{Decline, Pattern};
 const MAX_INSTRUCTIONS: usize = 20_000;
 /// Among the names of Lanner's passes, this stands for all of LLVM's.
 const LLVM_PASSES: &str = "llvm";
+/// A running JVM can also disable this, which is no pass over the IR. It then gathers no profiles by context.
+pub const INSTRUMENTATION: &str = "instrument";
 
 /// The VM and the processor that code is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +35,7 @@ pub struct Settings {
     pub excluded: Vec<Pattern>,
     pub switches: Switches,
     pub skip_llvm_passes: bool,
+    pub skip_instrumentation: bool,
     pub opt_level: Option<u8>,
 }
 
@@ -46,6 +49,7 @@ impl Settings {
     pub fn disable_passes(&mut self, names: &[String]) {
         self.switches.disabled.extend(names.iter().filter_map(|name| name.parse::<Pass>().ok()));
         self.skip_llvm_passes |= names.iter().any(|name| name == LLVM_PASSES);
+        self.skip_instrumentation |= names.iter().any(|name| name == INSTRUMENTATION);
     }
 
     pub(crate) fn may_inline(&self, method: &str) -> bool {

@@ -149,6 +149,14 @@ impl Controller<'_> {
         Ok(())
     }
 
+    /// As [`Controller::compile_for`], while code runs that may be slow. Profiling a root would prolong that by seconds.
+    pub fn compile_briefly(&mut self, span: Duration) -> Result<(), Stop> {
+        if self.next_root()?.is_some_and(|root| !root.is_profiled()) {
+            self.compile_for(span)?;
+        }
+        Ok(())
+    }
+
     /// Whether the batch covers the goal by the profile, but not once it runs. What C2 inlines and Lanner calls is a
     /// root only in the samples with the batch.
     pub fn has_hidden_callees(&self, batch: &[usize], with_batch: &Samples) -> bool {

@@ -15,9 +15,15 @@ const WINDOW_OF_RETRY: Duration = Duration::from_millis(900);
 /// A root that promises less than this share is compiled from the VM's profiles alone.
 const MIN_PROFILED_SHARE: f64 = 0.005;
 
+impl Root {
+    pub fn is_profiled(&self) -> bool {
+        self.promised_share >= MIN_PROFILED_SHARE
+    }
+}
+
 fn max_rounds(root: &Root, weight: Weight) -> usize {
     match weight {
-        Weight::Minor => usize::from(root.promised_share >= MIN_PROFILED_SHARE),
+        Weight::Minor => usize::from(root.is_profiled()),
         Weight::Ordinary => 2,
         Weight::Major => 4,
     }

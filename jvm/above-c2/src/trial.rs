@@ -211,7 +211,7 @@ impl Controller<'_> {
         let min_time = MIN_BREAK_IN.min(MIN_BREAK_IN_PER_METHOD * batch.len() as u32);
         loop {
             self.pause(TICK)?;
-            self.compile_for(TICK)?;
+            self.compile_briefly(TICK)?;
             let are_compilers_busy = self.take_samples()?.share_of_compilers() > BUSY_COMPILERS_SHARE;
             if self.clock.now() - started >= if are_compilers_busy { MAX_BREAK_IN } else { min_time } {
                 break;

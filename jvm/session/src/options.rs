@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use lanner_client::{ReuseOptions, argument};
-use lanner_driver::{BUILD, Pattern, Settings, pass_names};
+use lanner_driver::{BUILD, INSTRUMENTATION, Pattern, Settings, pass_names};
 
 #[cfg(feature = "faults")]
 use crate::faults::{Fault, FaultKind};
@@ -122,7 +122,8 @@ pub struct Options {
 
     /// Skip these passes
     #[arg(long, env = "LANNER_DISABLE_PASS", value_name = "PASS", value_delimiter = ',',
-        value_parser = clap::builder::PossibleValuesParser::new(pass_names()), help_heading = FOR_DEVELOPERS)]
+        value_parser = clap::builder::PossibleValuesParser::new([vec![INSTRUMENTATION], pass_names()].concat()),
+        help_heading = FOR_DEVELOPERS)]
     pub disable_pass: Vec<String>,
 
     /// Compile only the first N requests

@@ -24,6 +24,7 @@ impl Attempt<'_> {
     ) -> Optimized {
         let has_counts = self.session.context_profiles.of(&self.report.name).is_some();
         let instrumentation = match self.instrumentation() {
+            _ if settings.skip_instrumentation => Instrumentation::Never,
             Instrumentation::Always if has_counts && !may_be_misled_by_counts(&request) => Instrumentation::IfUncounted,
             wanted => wanted,
         };

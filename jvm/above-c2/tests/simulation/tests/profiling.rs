@@ -39,3 +39,16 @@ fn a_root_that_is_too_large_is_compiled_with_less() {
     let outcome = Scenario { only_minor_roots_fit: true, ..Scenario::default() }.run();
     assert_eq!((outcome.states(), outcome.minor_roots.len()), (vec![State::Kept], 1));
 }
+
+#[test]
+fn profiling_does_not_prolong_the_first_run_of_code_that_may_be_slow() {
+    let methods = equal_methods(&[0.3; 10]);
+    let outcome = Scenario { methods, useful_rounds: 4, compile_seconds: 0.5, ..Scenario::default() }.run();
+    let mut longest = 0.0_f64;
+    let mut stretch = 0.0;
+    for step in &outcome.steps {
+        stretch = if step.lanner_share > 0.0 { stretch + step.seconds } else { 0.0 };
+        longest = longest.max(stretch);
+    }
+    assert!((0.3..2.0).contains(&longest), "{longest}");
+}
