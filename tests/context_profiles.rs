@@ -50,8 +50,8 @@ fn counts_replace_a_polluted_profile_and_only_a_frequent_failure_discards_the_co
     jvm.finish().assert_success().assert_prints("rare\ndone\n").assert_silent();
 
     let stats = Stats::read(&path);
-    let first = &stats.methods[0];
-    assert!(first.instrumented && !first.deoptimized && !inlines_the_late_receiver(first), "{first:?}");
+    let first = &stats.instrumented[0];
+    assert!(!first.deoptimized && !inlines_the_late_receiver(first), "{first:?}");
     let last = stats.of(SUM).last().unwrap();
     assert!(inlines_the_late_receiver(last), "{last:?}");
     assert!(last.failed_speculations.iter().any(|guess| guess.starts_with("unobserved")), "{last:?}");
@@ -70,7 +70,7 @@ fn a_warm_run_counts_nothing_and_every_recording_replays() {
     let [path, cache, recordings] = ["stats.json", "cache", "recordings"].map(|name| folder.path().join(name));
     let program = program().cached(&cache);
     let cold = run_until_kept(&program.clone().options([Path::new("--record"), &recordings]), &path);
-    assert!(cold.methods.iter().any(|compilation| compilation.instrumented), "{cold}");
+    assert!(!cold.instrumented.is_empty(), "{cold}");
     run(lanner().args(["replay", "--check"]).arg(&recordings)).assert_success();
     let listed = run(lanner().args(["cache", "list", "--cache"]).arg(&cache));
     assert_eq!(listed.assert_success().stdout.matches(SUM).count(), cold.of(SUM).count(), "{}", listed.stdout);
@@ -78,7 +78,7 @@ fn a_warm_run_counts_nothing_and_every_recording_replays() {
     let warm = run_until_kept(&program, &path);
     let first = &warm.methods[0];
     assert!(first.source == "cache" && inlines_the_late_receiver(first), "{first:?}");
-    assert_eq!(warm.methods.iter().filter(|compilation| compilation.instrumented).count(), 0, "{warm}");
+    assert_eq!(warm.instrumented.len(), 0, "{warm}");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn without_counts_the_late_receiver_is_not_inlined() {
     jvm.finish().assert_success().assert_prints("done\n").assert_silent();
     let stats = Stats::read(&path);
     assert_compiled(&stats, SUM);
-    assert!(stats.methods.iter().all(|it| !it.instrumented && !inlines_the_late_receiver(it)), "{stats:?}");
+    assert!(stats.instrumented.is_empty() && !stats.methods.iter().any(inlines_the_late_receiver), "{stats:?}");
 }
 
 /// Instrumented code is slow, so no thread may be left behind in it.

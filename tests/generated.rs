@@ -24,12 +24,12 @@ fn assert_all_agree(output: &Output, count: usize) {
 
 #[test]
 fn a_sample_agrees_under_every_setting() {
-    assert_all_agree(&fuzz("--count 175 --batch 25", scratch().path()), 175);
+    assert_all_agree(&fuzz("--count 200 --batch 25", scratch().path()), 200);
 }
 
 #[test]
 fn saved_cases_agree_under_every_setting() {
-    const SETTINGS: usize = 7;
+    const SETTINGS: usize = 8;
     let cases = files_below(&repository().join("tools/fuzz/cases")).len();
     assert_all_agree(&fuzz("--replay tools/fuzz/cases", scratch().path()), cases * SETTINGS);
 }

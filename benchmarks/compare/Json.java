@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /**
  * Records as JSON, with their components in snake case. A reader ignores members that its record lacks.
- * Only a component of type {@code Double} or {@code Boolean} may be null or missing.
+ * Only a component of type {@code Double} may be null or missing.
  * This is no library, because the workloads must run on a machine without Maven.
  */
 final class Json {
@@ -71,8 +71,7 @@ final class Json {
     }
 
     private static Object bind(Object value, Type type, String name) throws Failure {
-        if (value instanceof String && type == String.class) return value;
-        if (value instanceof Boolean && (type == boolean.class || type == Boolean.class)) return value;
+        if (value instanceof String && type == String.class || value instanceof Boolean && type == boolean.class) return value;
         if (value instanceof Double number && Double.isFinite(number)) {
             if (type == double.class || type == Double.class) return number;
             if (type == int.class && number == number.intValue()) return number.intValue();
@@ -104,7 +103,7 @@ final class Json {
         List<Object> values = new ArrayList<>();
         for (RecordComponent component : components) {
             Object member = members.get(key(component));
-            boolean isUnknown = member == null && (component.getType() == Double.class || component.getType() == Boolean.class);
+            boolean isUnknown = member == null && component.getType() == Double.class;
             values.add(isUnknown ? null : bind(member, component.getGenericType(), key(component)));
         }
         try {

@@ -7,12 +7,7 @@ import java.util.Set;
 /** The fields of Lanner's {@code --stats} that the benchmarks read. The last three are null until known. */
 record LannerStats(int compiled, int cacheHits, String cache, double compileCpuMs, List<Method> methods,
         List<Takeover> takeovers, Double share, Double speed, Double speedError) {
-    /** An older build does not say whether code is instrumented. */
-    record Method(String outcome, Boolean instrumented, double codeBytes, int roundTrips) {
-        boolean isFinalCode() {
-            return outcome.equals("compiled") && !Boolean.TRUE.equals(instrumented);
-        }
-    }
+    record Method(String outcome, double codeBytes, int roundTrips) {}
 
     record Takeover(String state) {}
 
@@ -38,6 +33,6 @@ record LannerStats(int compiled, int cacheHits, String cache, double compileCpuM
     }
 
     double codeBytes() {
-        return methods.stream().filter(Method::isFinalCode).mapToDouble(Method::codeBytes).sum();
+        return methods.stream().filter(method -> method.outcome().equals("compiled")).mapToDouble(Method::codeBytes).sum();
     }
 }

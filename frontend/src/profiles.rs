@@ -1,5 +1,5 @@
 //! Chooses between a method's two profiles: the one that Lanner has counted in this inlining context, and the VM's,
-//! which all callers share and which has stood still since the warm-up. The first is used wherever it has enough counts.
+//! which all callers share and which has stood still since the warm-up. The first wins where it has enough counts.
 
 use std::rc::Rc;
 

@@ -12,7 +12,7 @@ use crate::{ClassCount, ContextProfiles, InliningContext, Profile, Site};
 
 pub const STRIPES: usize = 64;
 pub const STRIPE_WORDS: usize = 1 << 14;
-/// A site that counts classes has this many rows of a class and a count. The first is for the classes that found no row.
+/// A site that counts classes has this many rows of a class and a count. The first is for those that found no row.
 pub const CLASS_ROWS: usize = 16;
 /// This stands for null in a row. No class has these bits.
 pub const NULL_CLASS: u32 = u32::MAX;

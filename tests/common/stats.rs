@@ -17,6 +17,7 @@ pub struct Stats {
     pub agent_faults: u64,
     pub agent_expected_exceptions: u64,
     pub methods: Vec<Compilation>,
+    pub instrumented: Vec<Compilation>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -25,7 +26,6 @@ pub struct Compilation {
     pub outcome: Outcome,
     pub reasons: Vec<String>,
     pub osr_bci: Option<u32>,
-    pub instrumented: bool,
     pub inlined: Vec<String>,
     pub failed_speculations: Vec<String>,
     pub deoptimized: bool,
@@ -58,10 +58,9 @@ impl Stats {
         self.methods.iter().filter(move |it| it.outcome == outcome)
     }
 
-    /// The compilations of `pkg.Class.method`, which may have a descriptor. Instrumented code does not count.
+    /// The compilations of `pkg.Class.method`, which may have a descriptor.
     pub fn of(&self, method: &str) -> impl Iterator<Item = &Compilation> {
-        let not_instrumented = self.methods.iter().filter(|it| !it.instrumented);
-        not_instrumented.filter(move |it| it.name == method || it.name.split('(').next() == Some(method))
+        self.methods.iter().filter(move |it| it.name == method || it.name.split('(').next() == Some(method))
     }
 
     pub fn has(&self, method: &str, outcome: Outcome) -> bool {

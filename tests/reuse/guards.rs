@@ -94,7 +94,7 @@ fn garbage_oversized_messages_and_one_client_too_many_are_refused() {
     };
     assert!(call(&frame(&[0xff; 100])).contains("grpc-status: 3"));
     // A well-formed call, for the namespace a/b, whose job is noise.
-    assert!(call(&frame(b"\x03a/b\x02\x01\x01\x04\xff\xff\xff\xff")).contains("its job is malformed"));
+    assert!(call(&frame(b"\x03a/b\x02\x01\x01\x04\xff\xff\xff\xff\x00")).contains("its job is malformed"));
     call(&frame(&vec![0; 17 << 20]));
     assert_eq!(
         ["malformed", "size"].map(|it| server.metric(&format!("lanner_refusals_total{{reason=\"{it}\"}}"))),

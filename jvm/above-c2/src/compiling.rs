@@ -149,7 +149,7 @@ impl Controller<'_> {
         Ok(())
     }
 
-    /// As [`Controller::compile_for`], while code runs that may be slow. Profiling a root would prolong that by seconds.
+    /// As [`Controller::compile_for`], while code runs that may be slow. Profiling a root would add seconds to that.
     pub fn compile_briefly(&mut self, span: Duration) -> Result<(), Stop> {
         if self.next_root()?.is_some_and(|root| !root.is_profiled()) {
             self.compile_for(span)?;

@@ -33,6 +33,7 @@ pub struct Handled {
     /// For an offer from the tier above C2, why the code should be faster than C2's.
     pub expected_gains: Vec<String>,
     pub counters: CounterLayout,
+    pub is_instrumented: bool,
 }
 
 /// Returns only when the agent is gone.
@@ -75,7 +76,9 @@ impl Channel<'_> {
             let _span = tracing::info_span!("compile", id, name = attempt.report.name).entered();
             attempt.provide_code(request, symbols).err()
         };
-        let Attempt { mut report, recording, code_digest, expected_gains, counters, .. } = attempt;
+        let Attempt { mut report, recording, code_digest, expected_gains, counters, is_instrumented, .. } = attempt;
+        // Without an offer it is the method's code for good, and a decline has to show among the others.
+        report.instrumented = is_instrumented && offer.is_some() && decline.is_none();
         if let Some(decline) = &decline
             && decline.is_fault()
         {
@@ -108,7 +111,7 @@ impl Channel<'_> {
             failure: decline.as_ref().map(Decline::to_string),
             outcome,
         })?;
-        Ok(Handled { report, decline, expected_gains, counters })
+        Ok(Handled { report, decline, expected_gains, counters, is_instrumented })
     }
 
     fn finish_recording(

@@ -35,6 +35,7 @@ pub struct Attempt<'a> {
     pub expected_gains: Vec<String>,
     /// It is empty unless the code is instrumented.
     pub counters: CounterLayout,
+    pub is_instrumented: bool,
 }
 
 /// Where a method's code is shared with later runs and other JVMs.
@@ -57,8 +58,19 @@ struct Optimized {
 impl<'a> Attempt<'a> {
     pub fn new(channel: &'a mut Channel, report: Compilation, offer: Option<&'a Offer>) -> Attempt<'a> {
         let Channel { session, link, worker } = channel;
-        let (recording, code_digest, expected_gains, counters) = Default::default();
-        Attempt { session, link, worker, offer, report, recording, code_digest, expected_gains, counters }
+        let (recording, code_digest, expected_gains, counters, is_instrumented) = Default::default();
+        Attempt {
+            session,
+            link,
+            worker,
+            offer,
+            report,
+            recording,
+            code_digest,
+            expected_gains,
+            counters,
+            is_instrumented,
+        }
     }
 
     pub fn provide_code(&mut self, request: Request, symbols: Symbols) -> Result<(), Decline> {
@@ -117,11 +129,8 @@ impl<'a> Attempt<'a> {
         }
         let Optimized { unit, notes, assumptions, recording, grounds } =
             naps::during(|| self.optimize_as_offered(request, symbols, settings, sharing.is_some()));
-        self.report.instrumented = recording.settings.switches.is_instrumented;
-        if self.report.instrumented {
-            // The final compilation looks again, and reports its own miss.
-            (self.report.cache_miss, self.report.cache_miss_reason) = (None, None);
-        } else {
+        self.is_instrumented = recording.settings.switches.is_instrumented;
+        if !self.is_instrumented {
             self.session.history.note(&self.report.name, &recording.transcript.request, &assumptions);
         }
         if let Some(unshared) = sharing.take_if(|_| grounds.is_none()) {
@@ -148,7 +157,7 @@ impl<'a> Attempt<'a> {
                 self.report.round_trips += 1;
                 let (code, entry) = compiled?;
                 self.install(Code { assumptions, ..code })?;
-                if !self.report.instrumented {
+                if !self.is_instrumented {
                     client.store(self.report.id, entry);
                 }
                 return Ok(());
@@ -158,7 +167,7 @@ impl<'a> Attempt<'a> {
             }
         }
         let code = self.run_llvm(&unit, time_spent)?;
-        let (Some(Sharing { client, .. }), Some(grounds), false) = (sharing, grounds, self.report.instrumented) else {
+        let (Some(Sharing { client, .. }), Some(grounds), false) = (sharing, grounds, self.is_instrumented) else {
             return self.install(Code { assumptions, ..code });
         };
         self.install(Code { assumptions, ..code.clone() })?;

@@ -31,6 +31,10 @@ struct Totals {
 
 impl Totals {
     fn add(&mut self, compilation: &Compilation) {
+        self.cpu_ms += compilation.compile_cpu_ms;
+        if compilation.instrumented {
+            return;
+        }
         let counts = &mut self.counts;
         match compilation.outcome {
             Outcome::Compiled => counts.compiled += 1,
@@ -46,7 +50,6 @@ impl Totals {
         if let Some(cause) = compilation.cache_miss {
             *counts.cache_misses.entry(cause).or_default() += 1;
         }
-        self.cpu_ms += compilation.compile_cpu_ms;
     }
 }
 
@@ -88,6 +91,7 @@ impl Ledger {
             totals.add(compilation);
         }
         let in_state = |state| self.takeovers.iter().filter(|takeover| takeover.state == state).count();
+        let (instrumented, methods) = self.compilations.into_iter().partition(|compilation| compilation.instrumented);
         Stats {
             activity: self.activity,
             summary: self.summary,
@@ -100,7 +104,8 @@ impl Ledger {
             unverified: in_state(State::Unverified),
             given_back: in_state(State::GivenBack),
             takeovers: self.takeovers,
-            methods: self.compilations,
+            methods,
+            instrumented,
             ..totals.counts
         }
     }

@@ -51,6 +51,7 @@ pub struct Compilation {
     pub reasons: Vec<String>,
     pub osr_bci: Option<u32>,
     /// The code ran only briefly, to count its branches and classes for the next compilation.
+    #[serde(default)]
     pub instrumented: bool,
     pub inlined: Vec<String>,
     /// The speculations that earlier code for this method got wrong.
@@ -98,6 +99,9 @@ pub struct Stats {
     pub given_back: usize,
     pub takeovers: Vec<Takeover>,
     pub(crate) methods: Vec<Compilation>,
+    /// Instrumented code is in no count but that of the CPU time.
+    #[serde(default)]
+    pub(crate) instrumented: Vec<Compilation>,
 }
 
 impl Stats {

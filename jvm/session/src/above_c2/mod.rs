@@ -116,7 +116,8 @@ impl Jvm for LiveJvm<'_> {
         if let FromAgent::Report(Report::Done) = request {
             return Ok(None);
         }
-        let Handled { report, decline, mut expected_gains, counters } = self.channel.handle(request, Some(offer))?;
+        let Handled { report, decline, mut expected_gains, counters, is_instrumented } =
+            self.channel.handle(request, Some(offer))?;
         self.counters = counters;
         if report.source == Source::Cache {
             expected_gains.push("its code is from the cache".into());
@@ -127,7 +128,7 @@ impl Jvm for LiveJvm<'_> {
                 compilation: report.id,
                 cpu_time,
                 decline,
-                is_instrumented: report.instrumented,
+                is_instrumented,
                 inlined: report.inlined,
                 expected_gains,
             })),

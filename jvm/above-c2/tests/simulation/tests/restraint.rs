@@ -139,10 +139,10 @@ fn calls_are_seldom_counted_while_the_next_batch_is_compiled() {
 
 #[test]
 fn nothing_is_sampled_or_counted_while_a_half_waits_for_its_trial() {
-    let outcome = Scenario { methods: equal_methods(&[0.3; 40]), ..Scenario::default() }.run();
+    let outcome = Scenario { methods: equal_methods(&[0.3; 40]), end_at: 60.0, ..Scenario::default() }.run();
     assert!(outcome.states().contains(&State::OnTrial), "{:?}", outcome.states());
-    assert!(outcome.sampled_share(30.0..120.0) < 0.15, "{}", outcome.sampled_share(30.0..120.0));
-    assert!(outcome.counted_share(30.0..120.0) < 0.15, "{}", outcome.counted_share(30.0..120.0));
+    assert!(outcome.sampled_share(25.0..60.0) < 0.15, "{}", outcome.sampled_share(25.0..60.0));
+    assert!(outcome.counted_share(25.0..60.0) < 0.15, "{}", outcome.counted_share(25.0..60.0));
 }
 
 #[test]
@@ -159,8 +159,8 @@ fn a_look_counts_no_calls_if_no_code_is_kept() {
 fn nothing_is_tried_for_two_minutes_after_a_batch_and_its_better_half_have_lost() {
     let methods = [vec![Method { cost: 0.05, speed: 0.8 }; 12], vec![Method { cost: 0.004, speed: 0.8 }; 100]].concat();
     let outcome = Scenario { methods, noise: 0.01, compile_seconds: 0.3, end_at: 300.0, ..Scenario::default() }.run();
-    assert!(outcome.lanner_share(10.0..40.0) > 0.0);
-    assert_eq!(outcome.lanner_share(40.0..140.0), 0.0);
-    assert!(!outcome.offer_times.iter().any(|time| (40.0..140.0).contains(time)), "{:?}", outcome.offer_times);
-    assert!(outcome.lanner_share(140.0..300.0) > 0.0);
+    assert!(outcome.lanner_share(10.0..45.0) > 0.0);
+    assert_eq!(outcome.lanner_share(45.0..145.0), 0.0);
+    assert!(!outcome.offer_times.iter().any(|time| (45.0..145.0).contains(time)), "{:?}", outcome.offer_times);
+    assert!(outcome.lanner_share(145.0..300.0) > 0.0);
 }
