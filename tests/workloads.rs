@@ -50,5 +50,6 @@ macro_rules! workloads {
 
 workloads!(loops: BitmapIndex, ByteScan, Checksums, ColumnScan, DynamicProgramming, Fft, HeatStencil, ImageFilter,
     Int8Search, MatMul);
+workloads!(nests: Gravity, PrefixSearch, ShortestPaths, SmallWindows);
 workloads!(objects: AstInterpreter, BankTransfers, BoxedCollections, ComparatorSort, ConcurrentCounts, LogParser,
     RayTracer, StreamReports);

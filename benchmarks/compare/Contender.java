@@ -101,14 +101,19 @@ final class Contender {
         return jvm.processes.cpuNanos() + jvm.wrkCpuNanos();
     }
 
+    private static double optimizedCodeBytes(String printed) throws Failure {
+        Matcher tier4 = TIER_4.matcher(printed);
+        if (!tier4.find()) throw new Failure("the JVM printed no compiler statistics");
+        return Double.parseDouble(tier4.group(1));
+    }
+
     Results.Run finish() throws IOException, InterruptedException, Failure {
         long turnsCpuNanos = Math.max(1, cpuNanosAtStop - cpuNanosAfterWarmUp);
         double compilingPercent = Math.rint(100.0 * (compilerNanos() - compilerNanosAfterWarmUp) / turnsCpuNanos);
         double compileCpuMs = Math.rint(jvm.processes.compilerThreadNanos() / 1e6);
-        Matcher tier4 = TIER_4.matcher(jvm.finish());
-        if (!tier4.find()) throw new Failure("the JVM printed no compiler statistics");
-        double codeBytes = Double.parseDouble(tier4.group(1));
-        boolean hasCode = side.kind() == Side.Kind.C2 || codeBytes > 0;
+        String printed = jvm.finish();
+        double codeBytes = side.kind() == Side.Kind.PORT ? 0 : optimizedCodeBytes(printed);
+        boolean hasCode = side.kind() != Side.Kind.GRAAL || codeBytes > 0;
         if (side.kind() == Side.Kind.LANNER) {
             LannerStats stats = LannerStats.read(jvm.statsFile);
             boolean replacesC2 = tier.equals(Side.REPLACE_C2);

@@ -4,6 +4,7 @@ import java.util.Locale;
 /** A folder of programs, with the seconds for which they usually warm up. */
 enum Group {
     LOOPS("workloads/loops", 25),
+    NESTS("workloads/nests", 25),
     OBJECTS("workloads/objects", 25),
     APPLICATIONS("applications", 40),
     SERVICES("services", 60),
@@ -19,7 +20,7 @@ enum Group {
 
     /** A workload is one file that knows nothing of the harness. */
     boolean hasWorkloads() {
-        return this == LOOPS || this == OBJECTS;
+        return this == LOOPS || this == NESTS || this == OBJECTS;
     }
 
     @Override

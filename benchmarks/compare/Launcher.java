@@ -18,6 +18,11 @@ final class Launcher {
     /** Lanner's own default, in seconds, and the most that it accepts. */
     private static final int COMPILE_TIMEOUT = 10, MAX_COMPILE_TIMEOUT = 3600;
 
+    private static final String C_COMPILER = "clang-22";
+    /** Java's arithmetic, with all the vectors that this processor has. */
+    private static final List<String> C_OPTIONS = List.of("-O3", "-march=native", "-fwrapv", "-ffp-contract=off",
+            "-fno-math-errno", "-mllvm", "-force-ordered-reductions", "-Wall", "-Werror", "-lm");
+
     /** A workload's own main has a loop of this shape, so its methods are compiled just as when it runs alone. */
     private static final String WORKLOAD_LOOP = """
             var workload = new %s();
@@ -75,6 +80,7 @@ final class Launcher {
     private String version(Side side) throws IOException, InterruptedException, Failure {
         return switch (side.kind()) {
             case C2 -> "";
+            case PORT -> "clang " + children.output(C_COMPILER, "-dumpversion");
             case GRAAL -> jars(graalJars).replaceFirst(".*/compiler-([\\d.]+)\\.jar.*", "$1");
             case LANNER -> {
                 // Two builds from one commit can differ, so the digest is what identifies a build.
@@ -114,6 +120,20 @@ final class Launcher {
             runTool("jar", "-cf", classPath, "-C", classes, ".");
             classPaths.put(group, classPath + libraries);
         }
+        if (options.sides.stream().anyMatch(side -> side.kind() == Side.Kind.PORT)) {
+            for (Program program : programs) compilePort(program);
+        }
+    }
+
+    private void compilePort(Program program) throws IOException, InterruptedException, Failure {
+        if (!Files.exists(program.port())) throw Failure.badInput(program.name() + " has no port at " + program.port());
+        List<String> command = new ArrayList<>(List.of(C_COMPILER, program.port().toString(), "-o", portExecutable(program)));
+        command.addAll(C_OPTIONS);
+        children.output(command.toArray(String[]::new));
+    }
+
+    private String portExecutable(Program program) {
+        return children.scratch.resolve(program.name()).toString();
     }
 
     private static String mainClass(Program program) {
@@ -138,6 +158,9 @@ final class Launcher {
     Jvm launch(Program program, Side side, String... moreJvmOptions) throws IOException {
         Path folder = Files.createTempDirectory(children.scratch, "jvm");
         Path stats = folder.resolve("stats.json");
+        if (side.kind() == Side.Kind.PORT) {
+            return new Jvm(children, children.start(List.of(portExecutable(program)), Map.of(), Redirect.INHERIT), stats, null);
+        }
         Path requests = folder.resolve("requests");
         List<String> command = new ArrayList<>();
         Map<String, String> variables = Map.of();

@@ -11,11 +11,12 @@ final class Options {
             usage: benchmarks/run [OPTION]... [GROUP|PROGRAM]...
 
             Warms one JVM for each side, alone, then lets them work in alternating turns of 250 ms.
-            The groups are loops, objects, applications, services and intrinsics. The default is all of them.
+            The groups are loops, nests, objects, applications, services and intrinsics. The default is all of them.
 
               --list            name the programs
-              --sides LIST      any of c2, control, lanner, warmed and graal (default c2,control,lanner);
-                                warmed is replace-c2, warmed up until it has stopped compiling
+              --sides LIST      any of c2, control, lanner, warmed, graal and port (default c2,control,lanner);
+                                warmed is replace-c2, warmed up until it has stopped compiling;
+                                port is a program's port to C, which the nests have
               --side NAME=SPEC  add a build of Lanner: its file, its options, or both; may be repeated,
                                 and takes the place of lanner in the default sides
               --baseline NAME   the side that the others are compared with (default c2, or else the first)

@@ -37,6 +37,11 @@ record Program(Group group, String name) {
         return group.folder.resolve(name + ".java");
     }
 
+    /** Only some programs have one. */
+    Path port() {
+        return Path.of("benchmarks/ports", name + ".c");
+    }
+
     int usualWarmUpSeconds() {
         return LARGE.contains(name) ? Group.SERVICES.warmUpSeconds : group.warmUpSeconds;
     }

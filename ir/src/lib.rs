@@ -3,6 +3,7 @@
 pub mod analysis;
 mod builder;
 mod function;
+pub mod lanes;
 mod op;
 mod primitive;
 mod ref_type;

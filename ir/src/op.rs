@@ -262,6 +262,11 @@ pub enum Op {
     Count(CountedSite),
     /// The same for an object of this class, which need not exist.
     CountClass(CountedSite, ClassId),
+    /// This many neighbouring elements, one in each [lane](crate::lanes). Operands: the array, and the first one's
+    /// `Long` index. All are in bounds.
+    LoadLanes(Kind, u8),
+    /// The first of this many lanes in which a `Bool` holds, or their number if it holds in none.
+    FirstLane(u8),
 }
 
 impl Type {

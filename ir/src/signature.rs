@@ -36,7 +36,8 @@ impl Op {
             | Op::Binary(Binary::AddNoWrap | Binary::MulNoWrap)
             | Op::ArrayLength
             | Op::InstanceOf(_)
-            | Op::HasClass(_) => Effects::PINNED,
+            | Op::HasClass(_)
+            | Op::FirstLane(_) => Effects::PINNED,
             Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select => Effects::PURE,
             Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
@@ -50,7 +51,7 @@ impl Op {
             Op::Lock | Op::Call(_) => Effects::CALLS,
             Op::Primitive(primitive) => primitive.signature().2,
             Op::Routine(routine) => routine.effects(),
-            Op::Scan(..) => Effects::READS,
+            Op::Scan(..) | Op::LoadLanes(..) => Effects::READS,
         }
     }
 
@@ -125,6 +126,8 @@ impl Op {
                 matches!(Type::of(kind), Int | Long)
                     && (is(&[Ref, Long, Type::of(kind), Int], Int) || is(&[Ref, Long, Ref, Long, Int], Int))
             }
+            Op::LoadLanes(kind, lanes) => lanes.is_power_of_two() && result != Ref && is(&[Ref, Long], Type::of(kind)),
+            Op::FirstLane(lanes) => lanes.is_power_of_two() && is(&[Bool], Int),
             Op::Primitive(primitive) => is(primitive.signature().0, primitive.signature().1),
         }
     }

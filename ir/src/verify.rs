@@ -11,12 +11,13 @@
 //! 8. Monitors balance: every path to a place holds as many as its state lists, and none is held on the way out.
 //!    A virtual object's monitor is listed but not held.
 //! 9. Only states and virtual objects use a virtual object.
+//! 10. A value in lanes is used only in its block, by operations on as many lanes.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominators, EdgeRef};
-use crate::{Block, Call, Flow, Function, OnThrow, Op, Resume, Type, Value};
+use crate::{Block, Call, Flow, Function, OnThrow, Op, Resume, Type, Value, lanes};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("invalid IR in {block}: {problem}")]
@@ -43,6 +44,7 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
         dominators: &dominators,
         places: SecondaryMap::with_capacity(f.value_count()),
         listed_monitors: SecondaryMap::new(),
+        in_lanes: EntitySet::new(),
     };
     for &block in &cfg.order {
         verifier.define(block).map_err(|problem| VerifyError { block, problem })?;
@@ -69,6 +71,7 @@ struct Verifier<'a> {
     places: SecondaryMap<Value, Option<(Block, u32)>>,
     /// For each state, how many monitors of real objects it and its callers list.
     listed_monitors: SecondaryMap<Value, u32>,
+    in_lanes: EntitySet<Value>,
 }
 
 impl Verifier<'_> {
@@ -81,6 +84,11 @@ impl Verifier<'_> {
             require!(!matches!(op, Op::Const(_)), "the constant {value} is in a block");
             require!((op == Op::Param) == (position == 0), "{value} confuses parameter and instruction");
         }
+        if data.insts.iter().any(|&value| matches!(self.f[value].op, Op::LoadLanes(..))) {
+            let in_lanes =
+                lanes::in_block(self.f, block).map_err(|value| format!("{value} cannot take these lanes"))?;
+            in_lanes.into_keys().for_each(|value| _ = self.in_lanes.insert(value));
+        }
         Ok(())
     }
 
@@ -91,6 +99,10 @@ impl Verifier<'_> {
             None => self.f.as_const(value).is_some(),
         };
         require!(is_available, "{value} is used where its definition does not dominate; was it removed or moved?");
+        if self.in_lanes.contains(value) {
+            let stays = position != u32::MAX && self.places[value].is_some_and(|(home, _)| home == block);
+            require!(stays, "{value} is in lanes, but leaves its block");
+        }
         Ok(())
     }
 
@@ -245,6 +257,9 @@ mod tests {
         assert!(problem("b0:\n jump b1(1L)\nb1(v0: int):\n return v0").contains("wrong arguments"));
         let leaks = "b0(v0: ref):\n v1 = state state<m0 0 at 0 0> _, v0\n lock v0, v1\n return";
         assert!(problem(leaks).contains("leaves with a monitor held"));
+        let lanes = "b0(v0: ref):\n v1 = int load_lanes<int 4> v0, 0L\n";
+        assert!(problem(&format!("{lanes} return v1")).contains("leaves its block"));
+        assert!(problem(&format!("{lanes} v2 = int div 7, v1\n return")).contains("cannot take these lanes"));
         assert!(problem("b0:\n jump b0").contains("entry block"));
         assert!(problem("b0:\n v0 = ref caught\n throw v0").contains("caught is misplaced"));
         assert!(problem("b0:\n invoke b1, b2\nb1:\n return\nb2:\n v0 = ref caught\n throw v0").contains("malformed"));

@@ -14,6 +14,7 @@ pub mod loop_hints;
 mod lower;
 mod machine;
 mod opaque;
+mod ordered_sums;
 mod pipeline;
 mod races;
 pub mod remarks;

@@ -42,8 +42,8 @@ pub fn loop_hints(f: &Function) -> HashMap<Block, Hint> {
         let entered: f32 = each.entries.iter().map(|edge| frequency[edge.from] * edge.of(f).probability).sum();
         let is_hot = work(&each.blocks) >= MIN_SHARE * total;
         let mut ops = each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&it| f[it].op);
-        let is_plain = is_hot && each.is_innermost && !ops.any(|op| op.effects().safepoint);
-        let runs = |trips: f32| is_plain && frequency[each.header] >= trips * entered;
+        let is_plain = is_hot && !ops.any(|op| op.effects().safepoint);
+        let runs = |trips: f32| is_plain && each.is_innermost && frequency[each.header] >= trips * entered;
         let obstacle = if !each.is_innermost {
             Some(Obstacle::HoldsLoop)
         } else if !is_hot {

@@ -7,7 +7,7 @@ use lanner_ir::Function;
 
 use crate::innermost::innermost_loops;
 use crate::loop_hints::loop_hints;
-use crate::{Result, byte_words, listing, llvm_error, races, workarounds, wrapping};
+use crate::{Result, byte_words, listing, llvm_error, ordered_sums, races, workarounds, wrapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Pipeline {
@@ -26,13 +26,16 @@ const CLEAN: &str = "early-cse<memssa>,instcombine,simplifycfg<switch-to-lookup>
                      jump-threading,correlated-propagation,reassociate";
 const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,\
                       simple-loop-unswitch<nontrivial>),simplifycfg,instcombine";
-const INDUCTION: &str = "constraint-elimination,loop(indvars,loop-deletion,loop-unroll-full)";
+const INDUCTION: &str = "constraint-elimination,loop(indvars,loop-deletion)";
+/// Only code without a profile needs this so early. Otherwise the optimizer has unrolled what stood in the vectorizer's
+/// way, and the vectorizer is to have the first look at the other short loops.
+const UNROLL_EARLY: &str = "loop(loop-unroll-full)";
 /// simplifycfg goes before each jump-threading, which misses a loop that it makes by folding a branch (203868).
 const REDUNDANCY: &str = "gvn,sccp,bdce,instcombine,simplifycfg,jump-threading,correlated-propagation,dse,adce";
 /// It leaves every loop with one latch, which the guards around the vectorizer rely on.
 const BEFORE_VECTORIZER: &str = "loop-mssa(licm),simplifycfg,instcombine,loop(loop-rotate)";
 const AFTER_VECTORIZER: &str = "instcombine,simplifycfg<no-keep-loops;hoist-common-insts;sink-common-insts>";
-const UNROLL: &str = "vector-combine,instcombine,loop-unroll<O3>,instcombine,loop-mssa(licm)";
+const UNROLL: &str = "vector-combine,instcombine,loop-unroll<O3>,early-cse<memssa>,instcombine,loop-mssa(licm)";
 const FINISH: &str = "instsimplify,div-rem-pairs,simplifycfg";
 
 impl Pipeline {
@@ -76,11 +79,12 @@ impl Pipeline {
     /// All that comes before the vectorizer.
     fn scalar_passes(self) -> String {
         let round = [CLEAN, ROTATE, INDUCTION, REDUNDANCY].join(",");
+        let thorough_round = [CLEAN, ROTATE, INDUCTION, UNROLL_EARLY, REDUNDANCY].join(",");
         let stages: &[&str] = match self {
             Pipeline::Off => &["simplifycfg"],
             Pipeline::Straight => &[CLEAN, "gvn,instcombine,dse,adce", FINISH],
             Pipeline::Loops => &[&round, BEFORE_VECTORIZER],
-            Pipeline::Thorough => &[&round, &round, BEFORE_VECTORIZER],
+            Pipeline::Thorough => &[&thorough_round, &thorough_round, BEFORE_VECTORIZER],
         };
         format!("always-inline,globaldce,function({})", stages.join(","))
     }
@@ -99,6 +103,7 @@ fn choose_loops_to_vectorize(module: &Module) -> Result<()> {
             for instruction in each.instructions() {
                 races::make_plain(instruction.handle)?;
             }
+            ordered_sums::add_negated_terms(module.get_context(), &each)?;
         }
     }
     Ok(())

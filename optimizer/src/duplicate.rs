@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use lanner_ir::analysis::{Cfg, EdgeRef};
-use lanner_ir::{Block, Function, Value};
+use lanner_ir::analysis::{Cfg, EdgeRef, Loop};
+use lanner_ir::{Block, Flow, Function, Value};
 
 /// For each value of a block that is copied, that block.
 type Homes = HashMap<Value, Block>;
@@ -23,7 +23,8 @@ pub fn for_edges(f: &mut Function, edges: &[EdgeRef]) {
 
     let mut at_end = HashMap::new();
     for (edge, original) in edges.iter().zip(originals) {
-        let (copy, values) = copy_block(f, original);
+        let mut values = HashMap::new();
+        let copy = copy_block(f, original, &mut values);
         at_end.extend(values.into_iter().map(|(old, new)| ((old, copy), new)));
         edge.of_mut(f).target = copy;
     }
@@ -31,6 +32,62 @@ pub fn for_edges(f: &mut Function, edges: &[EdgeRef]) {
     let mut updater = SsaUpdater { cfg: f.cfg(), homes: &homes, at_end };
     for block in blocks_using(f, &homes) {
         updater.rewrite_uses(f, block);
+    }
+}
+
+/// Copies of a whole loop. The caller leads control through them, and then calls [`Region::restore_ssa`].
+pub struct Region<'l> {
+    each: &'l Loop,
+    /// Those of the loop's values that are used outside it.
+    homes: Homes,
+    outside_users: Vec<Block>,
+    at_end: HashMap<(Value, Block), Value>,
+}
+
+impl<'l> Region<'l> {
+    /// A handler outside the loop cannot have a second way in.
+    pub fn can_copy(f: &Function, each: &Loop) -> bool {
+        let mut invokes = each.blocks.iter().map(|&block| &f[block].end).filter(|end| end.flow == Flow::Invoke);
+        invokes.all(|end| end.edges.iter().all(|edge| each.contains(edge.target)))
+    }
+
+    pub fn new(f: &mut Function, each: &'l Loop) -> Region<'l> {
+        let mut homes = Homes::new();
+        for &block in &each.blocks {
+            homes.extend(f[block].params.iter().chain(&f[block].insts).map(|&value| (value, block)));
+        }
+        let mut outside_users = blocks_using(f, &homes);
+        outside_users.retain(|&block| !each.contains(block));
+        for &block in &outside_users {
+            Localizer { homes: &homes, block, copies: HashMap::new(), insts: Vec::new() }.run(f);
+        }
+        homes.retain(|&value, _| f.users(value).iter().any(|user| !each.contains(user.block)));
+        Region { each, homes, outside_users, at_end: HashMap::new() }
+    }
+
+    /// Returns the copy of each block. The copy is a loop of its own, with no way in.
+    pub fn copy(&mut self, f: &mut Function) -> HashMap<Block, Block> {
+        let mut values = HashMap::new();
+        let blocks: HashMap<_, _> =
+            self.each.blocks.iter().map(|&block| (block, copy_block(f, block, &mut values))).collect();
+        for original in &self.each.blocks {
+            let copy = blocks[original];
+            for edge in &mut f[copy].end.edges {
+                match blocks.get(&edge.target) {
+                    Some(&target) => edge.target = target,
+                    None => self.at_end.extend(self.homes.keys().map(|value| ((*value, copy), values[value]))),
+                }
+            }
+        }
+        blocks
+    }
+
+    pub fn restore_ssa(self, f: &mut Function) {
+        let cfg = f.cfg();
+        let mut updater = SsaUpdater { cfg: cfg.clone(), homes: &self.homes, at_end: self.at_end };
+        for block in self.outside_users.into_iter().filter(|&block| cfg.is_reachable(block)) {
+            updater.rewrite_uses(f, block);
+        }
     }
 }
 
@@ -89,10 +146,9 @@ impl Localizer<'_> {
     }
 }
 
-/// Returns the copy, and the copy of each of the original's values.
-fn copy_block(f: &mut Function, original: Block) -> (Block, HashMap<Value, Value>) {
+/// `copies` has the copy of each value so far, and gets those of this block's.
+fn copy_block(f: &mut Function, original: Block, copies: &mut HashMap<Value, Value>) -> Block {
     let mut data = f[original].clone();
-    let mut copies = HashMap::new();
     for value in data.params.iter_mut().chain(&mut data.insts) {
         let mut inst = f[*value].clone();
         for operand in &mut inst.args {
@@ -108,7 +164,7 @@ fn copy_block(f: &mut Function, original: Block) -> (Block, HashMap<Value, Value
     }
     let copy = f.add_block();
     f[copy] = data;
-    (copy, copies)
+    copy
 }
 
 /// After Braun et al., "Simple and Efficient Construction of Static Single Assignment Form".

@@ -50,5 +50,6 @@ fn may_share(exit: Exit) -> bool {
     use Reason::*;
     let before_loops =
         [HoistedInvariant, HoistedBounds, HoistedConditional, LoopLimit, ShortLoop, DistinctArrays, Jammed];
-    exit.speculative && exit.reason != ExactArray && !before_loops.contains(&exit.reason)
+    let guesses = [ExactArray, FixedLength, InvariantBranch];
+    exit.speculative && !guesses.contains(&exit.reason) && !before_loops.contains(&exit.reason)
 }

@@ -9,6 +9,7 @@ mod inline;
 mod loads;
 mod loops;
 mod memory;
+mod merge_checks;
 pub mod notes;
 mod params;
 #[cfg(feature = "faults")]
@@ -110,16 +111,19 @@ impl<'a, 'vm> Context<'a, 'vm> {
 pub enum Pass {
     Simplify,
     Inline,
+    Unroll,
     Escape,
     DropAnchors,
     Hoist,
     ClosedForm,
     /// Search vectorization.
     Skip,
+    SkipIdle,
     RangeChecks,
     Polls,
     Jam,
     BackEdgePolls,
+    MergeChecks,
     Fences,
     Zeroing,
     Barriers,
@@ -128,9 +132,11 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 20] = [
+pub const PIPELINE: [Pass; 23] = [
     Pass::Simplify,
     Pass::Inline,
+    // Gives escape analysis constant indices.
+    Pass::Unroll,
     // Shows the inliner what fields hold, which in turn keeps more objects from escaping.
     Pass::Escape,
     Pass::Inline,
@@ -145,6 +151,7 @@ pub const PIPELINE: [Pass; 20] = [
     Pass::ClosedForm,
     // Needs the bounds checks in their loops.
     Pass::Skip,
+    Pass::SkipIdle,
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
     Pass::RangeChecks,
     Pass::Polls,
@@ -152,6 +159,8 @@ pub const PIPELINE: [Pass; 20] = [
     Pass::Jam,
     // After all that takes its state from the poll in a header.
     Pass::BackEdgePolls,
+    // After `range-checks` and `jam`, which know only a check of its own for each index.
+    Pass::MergeChecks,
     // Needs to know which loops keep a poll.
     Pass::Fences,
     Pass::Zeroing,
@@ -169,6 +178,9 @@ impl Pass {
         match self {
             Pass::Simplify => drop(simplify::run(f, cx)),
             Pass::Inline => inline::run(f, cx),
+            Pass::Unroll => loops::unroll::run(f, cx),
+            Pass::SkipIdle => loops::idle::run(f, cx),
+            Pass::MergeChecks => merge_checks::run(f, cx),
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
             Pass::Hoist => loops::hoist::run(f, cx),
@@ -203,8 +215,18 @@ impl Pass {
     fn is_enabled(self, switches: &Switches) -> bool {
         let wants_stress = switches.stress_exits.is_some() || switches.wasted_share.is_some();
         // Instrumented code runs only briefly, and its counters would stand in the way of these.
-        let is_for_speed =
-            matches!(self, Pass::Hoist | Pass::Skip | Pass::RangeChecks | Pass::Polls | Pass::Jam | Pass::Zeroing);
+        let is_for_speed = matches!(
+            self,
+            Pass::Unroll
+                | Pass::Hoist
+                | Pass::Skip
+                | Pass::SkipIdle
+                | Pass::RangeChecks
+                | Pass::Polls
+                | Pass::Jam
+                | Pass::MergeChecks
+                | Pass::Zeroing
+        );
         if switches.is_instrumented && is_for_speed {
             return false;
         }
@@ -213,7 +235,7 @@ impl Pass {
 
     /// The other passes only move, add and remove instructions.
     fn replaces_values(self) -> bool {
-        matches!(self, Pass::Simplify | Pass::Inline | Pass::Escape)
+        matches!(self, Pass::Simplify | Pass::Inline | Pass::Unroll | Pass::Escape)
     }
 }
 

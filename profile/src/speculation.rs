@@ -57,6 +57,12 @@ pub enum Reason {
     /// Instrumented code never saw this path or class in this inlining context. It ran only briefly, so this exit
     /// discards the code only if it is taken often.
     Unobserved,
+    /// A short loop always has the length that the profile gives as its mean.
+    FixedLength,
+    /// One check stands for those of several neighbouring indices.
+    MergedBounds,
+    /// A branch that a loop does not change goes its usual way.
+    InvariantBranch,
 }
 
 impl Reason {
@@ -64,7 +70,8 @@ impl Reason {
     pub fn max_failures(self) -> usize {
         match self {
             // These gain too little to spend a compilation on each site.
-            Reason::ExactArray | Reason::SharedExit => 1,
+            Reason::ExactArray | Reason::SharedExit | Reason::MergedBounds => 1,
+            Reason::FixedLength | Reason::InvariantBranch => 2,
             // The root's ways keep changing, so no brief look can tell them.
             Reason::Unobserved => 3,
             _ => usize::MAX,

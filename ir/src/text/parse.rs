@@ -118,6 +118,8 @@ impl<'a> Tokens<'_, 'a> {
             }),
             "guard" => Op::Guard(self.exit()?),
             "scan" => Op::Scan(self.word()?, self.word()?),
+            "load_lanes" => Op::LoadLanes(self.word()?, self.word()?),
+            "first_lane" => Op::FirstLane(self.word()?),
             "count" => Op::Count(CountedSite {
                 context: InliningContext(self.word()?),
                 bci: self.word()?,

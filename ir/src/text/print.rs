@@ -135,6 +135,8 @@ fn operation(op: Op) -> String {
         Op::Primitive(operation) => operation.to_string(),
         Op::Routine(operation) => operation.to_string(),
         Op::Scan(kind, cond) => format!("scan<{kind} {cond}>"),
+        Op::LoadLanes(kind, lanes) => format!("load_lanes<{kind} {lanes}>"),
+        Op::FirstLane(lanes) => format!("first_lane<{lanes}>"),
         Op::Count(site) => format!("count<{} {} {}>", site.context.0, site.bci, site.successors),
         Op::CountClass(site, class) => format!("count_class<{} {} c{}>", site.context.0, site.bci, class.0),
         Op::Select => "select".into(),

@@ -26,7 +26,7 @@ impl<'ctx> Codegen<'ctx, '_> {
     }
 
     /// An intrinsic that is overloaded on the type of its first argument.
-    fn overloaded(&self, name: &str, args: &[BasicValueEnum<'ctx>]) -> Result<BasicValueEnum<'ctx>> {
+    pub(super) fn overloaded(&self, name: &str, args: &[BasicValueEnum<'ctx>]) -> Result<BasicValueEnum<'ctx>> {
         self.intrinsic(name, &[args[0].get_type()], args)
     }
 
@@ -66,7 +66,7 @@ impl<'ctx> Codegen<'ctx, '_> {
         Ok(result.as_basic_value())
     }
 
-    fn unary(&self, op: Unary, ty: Type, value: BasicValueEnum<'ctx>) -> Result<BasicValueEnum<'ctx>> {
+    pub(super) fn unary(&self, op: Unary, ty: Type, value: BasicValueEnum<'ctx>) -> Result<BasicValueEnum<'ctx>> {
         let b = &self.builder;
         let narrow = |to, is_signed| -> Result<BasicValueEnum<'ctx>> {
             let low = b.build_int_truncate(value.into_int_value(), to, "")?;
@@ -163,23 +163,28 @@ impl<'ctx> Codegen<'ctx, '_> {
         left: BasicValueEnum<'ctx>,
         right: BasicValueEnum<'ctx>,
     ) -> Result<IntValue<'ctx>> {
-        let (integer, float) = match cond {
-            Cond::Eq => (IntPredicate::EQ, FloatPredicate::OEQ),
-            Cond::Ne => (IntPredicate::NE, FloatPredicate::UNE),
-            Cond::Lt => (IntPredicate::SLT, FloatPredicate::OLT),
-            Cond::Le => (IntPredicate::SLE, FloatPredicate::OLE),
-            Cond::Gt => (IntPredicate::SGT, FloatPredicate::OGT),
-            Cond::Ge => (IntPredicate::SGE, FloatPredicate::OGE),
-            Cond::Below => (IntPredicate::ULT, FloatPredicate::ULT),
-            Cond::BelowEq => (IntPredicate::ULE, FloatPredicate::ULE),
-            Cond::Above => (IntPredicate::UGT, FloatPredicate::UGT),
-            Cond::AboveEq => (IntPredicate::UGE, FloatPredicate::UGE),
-        };
+        let (integer, float) = predicates(cond);
         let b = &self.builder;
         Ok(match left {
             BasicValueEnum::FloatValue(left) => b.build_float_compare(float, left, right.into_float_value(), "")?,
             BasicValueEnum::PointerValue(left) => b.build_int_compare(integer, left, right.into_pointer_value(), "")?,
             _ => b.build_int_compare(integer, left.into_int_value(), right.into_int_value(), "")?,
         })
+    }
+}
+
+/// For integers, and for floats.
+pub fn predicates(cond: Cond) -> (IntPredicate, FloatPredicate) {
+    match cond {
+        Cond::Eq => (IntPredicate::EQ, FloatPredicate::OEQ),
+        Cond::Ne => (IntPredicate::NE, FloatPredicate::UNE),
+        Cond::Lt => (IntPredicate::SLT, FloatPredicate::OLT),
+        Cond::Le => (IntPredicate::SLE, FloatPredicate::OLE),
+        Cond::Gt => (IntPredicate::SGT, FloatPredicate::OGT),
+        Cond::Ge => (IntPredicate::SGE, FloatPredicate::OGE),
+        Cond::Below => (IntPredicate::ULT, FloatPredicate::ULT),
+        Cond::BelowEq => (IntPredicate::ULE, FloatPredicate::ULE),
+        Cond::Above => (IntPredicate::UGT, FloatPredicate::UGT),
+        Cond::AboveEq => (IntPredicate::UGE, FloatPredicate::UGE),
     }
 }

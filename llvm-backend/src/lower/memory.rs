@@ -26,7 +26,7 @@ pub fn has_alias_class_in_heap<'ctx>(context: ContextRef<'ctx>, access: Instruct
 }
 
 impl<'ctx> Codegen<'ctx, '_> {
-    fn storage(&self, kind: Kind) -> (BasicTypeEnum<'ctx>, u32) {
+    pub(super) fn storage(&self, kind: Kind) -> (BasicTypeEnum<'ctx>, u32) {
         match kind {
             Kind::Boolean | Kind::Byte => (self.context.i8_type().into(), 1),
             Kind::Char | Kind::Short => (self.context.i16_type().into(), 2),

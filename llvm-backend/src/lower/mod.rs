@@ -3,6 +3,7 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod lanes;
 mod loops;
 mod memory;
 
@@ -129,8 +130,16 @@ impl<'ctx> Codegen<'ctx, '_> {
             | Op::Select
             | Op::Primitive(Primitive::Fma32 | Primitive::Fma64) => {
                 let args = self.operands(runtime, &inst.args)?;
-                self.arithmetic(inst, &args).map(Some)
+                match args.iter().find(|arg| arg.is_vector_value()) {
+                    Some(vector) => self.on_lanes(inst, lanes::lane_count(vector.into_vector_value()), &args).map(Some),
+                    None => self.arithmetic(inst, &args).map(Some),
+                }
             }
+            Op::LoadLanes(kind, lanes) => {
+                let args = self.operands(runtime, &inst.args)?;
+                self.load_lanes(runtime, kind, lanes, &args).map(Some)
+            }
+            Op::FirstLane(lanes) => self.first_lane(lanes, self.value(inst.args[0])?).map(Some),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.kind != Kind::Reference => {
                 let args = self.operands(runtime, &inst.args)?;
                 self.primitive_access(runtime, inst, access, &args)

@@ -10,7 +10,7 @@
 
 use hashbrown::HashMap;
 use lanner_frontend::Emitter;
-use lanner_ir::{Binary, Block, Cond, Exit, Flow, Function, Op, Place, Primitive, Type, Value, scopes};
+use lanner_ir::{Binary, Block, Cond, Exit, Flow, Function, Op, Place, Primitive, Type, Unary, Value, scopes};
 use lanner_metadata::{ClassId, Kind, Symbols};
 use lanner_profile::Reason;
 
@@ -20,6 +20,8 @@ use crate::memory::{Alias, Clobber, Clobbers};
 
 /// A load gets a guard for each array that the loop writes and that it may alias.
 const MAX_ALIAS_CHECKS: usize = 4;
+/// An edge that is rarer than this has probably been taken only for another caller.
+const MAX_RARE_BRANCH: f32 = 0.001;
 
 pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
@@ -64,8 +66,22 @@ impl Hoister<'_, '_> {
                 self.block(block, Reason::HoistedConditional);
             }
             let end = &self.e.f[block].end;
-            is_behind_invariant_branch |= end.flow == Flow::Branch && self.view.is_invariant(end.args[0]);
+            if end.flow == Flow::Branch && self.view.is_invariant(end.args[0]) {
+                is_behind_invariant_branch = is_behind_invariant_branch || !self.decide_ahead(block);
+            }
         }
+    }
+
+    /// Guards that the block's invariant branch goes the way that it all but always has. `simplify` then folds it.
+    fn decide_ahead(&mut self, block: Block) -> bool {
+        let end = &self.e.f[block].end;
+        let (condition, rare) = (end.args[0], end.edges.iter().position(|edge| edge.probability < MAX_RARE_BRANCH));
+        let stays_usually = |rare: &usize| self.view.each.contains(end.edges[1 - rare].target);
+        let may_guess = self.view.runs_often(block) && self.e.may_speculate(Reason::InvariantBranch, self.state);
+        let Some(rare) = rare.filter(stays_usually).filter(|_| may_guess) else { return false };
+        let is_usual = if rare == 0 { self.e.unary(Unary::Not, condition) } else { condition };
+        self.e.check(is_usual, Reason::InvariantBranch, self.state);
+        true
     }
 
     fn block(&mut self, block: Block, reason: Reason) {

@@ -5,12 +5,14 @@ pub mod closed_form;
 mod counted;
 pub mod fences;
 pub mod hoist;
+pub mod idle;
 pub mod jam;
 mod linear;
 pub mod polls;
 pub mod progress;
 pub mod range_checks;
 pub mod search_vectorization;
+pub mod unroll;
 
 use std::sync::Arc;
 
@@ -18,6 +20,7 @@ use hashbrown::{HashMap, HashSet};
 use lanner_ir::analysis::{Cfg, Dominators, EdgeRef, Frequencies, Loop, Loops};
 use lanner_ir::{Block, Builder, Edge, Function, Op, Value, Values};
 
+pub use self::counted::split_constant;
 use crate::{shape, tidy};
 
 /// A block that runs in fewer of a loop's iterations than this is not worth a speculation.
@@ -87,6 +90,16 @@ impl View<'_> {
                 && tidy::has(f, block, |op| matches!(op, Op::Call(_)))
         };
         self.trips() >= MIN_SPECULATED_TRIPS && !self.each.blocks.iter().any(calls)
+    }
+
+    /// Tells later passes that the loop now ends at once, and is no longer worth optimizing.
+    fn expect_few_trips(&self, f: &mut Function) {
+        for &block in &self.each.blocks {
+            if let [first, second] = &mut f[block].end.edges[..] {
+                first.probability = if self.each.contains(first.target) { 0.4 } else { 0.6 };
+                second.probability = 1.0 - first.probability;
+            }
+        }
     }
 
     /// The poll that starts each iteration. Its state holds only parameters and invariants, since nothing precedes it.

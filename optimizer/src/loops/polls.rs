@@ -23,6 +23,8 @@ pub(super) const MAX_SHORT_TRIPS: i64 = 1 << 16;
 const MAX_SHORT_WORK: i64 = 1 << 21;
 /// How far below its bound a loop's mean has to be.
 const HEADROOM: f32 = 16.0;
+/// The iterations of a nest that needs no poll. In a longer one the poll costs little, and `jam` needs it.
+const MAX_NEST_TRIPS: u64 = 128;
 
 pub fn run(f: &mut Function, cx: &mut Context) {
     let nest = Nest::new(f);
@@ -32,7 +34,7 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         let Some(poll) = view.poll(f) else { continue };
         let calls =
             |&block: &Block| view.runs_every_iteration(block) && tidy::has(f, block, |op| is_polling_call(op, cx.meta));
-        let is_needless = each.blocks.iter().any(calls);
+        let is_needless = each.blocks.iter().any(calls) || (!each.is_innermost && is_short_nest(f, &view));
         if is_needless || (each.is_innermost && strip_mine(f, cx, &view, poll).is_some()) {
             f.retain_insts(each.header, |_, value| value != poll);
         }
@@ -94,8 +96,31 @@ fn guard_short(f: &mut Function, cx: &mut Context, view: &View, counted: &Counte
 }
 
 pub(super) fn is_short(f: &Function, counted: &Counted) -> bool {
-    let ends = f.as_integer(counted.counter.initial).zip(f.as_integer(counted.limit));
-    ends.is_some_and(|(first, limit)| first.abs_diff(limit) / counted.counter.stride.unsigned_abs() <= STRIP as u64)
+    constant_trips(f, counted).is_some_and(|trips| trips <= STRIP as u64)
+}
+
+fn constant_trips(f: &Function, counted: &Counted) -> Option<u64> {
+    let (first, limit) = (f.as_integer(counted.counter.initial)?, f.as_integer(counted.limit)?);
+    Some(first.abs_diff(limit) / counted.counter.stride.unsigned_abs())
+}
+
+/// Whether the loop and all those inside it have constant lengths, and together run only briefly.
+pub(super) fn is_short_nest(f: &Function, view: &View) -> bool {
+    let mut product: u64 = 1;
+    for &block in &view.each.blocks {
+        let Some(each) = view.nest.loops.headed_by(block) else { continue };
+        // The loop over a strip has no preheader in these analyses.
+        if f[each.entries[0].from].end.edges[0].target != block {
+            return false;
+        }
+        let inner = view.nest.view(f, each);
+        let trips = inner.counted(f).filter(|it| inner.never_wraps(f, it)).and_then(|it| constant_trips(f, &it));
+        product = product.saturating_mul(trips.map_or(u64::MAX, |trips| trips.saturating_add(1)));
+        if product > MAX_NEST_TRIPS {
+            return false;
+        }
+    }
+    true
 }
 
 /// Puts a block before the header at which each strip starts. Returns it, the counter there, and the strip's end.

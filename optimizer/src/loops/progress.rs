@@ -9,7 +9,7 @@ use petgraph::algo::toposort;
 use petgraph::visit::NodeFiltered;
 
 use super::counted::Counted;
-use super::polls::{MAX_SHORT_TRIPS, STRIP, is_polling_call, is_short};
+use super::polls::{MAX_SHORT_TRIPS, STRIP, is_polling_call, is_short, is_short_nest};
 use super::{Nest, View, way_in};
 use crate::tidy;
 
@@ -25,6 +25,10 @@ pub fn verify(f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
     for each in nest.loops.all.iter().filter(|each| each.is_innermost) {
         let view = nest.view(f, each);
         breaks_cycles[view.latch] |= is_bounded_by_own_test(f, &view, &guards) || has_added_test(f, &view);
+    }
+    for each in nest.loops.all.iter().filter(|each| !each.is_innermost) {
+        let view = nest.view(f, each);
+        breaks_cycles[view.latch] |= is_short_nest(f, &view);
     }
     // The other blocks have a topological order unless they hold a cycle.
     match toposort(&NodeFiltered::from_fn(f, |block| !breaks_cycles[block]), None) {
@@ -44,7 +48,15 @@ fn is_bounded_by_own_test(f: &Function, view: &View, guards: &ShortLoopGuards) -
     let limit = &f[counted.limit];
     let is_strip =
         limit.op == Op::Select && is_strip_end(f, limit.args[1], counted.counter.initial, counted.counter.stride);
-    view.never_wraps(f, &counted) && (is_short(f, &counted) || is_strip || guards.cover(view, &counted))
+    let is_bounded = is_short(f, &counted) || is_strip || is_capped(f, &counted) || guards.cover(view, &counted);
+    view.never_wraps(f, &counted) && is_bounded
+}
+
+/// Whether the loop counts from zero to a limit that is at most a small constant, as a scan does.
+fn is_capped(f: &Function, counted: &Counted) -> bool {
+    let cap = operands(f, counted.limit, Op::Binary(Binary::Min)).and_then(|(_, cap)| f.as_integer(cap));
+    let (starts_at_zero, stride) = (f.as_integer(counted.counter.initial) == Some(0), counted.counter.stride);
+    starts_at_zero && stride > 0 && cap.is_some_and(|cap| cap <= MAX_SHORT_TRIPS * stride)
 }
 
 /// Whether strip mining gave the loop a second test, which leaves it at the end of a strip.

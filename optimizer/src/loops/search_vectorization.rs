@@ -197,13 +197,7 @@ impl Search {
             let start = b.binary(Binary::Add, induction.initial, distance);
             way_in_args_mut(b.f, view.preheader)[induction.index] = start;
         }
-        // The loop now ends at once, so later passes are told that it is no longer worth optimizing.
-        for &block in &view.each.blocks {
-            if let [first, second] = &mut f[block].end.edges[..] {
-                first.probability = if view.each.contains(first.target) { 0.4 } else { 0.6 };
-                second.probability = 1.0 - first.probability;
-            }
-        }
+        view.expect_few_trips(f);
     }
 }
 

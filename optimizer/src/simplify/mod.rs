@@ -19,6 +19,7 @@ use hashbrown::HashMap;
 use lanner_ir::analysis::{Cfg, Loops};
 use lanner_ir::{Block, Const, Flow, Function, Op, RefType, Renames, Terminator, Type, Value};
 
+pub use self::arithmetic::holds;
 use self::facts::Facts;
 pub use self::facts::declared;
 use self::numbering::ValueNumbering;

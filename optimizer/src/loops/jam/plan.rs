@@ -71,7 +71,11 @@ impl Plan {
         if plan.update.is_none() && chains == 1 && body_size <= SMALL_BODY && view.trips() >= 32.0 {
             plan.lanes = 8;
         }
-        let gains = plan.update.is_some() || (1..=3).contains(&chains);
+        // The divider bounds such a loop, and LLVM gives it vectors only if it is not jammed.
+        let divides = |&value: &Value| {
+            f[value].ty.is_float() && matches!(f[value].op, Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt))
+        };
+        let gains = plan.update.is_some() || ((1..=3).contains(&chains) && !plan.body.iter().any(divides));
         (gains && body_size <= MAX_BODY && rest_size <= MAX_REST && view.trips() >= 2.0 * plan.lanes as f32)
             .then_some(plan)
     }

@@ -47,6 +47,8 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"-simple-loop-unswitch-inject-invariant-conditions=false",
     // It turns `min` and `max` in loops back into unpredictable branches.
     c"-x86-cmov-converter=false",
+    // The terms of a floating-point sum may then be computed in vectors. They are still added in their order.
+    c"-force-ordered-reductions",
     // Guards that share an exit are cheaper as two branches than as one on both conditions.
     c"-x86-br-merging-base-cost=-1",
 ];
