@@ -47,8 +47,17 @@ fn strings() {
     let scans = [(Byte, Ne), (Char, Ne), (Byte, Eq), (Char, Eq), (Byte, Lt), (Char, Above)]
         .map(|(kind, cond)| Op::Scan(kind, cond));
     use Routine::*;
-    let others =
-        routines(&[HashUnsignedBytes, HashChars, Widen, Narrow, MatchWide, FindBytes, FindChars, FindBytesInChars]);
+    let others = routines(&[
+        HashUnsignedBytes,
+        HashChars,
+        Widen,
+        Narrow,
+        NarrowWhile,
+        MatchWide,
+        FindBytes,
+        FindChars,
+        FindBytesInChars,
+    ]);
     assert_uses(
         "strings",
         "java.lang.String*,Routines.strings,sun.nio.cs.*,*.ArraysSupport",

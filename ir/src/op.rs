@@ -267,6 +267,10 @@ pub enum Op {
     LoadLanes(Kind, u8),
     /// The first of this many lanes in which a `Bool` holds, or their number if it holds in none.
     FirstLane(u8),
+    /// Its operands, one in each lane.
+    Pack,
+    /// What this lane of its operand holds.
+    Lane(u8),
 }
 
 impl Type {

@@ -29,6 +29,8 @@ routines! {
     /// (source, destination, count): unsigned bytes to chars, and back. The two must not overlap.
     Widen "AAI" -> Void,
     Narrow "AAI" -> Void,
+    /// The same up to the first char that is above the last operand. Returns how many it has copied.
+    NarrowWhile "AAII" -> Int,
     /// (unsigned bytes, chars, count): how many are equal from the start.
     MatchWide "AAI" -> Int,
     /// (text, its count, a word, its count, which is not 0): where the word first is, or -1.

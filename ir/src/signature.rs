@@ -37,7 +37,9 @@ impl Op {
             | Op::ArrayLength
             | Op::InstanceOf(_)
             | Op::HasClass(_)
-            | Op::FirstLane(_) => Effects::PINNED,
+            | Op::FirstLane(_)
+            | Op::Pack
+            | Op::Lane(_) => Effects::PINNED,
             Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select => Effects::PURE,
             Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
@@ -128,6 +130,11 @@ impl Op {
             }
             Op::LoadLanes(kind, lanes) => lanes.is_power_of_two() && result != Ref && is(&[Ref, Long], Type::of(kind)),
             Op::FirstLane(lanes) => lanes.is_power_of_two() && is(&[Bool], Int),
+            Op::Pack => {
+                let is_number = is_java(&result) && result != Ref;
+                is_number && matches!(operands.len(), 2 | 4 | 8 | 16) && operands.iter().all(|&ty| ty == result)
+            }
+            Op::Lane(_) => operands == [result],
             Op::Primitive(primitive) => is(primitive.signature().0, primitive.signature().1),
         }
     }

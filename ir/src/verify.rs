@@ -11,9 +11,9 @@
 //! 8. Monitors balance: every path to a place holds as many as its state lists, and none is held on the way out.
 //!    A virtual object's monitor is listed but not held.
 //! 9. Only states and virtual objects use a virtual object.
-//! 10. A value in lanes is used only in its block, by operations on as many lanes.
+//! 10. A value in lanes is used only by operations on as many lanes, and passed only to a parameter that has them.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominators, EdgeRef};
@@ -44,7 +44,6 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
         dominators: &dominators,
         places: SecondaryMap::with_capacity(f.value_count()),
         listed_monitors: SecondaryMap::new(),
-        in_lanes: EntitySet::new(),
     };
     for &block in &cfg.order {
         verifier.define(block).map_err(|problem| VerifyError { block, problem })?;
@@ -53,6 +52,7 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
         let checked = verifier.instructions(block).and_then(|()| verifier.terminator(block));
         checked.map_err(|problem| VerifyError { block, problem })?;
     }
+    lanes::counts(f, &cfg).map_err(|block| VerifyError { block, problem: "it misuses a value in lanes".into() })?;
     let mut held = SecondaryMap::new();
     for &block in &cfg.order {
         verifier.count_listed_monitors(block);
@@ -71,7 +71,6 @@ struct Verifier<'a> {
     places: SecondaryMap<Value, Option<(Block, u32)>>,
     /// For each state, how many monitors of real objects it and its callers list.
     listed_monitors: SecondaryMap<Value, u32>,
-    in_lanes: EntitySet<Value>,
 }
 
 impl Verifier<'_> {
@@ -84,11 +83,6 @@ impl Verifier<'_> {
             require!(!matches!(op, Op::Const(_)), "the constant {value} is in a block");
             require!((op == Op::Param) == (position == 0), "{value} confuses parameter and instruction");
         }
-        if data.insts.iter().any(|&value| matches!(self.f[value].op, Op::LoadLanes(..))) {
-            let in_lanes =
-                lanes::in_block(self.f, block).map_err(|value| format!("{value} cannot take these lanes"))?;
-            in_lanes.into_keys().for_each(|value| _ = self.in_lanes.insert(value));
-        }
         Ok(())
     }
 
@@ -99,10 +93,6 @@ impl Verifier<'_> {
             None => self.f.as_const(value).is_some(),
         };
         require!(is_available, "{value} is used where its definition does not dominate; was it removed or moved?");
-        if self.in_lanes.contains(value) {
-            let stays = position != u32::MAX && self.places[value].is_some_and(|(home, _)| home == block);
-            require!(stays, "{value} is in lanes, but leaves its block");
-        }
         Ok(())
     }
 
@@ -257,9 +247,10 @@ mod tests {
         assert!(problem("b0:\n jump b1(1L)\nb1(v0: int):\n return v0").contains("wrong arguments"));
         let leaks = "b0(v0: ref):\n v1 = state state<m0 0 at 0 0> _, v0\n lock v0, v1\n return";
         assert!(problem(leaks).contains("leaves with a monitor held"));
-        let lanes = "b0(v0: ref):\n v1 = int load_lanes<int 4> v0, 0L\n";
-        assert!(problem(&format!("{lanes} return v1")).contains("leaves its block"));
-        assert!(problem(&format!("{lanes} v2 = int div 7, v1\n return")).contains("cannot take these lanes"));
+        for misuse in ["return v1", "v2 = int div 7, v1\n return", "v2 = int lane<4> v1\n return"] {
+            let text = format!("b0(v0: ref):\n v1 = int load_lanes<int 4> v0, 0L\n {misuse}");
+            assert!(problem(&text).contains("misuses a value in lanes"));
+        }
         assert!(problem("b0:\n jump b0").contains("entry block"));
         assert!(problem("b0:\n v0 = ref caught\n throw v0").contains("caught is misplaced"));
         assert!(problem("b0:\n invoke b1, b2\nb1:\n return\nb2:\n v0 = ref caught\n throw v0").contains("malformed"));

@@ -50,7 +50,7 @@ impl Clobber {
             Op::Primitive(
                 Primitive::Copy8 | Primitive::Copy16 | Primitive::Copy32 | Primitive::Copy64 | Primitive::TryCopy,
             )
-            | Op::Routine(Routine::Widen | Routine::Narrow) => Some(Clobber::Elements),
+            | Op::Routine(Routine::Widen | Routine::Narrow | Routine::NarrowWhile) => Some(Clobber::Elements),
             Op::Store(access) => Some(Alias::of(access).map_or(Clobber::AllButFinal, Clobber::One)),
             Op::Call(_) if boxed_in(op, symbols).is_some() => None,
             Op::Call(call) if symbols.method(call.method).name == "<init>" => Some(Clobber::All),

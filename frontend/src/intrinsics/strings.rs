@@ -281,6 +281,10 @@ impl Expansion<'_, '_, '_> {
         let chars = self.checked_range(source, source_index, count);
         let bytes = self.checked_range(ArrayView::of(destination, Kind::Byte), destination_index, count);
         self.require_distinct_arrays();
+        // A new array is better filled in a second pass, whose length tells what has to be zeroed.
+        if !matches!(self.e.f[destination].op, Op::NewArray(_)) {
+            return self.call_routine(Routine::NarrowWhile, &[&chars, &bytes, &[count, max_char]])?.value();
+        }
         let fitting = self.scan(Kind::Char, Cond::Above, chars, &[max_char], count);
         self.call_routine(Routine::Narrow, &[&chars, &bytes, &[fitting]])?;
         Some(fitting)

@@ -120,6 +120,8 @@ impl<'a> Tokens<'_, 'a> {
             "scan" => Op::Scan(self.word()?, self.word()?),
             "load_lanes" => Op::LoadLanes(self.word()?, self.word()?),
             "first_lane" => Op::FirstLane(self.word()?),
+            "pack" => Op::Pack,
+            "lane" => Op::Lane(self.word()?),
             "count" => Op::Count(CountedSite {
                 context: InliningContext(self.word()?),
                 bci: self.word()?,

@@ -137,6 +137,8 @@ fn operation(op: Op) -> String {
         Op::Scan(kind, cond) => format!("scan<{kind} {cond}>"),
         Op::LoadLanes(kind, lanes) => format!("load_lanes<{kind} {lanes}>"),
         Op::FirstLane(lanes) => format!("first_lane<{lanes}>"),
+        Op::Pack => "pack".into(),
+        Op::Lane(lane) => format!("lane<{lane}>"),
         Op::Count(site) => format!("count<{} {} {}>", site.context.0, site.bci, site.successors),
         Op::CountClass(site, class) => format!("count_class<{} {} c{}>", site.context.0, site.bci, class.0),
         Op::Select => "select".into(),

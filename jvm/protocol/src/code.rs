@@ -93,6 +93,15 @@ pub struct DebugInfo {
     /// Outermost first.
     pub frames: Vec<DebugFrame>,
     pub objects: Vec<DebugObject>,
+    /// In a stub, the caller's registers that it has saved, so that the collector finds the references in them.
+    pub saved_registers: Vec<SavedRegister>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedRegister {
+    /// A general register, by its number in instructions.
+    pub register: u8,
+    pub slot: Slot,
 }
 
 /// An object for the VM to make when it hands the frames to the interpreter.

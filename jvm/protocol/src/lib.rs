@@ -9,7 +9,7 @@ mod oversight;
 
 pub use code::{
     Address, Code, DataConstant, DebugField, DebugFrame, DebugInfo, DebugObject, DebugValue, Location, Reference,
-    Relocation, Reuse, Site, SiteKind, Slot, Stub, ValueKind,
+    Relocation, Reuse, SavedRegister, Site, SiteKind, Slot, Stub, ValueKind,
 };
 pub use frame::{receive, send};
 use lanner_metadata::{Question, Reply, Request, Symbols};

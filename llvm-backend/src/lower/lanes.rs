@@ -36,6 +36,14 @@ impl<'ctx> Codegen<'ctx, '_> {
         Ok(self.builder.build_int_cast_sign_flag(lane, self.context.i32_type(), false, "")?.into())
     }
 
+    pub(super) fn pack(&self, values: &[BasicValueEnum<'ctx>]) -> Result<BasicValueEnum<'ctx>> {
+        let mut vector = vector_of(values[0].get_type(), values.len() as u8).get_poison();
+        for (&value, lane) in values.iter().zip(0..) {
+            vector = self.builder.build_insert_element(vector, value, self.int(lane), "")?;
+        }
+        Ok(vector.into())
+    }
+
     /// At least one operand is a vector of this many lanes.
     pub(super) fn on_lanes(
         &self,
@@ -144,7 +152,7 @@ impl<'ctx> Codegen<'ctx, '_> {
 }
 
 /// Of a number or a flag.
-fn vector_of(element: BasicTypeEnum, lanes: u8) -> VectorType {
+pub fn vector_of(element: BasicTypeEnum, lanes: u8) -> VectorType {
     match element {
         BasicTypeEnum::FloatType(float) => float.vec_type(lanes.into()),
         _ => element.into_int_type().vec_type(lanes.into()),

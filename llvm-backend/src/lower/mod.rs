@@ -89,13 +89,18 @@ pub fn lower<'ctx>(
     cg.blocks.insert(f.entry, (cg.block(), Vec::new()));
 
     let lines = crate::debug_lines::Lines::if_requested(&cg);
-    let order = Cfg::new(f).order;
+    let cfg = Cfg::new(f);
+    let lane_counts =
+        lanner_ir::lanes::counts(f, &cfg).map_err(|block| Error::Unsupported(format!("the lanes in {block}")))?;
+    let order = cfg.order;
     for (number, &block) in order.iter().enumerate().skip(1) {
         let start = cg.add_block(&format!("b{number}"));
         cg.builder.position_at_end(start);
         let mut phis = Vec::new();
         for &param in &f[block].params {
-            phis.push(cg.builder.build_phi(cg.ty(f[param].ty), "")?);
+            let ty = cg.ty(f[param].ty);
+            let ty = lane_counts.get(&param).map_or(ty, |&count| lanes::vector_of(ty, count).into());
+            phis.push(cg.builder.build_phi(ty, "")?);
             cg.values.insert(param, phis[phis.len() - 1].as_basic_value());
         }
         cg.blocks.insert(block, (start, phis));
@@ -138,6 +143,11 @@ impl<'ctx> Codegen<'ctx, '_> {
             Op::LoadLanes(kind, lanes) => {
                 let args = self.operands(runtime, &inst.args)?;
                 self.load_lanes(runtime, kind, lanes, &args).map(Some)
+            }
+            Op::Pack => self.pack(&self.operands(runtime, &inst.args)?).map(Some),
+            Op::Lane(lane) => {
+                let vector = self.value(inst.args[0])?.into_vector_value();
+                Ok(Some(self.builder.build_extract_element(vector, self.int(lane.into()), "")?))
             }
             Op::FirstLane(lanes) => self.first_lane(lanes, self.value(inst.args[0])?).map(Some),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.kind != Kind::Reference => {

@@ -12,7 +12,7 @@ use lanner_metadata::Symbols;
 use lanner_profile::Reason;
 
 use super::counted::{Counted, Induction};
-use super::{Nest, View, way_in};
+use super::{MIN_SPECULATED_TRIPS, Nest, View, way_in};
 use crate::{Context, tidy};
 
 /// Iterations between polls. A multiple of every vector loop's step, so that only the last strip has a remainder.
@@ -55,7 +55,11 @@ fn strip_mine(f: &mut Function, cx: &mut Context, view: &View, poll: Value) -> O
     let counted = view.counted(f).filter(|counted| view.never_wraps(f, counted))?;
     let has_safepoint = |&block: &Block| tidy::has(f, block, |op| op.effects().safepoint && *op != Op::Poll);
     let may_add_test = !view.each.blocks.iter().any(has_safepoint);
-    if is_short(f, &counted) || guard_short(f, cx, view, &counted, poll).is_some() {
+    if is_short(f, &counted) {
+        return Some(());
+    }
+    // A poll on the back edge of a loop that hardly repeats costs less than a guard, and cannot fail.
+    if view.trips() >= MIN_SPECULATED_TRIPS && guard_short(f, cx, view, &counted, poll).is_some() {
         return Some(());
     }
     // Setting up a strip would cost more than the polls.

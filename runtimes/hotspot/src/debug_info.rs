@@ -7,7 +7,8 @@ use lanner_protocol::{
 };
 
 use crate::object_file::Record;
-use crate::x86_64::CALLEE_SAVED;
+use crate::site::SiteKind;
+use crate::x86_64::convention;
 use crate::{Error, Result};
 
 /// A state's frames, with the locations that only LLVM knows still open: a stack slot here is an index in `operands`.
@@ -93,20 +94,16 @@ impl StateShape {
         8 * self.frames.iter().map(words).sum::<u32>()
     }
 
-    /// The VM keeps all registers at some sites, and only one at the others.
-    pub fn locate(&self, record: &Record, keeps_registers: bool) -> Result<DebugInfo> {
+    pub fn locate(&self, record: &Record, kind: SiteKind) -> Result<DebugInfo> {
         let broken = |what: &str| Error::Contract(format!("{what}, at statepoint {}", record.id));
         if record.state.len() != self.operands.len() + usize::from(self.holds_monitor()) {
             return Err(broken("a state changed its length"));
         }
-        let is_lost = |&location: &Location| {
-            matches!(location, Location::Register(_) | Location::FloatRegister(_)) && location != CALLEE_SAVED
+        let during_site = |location| {
+            convention::place_during(kind, location)
+                .ok_or_else(|| broken("a value is in a register that the call overwrites"))
         };
-        let pointers = record.references.iter().flat_map(|reference| [&reference.base, &reference.derived]);
-        if !keeps_registers && record.state.iter().chain(pointers).any(is_lost) {
-            return Err(broken("a value is in a register that the call overwrites"));
-        }
-        let mut info = DebugInfo { frames: self.frames.clone(), objects: self.objects.clone(), references: Vec::new() };
+        let mut info = DebugInfo { frames: self.frames.clone(), objects: self.objects.clone(), ..DebugInfo::default() };
         let mut keep = |location, base| {
             match (location, base) {
                 // Null, or a raw address that is computed from it.
@@ -120,11 +117,14 @@ impl StateShape {
             }
             Ok(())
         };
-        record.references.iter().try_for_each(|reference| keep(reference.derived, reference.base))?;
+        record
+            .references
+            .iter()
+            .try_for_each(|reference| keep(during_site(reference.derived)?, during_site(reference.base)?))?;
         let fields = info.objects.iter_mut().flat_map(|object| &mut object.fields).map(|field| &mut field.value);
         for value in info.frames.iter_mut().flat_map(|frame| &mut frame.values).chain(fields) {
             let Location::Stack(Slot(operand)) = value.location else { continue };
-            let location = record.state[operand as usize];
+            let location = during_site(record.state[operand as usize])?;
             value.location = location;
             // LLVM does not list as live what only the state needs.
             if value.kind == ValueKind::Reference {

@@ -14,6 +14,8 @@ pub enum SiteKind {
         on_throw: Option<OnThrow>,
     },
     Stub(&'static str),
+    /// The stub that allocates when the thread's buffer is full.
+    Refill(&'static str),
     Poll,
     /// With the index of its speculation.
     Trap(Exit, usize),
@@ -21,10 +23,24 @@ pub enum SiteKind {
     Throw,
 }
 
+/// Which registers may hold a value while the VM looks at the frame.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kept {
+    /// Only the one that Java code saves.
+    CalleeSaved,
+    /// The general ones, which the code gets back. So a slow path makes the fast path spill nothing.
+    General,
+    /// The code does not go on, and the VM saves them all.
+    All,
+}
+
 impl SiteKind {
-    /// The VM saves every register there, so a state's values need not be spilled.
-    pub fn keeps_registers(self) -> bool {
-        matches!(self, SiteKind::Poll | SiteKind::Trap(..))
+    pub fn kept_registers(self) -> Kept {
+        match self {
+            SiteKind::Poll | SiteKind::Refill(_) => Kept::General,
+            SiteKind::Trap(..) => Kept::All,
+            _ => Kept::CalleeSaved,
+        }
     }
 }
 

@@ -186,10 +186,7 @@ impl Session {
             sites: vec![
                 mark(0, "VERIFIED_ENTRY"),
                 mark(0, "ENTRY_BARRIER_PATCH"),
-                Site {
-                    pc: 16,
-                    kind: SiteKind::Poll(DebugInfo { references: vec![], frames: vec![frame], objects: vec![] }),
-                },
+                Site { pc: 16, kind: SiteKind::Poll(DebugInfo { frames: vec![frame], ..DebugInfo::default() }) },
                 Site { pc: 18, kind: SiteKind::NullFault(20) },
                 mark(20, "EXCEPTION_HANDLER_ENTRY"),
                 mark(24, "DEOPT_HANDLER_ENTRY"),

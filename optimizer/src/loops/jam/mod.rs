@@ -1,5 +1,6 @@
 //! Unroll-and-jam: runs several iterations of an outer loop side by side in one inner loop. Each keeps its own order
 //! of floating-point operations, but their chains overlap, and an element that all of them update is stored once.
+//! If all read the same elements, as the bodies in a simulation do, they share one vector in place of a copy each.
 //! The original loop stays behind for the iterations that are left. Needs an inner loop with no poll.
 //!
 //! ```text
@@ -11,6 +12,7 @@
 //! Nothing is written before the last guard of the inner loops, so they all leave at the start of the first iteration.
 
 mod plan;
+mod vectors;
 
 use hashbrown::HashMap;
 use lanner_ir::{Binary, Block, Builder, Cond, Const, Edge, Exit, Function, Op, Type, Value, Values};
@@ -98,7 +100,11 @@ fn jam(f: &mut Function, outer: &View, plan: &Plan) {
 
     b.block = body;
     let mut lanes: Vec<_> = (0..plan.lanes).map(|number| open_lane(b, plan, &params, number, state)).collect();
-    inner_loop(b, plan, &mut lanes, state);
+    if plan.is_in_vectors {
+        vectors::inner_loop(b, outer, plan, &mut lanes, state);
+    } else {
+        inner_loop(b, plan, &mut lanes, state);
+    }
     let mut carried = Values::from_slice(&params);
     for lane in &mut lanes {
         lane.bind(&originals, &carried);

@@ -1,6 +1,7 @@
 //! Whether a nest of two loops can be jammed, and gains by it.
 
-use lanner_ir::{Access, Binary, Block, Flow, Function, Op, Place, Type, Unary, Value, Values};
+use hashbrown::HashSet;
+use lanner_ir::{Access, Binary, Block, Flow, Function, Op, Place, Type, Unary, Value, Values, lanes};
 
 use crate::loops::counted::{Counted, Induction};
 use crate::loops::{View, way_in};
@@ -12,6 +13,7 @@ const MAX_REST: usize = 120;
 /// A body this small gets twice the lanes.
 const SMALL_BODY: usize = 16;
 const MIN_INNER_TRIPS: f32 = 4.0;
+const VECTOR_LANES: i64 = 8;
 
 pub struct Plan {
     pub lanes: i64,
@@ -31,6 +33,8 @@ pub struct Plan {
     pub update: Option<(Value, Value)>,
     /// Each array that is read early, with one that is written.
     pub distinct: Vec<(Value, Value)>,
+    /// The inner loop runs once, with a lane of a vector for each iteration of the outer.
+    pub is_in_vectors: bool,
 }
 
 impl Plan {
@@ -59,8 +63,21 @@ impl Plan {
         let inductions = f[outer.test].params.iter().filter_map(|&param| view.induction(f, param)).collect();
         let [entry, back] = [inside.preheader, inside.latch].map(|block| way_in(f, block).args.clone());
         let (poll, update, distinct) = (view.poll(f)?, None, Vec::new());
-        let mut plan =
-            Plan { lanes: 4, outer, inner, poll, inductions, before, body, after, entry, back, update, distinct };
+        let mut plan = Plan {
+            lanes: 4,
+            outer,
+            inner,
+            poll,
+            inductions,
+            before,
+            body,
+            after,
+            entry,
+            back,
+            update,
+            distinct,
+            is_in_vectors: false,
+        };
         (plan.are_lanes_independent(f, view) && inside.trips() >= MIN_INNER_TRIPS).then_some(())?;
         plan.order_memory(f, view)?;
 
@@ -71,6 +88,13 @@ impl Plan {
         if plan.update.is_none() && chains == 1 && body_size <= SMALL_BODY && view.trips() >= 32.0 {
             plan.lanes = 8;
         }
+        if chains > 0
+            && plan.fits_vectors(f, view)
+            && rest_size <= MAX_REST
+            && view.trips() >= 2.0 * VECTOR_LANES as f32
+        {
+            return Some(Plan { lanes: VECTOR_LANES, is_in_vectors: true, ..plan });
+        }
         // The divider bounds such a loop, and LLVM gives it vectors only if it is not jammed.
         let divides = |&value: &Value| {
             f[value].ty.is_float() && matches!(f[value].op, Op::Binary(Binary::Div) | Op::Unary(Unary::Sqrt))
@@ -78,6 +102,32 @@ impl Plan {
         let gains = plan.update.is_some() || ((1..=3).contains(&chains) && !plan.body.iter().any(divides));
         (gains && body_size <= MAX_BODY && rest_size <= MAX_REST && view.trips() >= 2.0 * plan.lanes as f32)
             .then_some(plan)
+    }
+
+    /// Whether the lanes' inner loops read the same elements, and differ only in numbers that a vector can hold.
+    fn fits_vectors(&self, f: &Function, view: &View) -> bool {
+        let header = &f[self.inner.test];
+        let carried = header.params.iter().copied().filter(|&param| param != self.inner.counter.param);
+        let mut differing: HashSet<Value> = carried.collect();
+        let inside: HashSet<Value> = header.params.iter().chain(&header.insts).chain(&self.body).copied().collect();
+        if self.update.is_some() || differing.iter().any(|&param| !is_number(f[param].ty)) {
+            return false;
+        }
+        for &value in header.insts.iter().chain(&self.body).filter(|&&value| !f[value].op.is_description()) {
+            let is_own = |operand: Value| !inside.contains(&operand) && !is_steady(f, view, operand);
+            let mut operands = f[value].args.iter().copied().filter(|&operand| f[operand].ty != Type::State);
+            if operands.clone().any(|operand| is_own(operand) && !is_number(f[operand].ty)) {
+                return false;
+            }
+            if operands.any(|operand| differing.contains(&operand) || is_own(operand)) {
+                if !lanes::has_lane_form(f, &f[value]) {
+                    return false;
+                }
+                differing.insert(value);
+            }
+        }
+        let stays_in_lanes = |(param, next): (&Value, &Value)| differing.contains(param) == differing.contains(next);
+        !differing.contains(&header.end.args[0]) && header.params.iter().zip(&self.back).all(stays_in_lanes)
     }
 
     /// Each runs the inner loop equally often, and needs nothing from the one before until then.
@@ -155,6 +205,10 @@ impl Plan {
     }
 }
 
+fn is_number(ty: Type) -> bool {
+    matches!(ty, Type::Int | Type::Long | Type::Float | Type::Double)
+}
+
 /// An equal number. `range-checks` widens an index only from the check that it removes onward.
 fn plain_index(f: &Function, index: Value) -> Value {
     let is = |value, number| f.as_integer(plain_index(f, value)) == Some(number);
@@ -167,7 +221,7 @@ fn plain_index(f: &Function, index: Value) -> Value {
 }
 
 /// The same in every iteration of the outer loop, although it may be computed there.
-fn is_steady(f: &Function, view: &View, value: Value) -> bool {
+pub fn is_steady(f: &Function, view: &View, value: Value) -> bool {
     fn within(f: &Function, view: &View, value: Value, depth: usize) -> bool {
         let is_arithmetic = depth > 0 && matches!(f[value].op, Op::Unary(_) | Op::Binary(_));
         view.is_invariant(value)

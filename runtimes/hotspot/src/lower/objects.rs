@@ -100,8 +100,12 @@ impl<'ctx> HotSpot<'ctx, '_> {
                 args.push(b.build_or(low?, b.build_left_shift(high?, cg.long(32), "")?, "")?.into());
             }
         }
-        let stub = ["lanner::new_instance", "lanner::new_array", "lanner::new_multi_array"][lengths.len().min(2)];
-        self.call(cg, SiteKind::Stub(stub), &args, Type::Ref, state)
+        let site = match lengths.len() {
+            0 => SiteKind::Refill("lanner::new_instance"),
+            1 => SiteKind::Refill("lanner::new_array"),
+            _ => SiteKind::Stub("lanner::new_multi_array"),
+        };
+        self.call(cg, site, &args, Type::Ref, state)
     }
 
     pub(super) fn instance_of(

@@ -8,14 +8,14 @@ use lanner_llvm_backend::{Codegen, Lowered, Result, SiteCall};
 
 use super::HotSpot;
 use crate::debug_info::StateShape;
-use crate::site::{Site, SiteKind};
+use crate::site::{Kept, Site, SiteKind};
 use crate::x86_64::{convention, patch_size};
 
 /// `memory(read, inaccessiblemem: readwrite)`: two bits for each kind of memory, of which inaccessible is second.
 const READS_ONLY: u64 = 0b01_01_01_01_11_01;
 
 impl<'ctx> HotSpot<'ctx, '_> {
-    /// With Java's calling convention, which the stubs share.
+    /// With Java's calling convention, which the stubs share unless they keep the registers.
     pub(super) fn call(
         &mut self,
         cg: &mut Codegen<'ctx, '_>,
@@ -24,6 +24,9 @@ impl<'ctx> HotSpot<'ctx, '_> {
         result: Type,
         state: Option<Value>,
     ) -> Lowered<'ctx> {
+        if kind.kept_registers() == Kept::General {
+            return self.site(cg, kind, args, result, state);
+        }
         let args = convention::outgoing(cg, self.config, args, None)?;
         self.site(cg, kind, &args, result, state)
     }
@@ -86,9 +89,10 @@ impl<'ctx> HotSpot<'ctx, '_> {
             cg.ty(result).fn_type(&types, false)
         };
         let callee = cg.module.add_function(&format!("{}.{id}", name(kind)), ty, None);
-        callee.set_call_conventions(convention::OUTGOING);
+        let is_slow_path = kind.kept_registers() == Kept::General;
+        callee.set_call_conventions(if is_slow_path { convention::SLOW_PATH } else { convention::OUTGOING });
         let attribute = |name, value| cg.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), value);
-        let is_allocation = matches!(kind, SiteKind::Stub(_)) && result == Type::Ref;
+        let is_allocation = matches!(kind, SiteKind::Stub(_) | SiteKind::Refill(_)) && result == Type::Ref;
         if (is_allocation || matches!(kind, SiteKind::Poll)) && !self.may_miss_close(kind, state) {
             callee.add_attribute(AttributeLoc::Function, attribute("memory", READS_ONLY));
         }
@@ -97,9 +101,9 @@ impl<'ctx> HotSpot<'ctx, '_> {
             callee.add_attribute(AttributeLoc::Return, attribute("nonnull", 0));
         }
 
-        let size = patch_size(kind, &self.sites).to_string();
+        let size = patch_size(kind, &self.sites, self.config).to_string();
         let mut attributes = vec![("statepoint-id", &*id), ("statepoint-num-patch-bytes", &*size)];
-        if kind.keeps_registers() {
+        if kind.kept_registers() == Kept::All {
             attributes.push(("deopt-lowering", "live-in"));
         }
         self.sites.all.push(Site { kind, state: shape });
@@ -110,7 +114,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
 fn name(kind: SiteKind) -> &'static str {
     match kind {
         SiteKind::Call { .. } => "java",
-        SiteKind::Stub(_) => "stub",
+        SiteKind::Stub(_) | SiteKind::Refill(_) => "stub",
         SiteKind::Poll => "poll",
         SiteKind::Trap(..) => "trap",
         SiteKind::Return => "return",

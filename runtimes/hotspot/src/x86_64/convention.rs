@@ -1,19 +1,40 @@
-//! HotSpot's Java calling convention, in terms of two of LLVM's.
+//! HotSpot's Java calling convention, in terms of LLVM's.
 //!
 //! Java passes integers in rsi, rdx, rcx, r8, r9 and rdi, floats in xmm0 to xmm7, and the rest on the stack in order.
 
 use inkwell::values::BasicValueEnum;
 use lanner_ir::Type;
 use lanner_llvm_backend::{Codegen, Result};
+use lanner_protocol::Location;
 
 use crate::Config;
+use crate::site::{Kept, SiteKind};
 
 /// `graalcc`: C's registers, but r14 and r15 are never allocated.
 pub const INCOMING: u32 = 107;
 /// `preserve_nonecc`: r12 to r15, rdi, rsi, rdx, rcx, r8, r9, r11 and rax. Only rbp survives.
 pub const OUTGOING: u32 = 21;
+/// `preserve_mostcc`, for slow paths: C's registers for arguments. Every general register but r11 and the result survives.
+pub const SLOW_PATH: u32 = 14;
 pub const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
+
+const RAX: u8 = 0;
+const RBP: u8 = 5;
+const R11: u8 = 11;
+const R12: u8 = 12;
+
+/// Where the VM finds a value that LLVM has at this place. None if the site overwrites it.
+pub fn place_during(site: SiteKind, location: Location) -> Option<Location> {
+    match (site.kept_registers(), location) {
+        (Kept::All, _) | (_, Location::Register(RBP)) => Some(location),
+        (Kept::CalleeSaved, Location::Register(_)) | (_, Location::FloatRegister(_) | Location::Register(R11)) => None,
+        (_, Location::Register(RAX)) if matches!(site, SiteKind::Refill(_)) => None,
+        // The site parks it there, since r12 must hold the heap base if the interpreter takes over.
+        (_, Location::Register(R12)) => Some(Location::Register(R11)),
+        _ => Some(location),
+    }
+}
 
 /// The indices of the arguments in integer registers (in C's order, with gaps), in float registers, and on the stack.
 fn assign(are_floats: impl Iterator<Item = bool>) -> (Vec<Option<usize>>, Vec<usize>, Vec<usize>) {

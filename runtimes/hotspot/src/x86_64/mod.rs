@@ -70,8 +70,6 @@ pub fn vector_bits(config: &Config, may_fault: bool) -> u32 {
     }
 }
 
-/// The only register that a call keeps.
-pub const CALLEE_SAVED: Location = Location::Register(5);
 /// Its DWARF number.
 pub const STACK_POINTER: u64 = 7;
 

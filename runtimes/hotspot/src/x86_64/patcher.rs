@@ -39,18 +39,25 @@ mod bytes {
     /// `cmp rsp, [r15 + disp8]` and a jump.
     pub const RETURN_POLL: u32 = 4 + CONDITIONAL_JUMP;
     pub const RET: u32 = 1;
+    /// `mov r11, r12` and `mov r12, r11`.
+    pub const PARK_R12: u32 = 3 + 3;
+    /// `xor r12d, r12d`, and `mov r12, imm64`.
+    pub const LOAD_ZERO: u32 = 3;
+    pub const LOAD_HEAP_BASE: u32 = 10;
 
     pub const JAVA_CALL: u32 = CALL_PADDING + CALL_OR_JUMP + POST_CALL_NOP;
     pub const RETURN: u32 = POP_FRAME + RETURN_POLL + RET;
 }
 
 /// The most bytes that `Patcher::site` writes.
-pub fn patch_size(kind: SiteKind, sites: &Sites) -> u32 {
+pub fn patch_size(kind: SiteKind, sites: &Sites, config: &Config) -> u32 {
+    let with_heap_base = bytes::PARK_R12 + if config.heap_base == 0 { bytes::LOAD_ZERO } else { bytes::LOAD_HEAP_BASE };
     match kind {
         SiteKind::Call { dispatch: Dispatch::Static | Dispatch::Direct, .. } => bytes::JAVA_CALL,
         SiteKind::Call { .. } => bytes::LOAD_INLINE_CACHE + bytes::JAVA_CALL,
         SiteKind::Stub(_) => bytes::CALL_OR_JUMP,
-        SiteKind::Poll => bytes::POLL,
+        SiteKind::Refill(_) => with_heap_base + bytes::CALL_OR_JUMP,
+        SiteKind::Poll => with_heap_base + bytes::POLL,
         SiteKind::Trap(..) => bytes::LOAD_TRAP_CODE + bytes::CALL_OR_JUMP,
         SiteKind::Return if sites.uses_reserved_stack => bytes::RESERVED_STACK_CHECK + bytes::RETURN,
         SiteKind::Return => bytes::RETURN,
@@ -152,8 +159,8 @@ struct Patcher<'a> {
 impl Patcher<'_> {
     fn site(&mut self, record: &Record) -> Result<()> {
         let site = self.sites.all.get(record.id).ok_or_else(|| Error::Contract("a call that is no site".into()))?;
-        let (end, debug) = (self.start + record.end, site.state.locate(record, site.kind.keeps_registers())?);
-        self.a.pc = end - patch_size(site.kind, self.sites);
+        let (end, debug) = (self.start + record.end, site.state.locate(record, site.kind)?);
+        self.a.pc = end - patch_size(site.kind, self.sites, self.config);
         let (a, c) = (&mut self.a, self.config);
         match site.kind {
             SiteKind::Call { method, dispatch, on_throw } => {
@@ -176,12 +183,13 @@ impl Patcher<'_> {
                 self.a.post_call_nop();
             }
             SiteKind::Stub(name) => a.foreign(Relative::Call, name, Some(debug)),
-            SiteKind::Poll => {
+            SiteKind::Refill(name) => with_heap_base(a, c, |a| a.foreign(Relative::Call, name, Some(debug))),
+            SiteKind::Poll => with_heap_base(a, c, |a| {
                 asm!(a; mov r14, [BYTE r15 + (c.poll_data + c.poll_page) as i8]);
                 a.mark("POLL_FAR");
                 a.note(Note::Poll(debug));
                 asm!(a; test [r14], eax);
-            }
+            }),
             SiteKind::Trap(exit, speculation) => {
                 asm!(a; mov r14d, trap_code(c, exit, speculation));
                 let stub = if exit.reason == Reason::Unobserved { "lanner::tolerant_trap" } else { "lanner::trap" };
@@ -235,6 +243,18 @@ impl Patcher<'_> {
         a.relative(Relative::JumpIfAbove, slow.into());
         asm!(a; ret);
     }
+}
+
+/// LLVM's value for r12 waits in r11 meanwhile, which the site's convention leaves free.
+fn with_heap_base(a: &mut Assembler, c: &Config, body: impl FnOnce(&mut Assembler)) {
+    asm!(a; mov r11, r12);
+    if c.heap_base == 0 {
+        asm!(a; xor r12d, r12d);
+    } else {
+        asm!(a; mov r12, QWORD c.heap_base);
+    }
+    body(a);
+    asm!(a; mov r12, r11);
 }
 
 fn pop_frame(a: &mut Assembler, frame_size: u32) {

@@ -4,7 +4,7 @@ use dynasmrt::DynasmApi;
 use lanner_ir::Exit;
 use lanner_profile::Reason;
 use lanner_profile::counters::CLASS_ROWS;
-use lanner_protocol::{Code, DebugInfo, SiteKind, Stub};
+use lanner_protocol::{Code, DebugInfo, SavedRegister, SiteKind, Slot, Stub};
 
 use super::assembler::{Assembler, FILLER, Relative};
 use super::patcher::trap_code;
@@ -14,6 +14,11 @@ use crate::config::data;
 /// At 2 to 4 GHz, the whole JVM may take 30 to 60 tolerated exits a second, and 31 at once.
 const CYCLES_PER_TOLERATED_EXIT: i32 = 1 << 26;
 const MAX_DEBT_CYCLES: i32 = i32::MAX;
+
+/// rcx, rdx, rbx, rsi, rdi, r8 to r11, and r13: the general registers that a caller may use, less rbp and the result.
+const SAVED_BY_REFILL: [u8; 10] = [1, 2, 3, 6, 7, 8, 9, 10, 11, 13];
+/// With rbp and the return address.
+const REFILL_FRAME: u32 = 8 * (SAVED_BY_REFILL.len() as u32 + 2);
 
 /// In an order in which each names only earlier ones.
 pub fn stubs(c: &Config) -> Vec<Stub> {
@@ -26,11 +31,13 @@ pub fn stubs(c: &Config) -> Vec<Stub> {
         stub("trap", 16, &|a| trap(a, c)),
         stub("tolerant_trap", 16, &|a| tolerant_trap(a, c)),
         stub("count_class", 16, &count_class),
-        stub("new_instance", 16, &|a| allocate(a, c, "JVMCIRuntime::new_instance_or_null")),
-        stub("new_array", 16, &|a| allocate(a, c, "JVMCIRuntime::new_array_or_null")),
+        stub("new_instance", REFILL_FRAME, &|a| refill(a, c, "JVMCIRuntime::new_instance_or_null")),
+        stub("new_array", REFILL_FRAME, &|a| refill(a, c, "JVMCIRuntime::new_array_or_null")),
         stub("new_multi_array", 16, &|a| {
-            asm!(a; lea rcx, [rsp + 8]);
-            allocate(a, c, "JVMCIRuntime::new_multi_array_or_null");
+            asm!(a; lea rcx, [rsp + 8]; push rbp);
+            call_vm(a, c, "JVMCIRuntime::new_multi_array_or_null");
+            asm!(a; pop rbp);
+            return_new_object(a, c);
         }),
         stub("register_finalizer", 16, &|a| {
             asm!(a; push rbp);
@@ -81,9 +88,13 @@ fn call(a: &mut Assembler, function: &str, debug: Option<DebugInfo>) {
 
 /// As `call_leaf`, for a function that may reach a safepoint and walk the stack.
 fn call_vm(a: &mut Assembler, c: &Config, function: &str) {
+    call_vm_with_saved_registers(a, c, function, Vec::new());
+}
+
+fn call_vm_with_saved_registers(a: &mut Assembler, c: &Config, function: &str, saved_registers: Vec<SavedRegister>) {
     let (last_sp, last_pc) = ((c.anchor + c.anchor_sp) as i32, (c.anchor + c.anchor_pc) as i32);
     asm!(a; mov [r15 + last_sp], rsp);
-    call(a, function, Some(DebugInfo::default()));
+    call(a, function, Some(DebugInfo { saved_registers, ..DebugInfo::default() }));
     asm!(a; mov QWORD [r15 + last_sp], 0; mov QWORD [r15 + last_pc], 0);
 }
 
@@ -148,10 +159,26 @@ fn deoptimize_caller(a: &mut Assembler, c: &Config) {
     trap(a, c);
 }
 
-fn allocate(a: &mut Assembler, c: &Config, function: &str) {
+/// rdi is the class, and esi an array's length. Of the general registers it changes only rax, and a collection updates
+/// the references in the others.
+fn refill(a: &mut Assembler, c: &Config, function: &str) {
     asm!(a; push rbp);
-    call_vm(a, c, function);
-    asm!(a; pop rbp; mov rax, [r15 + c.vm_result as i32]; mov QWORD [r15 + c.vm_result as i32], 0; test rax, rax);
+    for &register in SAVED_BY_REFILL.iter().rev() {
+        asm!(a; push Rq(register));
+    }
+    asm!(a; mov edx, esi; mov rsi, rdi);
+    let saved =
+        SAVED_BY_REFILL.into_iter().zip(0..).map(|(register, word)| SavedRegister { register, slot: Slot(8 * word) });
+    call_vm_with_saved_registers(a, c, function, saved.collect());
+    for register in SAVED_BY_REFILL {
+        asm!(a; pop Rq(register));
+    }
+    asm!(a; pop rbp);
+    return_new_object(a, c);
+}
+
+fn return_new_object(a: &mut Assembler, c: &Config) {
+    asm!(a; mov rax, [r15 + c.vm_result as i32]; mov QWORD [r15 + c.vm_result as i32], 0; test rax, rax);
     a.skip(Relative::JumpIfEqual, |a| return_unless_pending(a, c));
     deoptimize_caller(a, c);
 }

@@ -5,6 +5,8 @@ import jdk.vm.ci.amd64.AMD64Kind;
 import jdk.vm.ci.code.BytecodeFrame;
 import jdk.vm.ci.code.DebugInfo;
 import jdk.vm.ci.code.Location;
+import jdk.vm.ci.code.Register;
+import jdk.vm.ci.code.RegisterSaveLayout;
 import jdk.vm.ci.code.StackLockValue;
 import jdk.vm.ci.code.StackSlot;
 import jdk.vm.ci.code.VirtualObject;
@@ -39,8 +41,8 @@ final class DebugInfos {
     private static final Width WORD = new Width(AMD64Kind.QWORD);
     private static final int XMM_SIZE = 16;
     private static final int VECTOR_SIZE = (int) Math.max(XMM_SIZE, VmNames.get("MaxVectorSize"));
-    private static final Wire.DebugInfo EMPTY =
-            new Wire.DebugInfo(new Wire.Reference[0], new Wire.DebugFrame[0], new Wire.DebugObject[0]);
+    private static final Wire.DebugInfo EMPTY = new Wire.DebugInfo(
+            new Wire.Reference[0], new Wire.DebugFrame[0], new Wire.DebugObject[0], new Wire.SavedRegister[0]);
 
     private final SymbolTable symbols;
     /** The virtual objects of the site that is being translated. */
@@ -89,7 +91,18 @@ final class DebugInfos {
         }
         DebugInfo info = new DebugInfo(innermost, objects.length == 0 ? null : objects);
         info.setReferenceMap(new HotSpotReferenceMap(slots, bases, sizes, registerSize));
+        if (debug.savedRegisters().length > 0) info.setCalleeSaveInfo(layout(debug.savedRegisters()));
         return info;
+    }
+
+    private static RegisterSaveLayout layout(Wire.SavedRegister[] saved) {
+        Register[] registers = new Register[saved.length];
+        int[] words = new int[saved.length];
+        for (int i = 0; i < saved.length; i++) {
+            registers[i] = AMD64.cpuRegisters.get(saved[i].register());
+            words[i] = saved[i].slot() / Long.BYTES;
+        }
+        return new RegisterSaveLayout(registers, words);
     }
 
     private static Location place(Wire.Location location) {
