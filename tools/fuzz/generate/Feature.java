@@ -4,6 +4,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A program has only a few of these, which keeps it small and makes those few meet each other. */
 public enum Feature {
@@ -29,7 +30,8 @@ public enum Feature {
     MASKS(6, 40),
     TABLES(4, 45),
     VIEWS(3, 30),
-    RACES(4, 0);
+    RACES(4, 0),
+    NESTS(14, 0);
 
     private final int percent;
     private final int percentWithVectorLoops;
@@ -52,12 +54,12 @@ public enum Feature {
                 features.add(feature);
             }
         }
-        if (features.contains(VECTOR_LOOPS) || features.contains(RACES) || features.contains(MASKS)) {
+        if (Stream.of(VECTOR_LOOPS, RACES, MASKS, NESTS).anyMatch(features::contains)) {
             features.add(ARRAYS);
         }
         if (features.contains(RACES)) {
             // A racing call is repeated, so it must leave nothing behind.
-            features.removeAll(Set.of(OLD_OBJECTS, LATE_CLASSES));
+            features.removeAll(Set.of(OLD_OBJECTS, LATE_CLASSES, NESTS));
             // Only in a table can a racy index lose its bounds check.
             if (memoryDice.percent(50)) {
                 features.add(TABLES);

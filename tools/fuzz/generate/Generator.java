@@ -59,17 +59,17 @@ public final class Generator {
             return "race";
         }
         // Exceptions or views in every iteration of a long loop would take seconds.
-        if (hasAny(Feature.LOOPS) && !hasAny(Feature.EXCEPTIONS, Feature.VIEWS) && dice.percent(10)) {
+        if (hasAny(Feature.LOOPS) && !hasAny(Feature.EXCEPTIONS, Feature.VIEWS, Feature.NESTS) && dice.percent(10)) {
             return "long";
         }
-        if (hasAny(Feature.VECTOR_LOOPS)) {
+        if (hasAny(Feature.VECTOR_LOOPS, Feature.NESTS)) {
             return "wide";
         }
         return dice.percent(40) ? "mixed" : "tame";
     }
 
     private String anyArrayType() {
-        if (hasAny(Feature.VECTOR_LOOPS, Feature.RACES)) {
+        if (hasAny(Feature.VECTOR_LOOPS, Feature.RACES, Feature.NESTS)) {
             return dice.word("int int int int long long byte byte short char float double") + "[]";
         }
         boolean wantsObjects = features.contains(Feature.TYPES) && dice.percent(50);
@@ -111,10 +111,13 @@ public final class Generator {
             parameters.addAll(Views.parameters(dice));
         }
         // Much other code would take the profile's attention from the special loops.
-        boolean hasSpecialLoops = hasAny(Feature.VECTOR_LOOPS, Feature.RACES);
+        boolean hasSpecialLoops = hasAny(Feature.VECTOR_LOOPS, Feature.RACES, Feature.NESTS);
         List<Node> statements = body(scope, parameters, hasSpecialLoops ? dice.below(3) : 3 + dice.below(4));
         if (hasAny(Feature.VECTOR_LOOPS)) {
             statements.add(statements.size() - 1, VectorLoop.any(scope));
+        }
+        if (hasAny(Feature.NESTS)) {
+            statements.add(statements.size() - 1, Nests.any(scope));
         }
         if (hasAny(Feature.RACES)) {
             statements.addAll(statements.size() - 1, new Races(scope).loops());

@@ -1,0 +1,135 @@
+package fuzz.generate;
+
+import static fuzz.tree.Node.atom;
+import static fuzz.tree.Node.of;
+
+import fuzz.tree.Node;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Loops that the optimizer unrolls or vectorizes by itself. They need the size {@code n} and two arrays of numbers. */
+final class Nests {
+    private final Scope scope;
+    private final Dice dice;
+    private final String counter;
+    private final List<Node> before = new ArrayList<>();
+    private final List<Node> after = new ArrayList<>();
+
+    private Nests(Scope scope) {
+        this.scope = scope;
+        dice = scope.dice;
+        counter = scope.fresh("i");
+    }
+
+    static Node any(Scope scope) {
+        Nests nests = new Nests(scope);
+        Node loop = scope.dice.menu()
+                .add(4, nests::mostlyIdle)
+                .add(3, nests::extreme)
+                .add(4, nests::window)
+                .add(2, nests::pairs)
+                .add(1, nests::neighbours)
+                .pick();
+        return of("do", nests.before, loop, nests.after);
+    }
+
+    private Node loop(Object limit, Node... body) {
+        Node first = dice.percent(80) ? atom(dice.word("0 0 1")) : atom("k");
+        return of(dice.word("for for for-rotated"), counter, first, dice.word("lt lt le"), limit, 1, of("do", (Object[]) body));
+    }
+
+    private Location element(Object index) {
+        return Location.element(scope.find(dice.word("x y")), of("add", index, dice.word("0 0 0 1 3 k")));
+    }
+
+    private Lanes lanesAt(Object index) {
+        return new Lanes(scope, type -> element(index).load(type));
+    }
+
+    /** A variable that lives across the loop, and then goes into the result. */
+    private Node variable(String type, Node initial) {
+        Node variable = atom(scope.fresh("v"));
+        before.add(of("let", variable, initial));
+        after.add(scope.blocks.mixAllBits(type, variable));
+        return variable;
+    }
+
+    /** Few iterations pass its test, and those leave, store, or change what the next ones test. */
+    private Node mostlyIdle() {
+        Node carried = variable("int", atom("b"));
+        Lanes lanes = new Lanes(scope, type -> dice.percent(85) ? element(counter).load(type)
+                : dice.percent(50) ? element(0).load(type) : Numbers.convert(carried, "int", type));
+        Node test = dice.percent(50) ? of("eq", of("and", lanes.value("int", 2), 15), dice.below(16)) : comparison(lanes);
+        for (int more = test.is("eq") ? 1 : 4; more > 0; more--) {
+            test = of("both", test, dice.percent(75) ? comparison(lanes) : of("either", lanes.test(), comparison(lanes)));
+        }
+        Node action = dice.menu()
+                .add(3, () -> of("do", of("set", carried, counter), of("break", 0)))
+                .add(2, () -> of("set", carried, of("add", of("mul", carried, 31), counter)))
+                .add(2, () -> of("do", element(dice.percent(50) ? counter : 0).store(atom(counter), "int"), of("inc", carried, 1)))
+                .pick();
+        Node steps = variable("int", atom("a"));
+        return loop("n", of("if", test, action), of("inc", steps, dice.word("0 1 -3")));
+    }
+
+    private Node comparison(Lanes lanes) {
+        String type = dice.percent(60) ? Numbers.widened(element(0).type()) : scope.numbers.type();
+        return of(dice.word("lt le gt ge"), lanes.value(type, 2), lanes.value(type, 1));
+    }
+
+    /** A running minimum or maximum, and its index. */
+    private Node extreme() {
+        String type = Numbers.widened(element(0).type());
+        Node place = variable("int", atom(0));
+        Node best = variable(type, element(0).load(type));
+        Node candidate = lanesAt(counter).value(type, dice.below(2));
+        Node test = of(dice.word("lt le gt ge"), candidate, dice.percent(75) ? best : element(place).load(type));
+        if (dice.percent(30)) {
+            test = of("both", lanesAt(counter).test(), test);
+        }
+        return loop("n", of("if", test, of("do", of("set", best, candidate), of("set", place, counter))));
+    }
+
+    /** Short loops inside a long one. A limit of {@code k} is fixed only in the profile, if at all. */
+    private Node window() {
+        String type = scope.numbers.type();
+        String sum = scope.fresh("v");
+        String row = scope.fresh("i");
+        String column = scope.fresh("i");
+        Node term = lanesAt(of("add", counter, of("add", row, column))).value(type, 1);
+        Node step = of("set", sum, of(dice.word("add add sub"), sum, term));
+        if (dice.percent(25)) {
+            step = of("if", dice.percent(50) ? of("ne", row, column) : lanesAt(counter).test(), step, of(dice.word("break continue"), dice.below(2)));
+        }
+        Node limit = dice.percent(70) ? atom(dice.word("2 3 5 8")) : of("add", 3, of("and", of("shr", "k", 2), 3));
+        Node inner = of(dice.word("for for for-rotated repeat"), column, dice.word("0 0 1"), dice.word("lt le"), limit, 1, step);
+        Node nest = of("for", row, dice.word("0 1"), "lt", dice.word("1 2 3"), 1, inner);
+        Node use = dice.percent(70) ? element(counter).store(atom(sum), type) : scope.blocks.mixAllBits(type, atom(sum));
+        return loop("n", of("let", sum, scope.numbers.constant(type)), nest, use);
+    }
+
+    /** Each outer iteration sums over the same elements, as each body does in a simulation. */
+    private Node pairs() {
+        String type = dice.word("float double");
+        String own = scope.fresh("v");
+        String sum = scope.fresh("v");
+        String other = scope.fresh("i");
+        Lanes lanes = new Lanes(scope, wanted -> dice.percent(50) ? element(other).load(wanted) : Numbers.convert(atom(own), type, wanted));
+        Node term = lanes.combined(type, atom(own), 2);
+        Node inner = of("for", other, 0, "lt", of("shr", "n", 3), 1, of("set", sum, of(dice.word("add add sub mul"), sum, term)));
+        Node use = dice.percent(50) ? element(counter).store(atom(sum), type) : scope.blocks.mixAllBits(type, atom(sum));
+        return loop(of("shr", "n", 1), of("let", own, element(counter).load(type)), of("let", sum, atom(own)), inner, use);
+    }
+
+    /** Accesses at a few distances from one index, which an edge input puts out of bounds. */
+    private Node neighbours() {
+        var statements = new ArrayList<Node>();
+        Scope.Variable array = scope.find(dice.word("x y"));
+        String base = dice.word("k n 0");
+        for (int count = 3 + dice.below(3); count > 0; count--) {
+            Location place = Location.element(array, of("add", base, dice.below(8)));
+            statements.add(dice.percent(60) ? scope.blocks.mix("int", place.load("int")) : place.store(atom("r"), "int"));
+        }
+        return of("do", statements);
+    }
+}
