@@ -10,7 +10,7 @@ mod parser;
 mod profiles;
 
 pub use emitter::Emitter;
-pub use parser::{ParsedMethod, parse, parse_in_context};
+pub use parser::{ParsedMethod, field_access, parse, parse_in_context};
 pub use profiles::{InContext, MethodProfiles, SeenClasses};
 
 /// Why a method has no IR.

@@ -1,6 +1,7 @@
 //! The inliner, and the passes that need Java's rules. LLVM does the rest.
 
 mod barriers;
+mod coarsen_locks;
 mod contract;
 mod duplicate;
 mod escape;
@@ -114,6 +115,7 @@ pub enum Pass {
     Unroll,
     Escape,
     DropAnchors,
+    CoarsenLocks,
     Hoist,
     ClosedForm,
     /// Search vectorization.
@@ -132,7 +134,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 23] = [
+pub const PIPELINE: [Pass; 24] = [
     Pass::Simplify,
     Pass::Inline,
     // Gives escape analysis constant indices.
@@ -143,6 +145,8 @@ pub const PIPELINE: [Pass; 23] = [
     Pass::Escape,
     Pass::DropAnchors,
     Pass::Simplify,
+    // After `escape` has removed the locks that it can, and `simplify` the checks between the others.
+    Pass::CoarsenLocks,
     // Makes the lengths and limits that range checks need invariant.
     Pass::Hoist,
     // Drops the guards that hoisting added and dominating checks make needless.
@@ -183,6 +187,7 @@ impl Pass {
             Pass::MergeChecks => merge_checks::run(f, cx),
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
+            Pass::CoarsenLocks => coarsen_locks::run(f),
             Pass::Hoist => loops::hoist::run(f, cx),
             Pass::ClosedForm => loops::closed_form::run(f),
             Pass::Skip => loops::search_vectorization::run(f, cx.support),

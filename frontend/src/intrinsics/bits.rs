@@ -15,6 +15,7 @@ pub enum IntegerOp {
     Reverse(Unary),
     /// An unsigned quotient or remainder.
     Divide(Binary),
+    CompareUnsigned,
     /// Compresses or expands the bits that a mask selects.
     Gather(Primitive),
 }
@@ -46,6 +47,14 @@ impl Expansion<'_, '_, '_> {
                 let [dividend, divisor] = self.arguments();
                 self.e.check_zero(Cond::Ne, divisor, Reason::DivisionByZero, self.state);
                 self.e.binary(operation, dividend, divisor)
+            }
+            IntegerOp::CompareUnsigned => {
+                let [left, right] = self.arguments();
+                let [above, below] = [Cond::Above, Cond::Below].map(|cond| {
+                    let holds = self.e.compare(cond, left, right);
+                    self.e.convert(holds, Type::Int)
+                });
+                self.e.binary(Binary::Sub, above, below)
             }
             IntegerOp::Gather(_) if !self.support.bit_gather => return None,
             IntegerOp::Gather(primitive) => self.e.primitive(primitive, self.args),

@@ -11,7 +11,7 @@ mod entry;
 mod objects;
 mod step;
 
-pub(crate) use objects::field_access;
+pub use objects::field_access;
 
 use std::collections::VecDeque;
 

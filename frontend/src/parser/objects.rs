@@ -23,7 +23,7 @@ const TRUSTED_PACKAGES: [&str; 7] = [
 
 const MAX_TESTED_CLASSES: usize = 3;
 
-pub(crate) fn field_access(meta: &Metadata, field: &Field) -> Access {
+pub fn field_access(meta: &Metadata, field: &Field) -> Access {
     let holder = meta.class(field.holder);
     let is = |class: &str, name: &str| holder.name == class && field.name == name;
     let is_trusted = if field.static_base.is_some() {

@@ -6,6 +6,7 @@
 //! guard v2, state(v1)                        guard v2, state(v1)
 //! ```
 
+use hashbrown::HashSet;
 use lanner_frontend::intrinsics::Intrinsic;
 use lanner_ir::{Block, Const, Flow, Function, Inst, Op, Type, User, Value, Virtual};
 use lanner_metadata::{ClassId, Symbols};
@@ -19,6 +20,20 @@ pub fn boxed_in(op: &Op, symbols: &Symbols) -> Option<ClassId> {
     let class = symbols.method(call.method).holder;
     let boxes = matches!(Intrinsic::of(symbols, call.method), Some(Intrinsic::Box(_)));
     (boxes && symbols.class(class).is_initialized).then_some(class)
+}
+
+/// The calls whose box is passed to a merge, in rising order. Escape analysis follows those, as it does allocations.
+pub fn merged(f: &Function, symbols: &Symbols) -> Vec<Value> {
+    let cfg = f.cfg();
+    let ends = cfg.order.iter().map(|&block| (&f[block].end, f[block].insts.last()));
+    let invoked: HashSet<Value> =
+        ends.filter_map(|(end, last)| last.filter(|_| end.flow == Flow::Invoke)).copied().collect();
+    let passed = cfg.order.iter().flat_map(|&block| &f[block].end.edges).flat_map(|edge| &edge.args).copied();
+    let mut calls: Vec<_> =
+        passed.filter(|value| boxed_in(&f[*value].op, symbols).is_some() && !invoked.contains(value)).collect();
+    calls.sort_unstable();
+    calls.dedup();
+    calls
 }
 
 pub fn remove(f: &mut Function, cx: &mut Context) {

@@ -20,6 +20,8 @@ pub struct Virtual {
     /// By offset or index. The rest are zero.
     pub fields: BTreeMap<u32, (Access, Value)>,
     pub locks: u32,
+    /// It came from `valueOf`, which may give a cached object. So only that call can make it real.
+    pub is_box: bool,
 }
 
 impl Virtual {
@@ -28,7 +30,7 @@ impl Virtual {
     }
 
     pub fn is_shaped_like(&self, other: &Virtual) -> bool {
-        (self.class, self.length, self.locks) == (other.class, other.length, other.locks)
+        (self.class, self.length, self.locks, self.is_box) == (other.class, other.length, other.locks, other.is_box)
     }
 
     fn set_fields(&self, f: &Function) -> Vec<(u32, Access, Value)> {
@@ -125,12 +127,13 @@ impl Walk<'_, '_, '_> {
         let state = checkpoint.map(|(state, objects)| self.describe(block, &objects, state, &mut HashMap::new()));
         let mut waiting = Vec::new();
         for (name, object) in order {
-            if state.is_none() {
+            let stays = state.is_none() || object.is_box;
+            if stays {
                 self.plan.unmoved.insert(object.origin);
             } else if object.locks > 0 {
                 self.plan.really_locked.insert(object.origin);
             }
-            self.must_retry |= state.is_none() || object.locks > 0;
+            self.must_retry |= stays || object.locks > 0;
             self.materialized.entry(object.origin).or_default().push(block);
 
             self.f.here = object.position;
@@ -183,7 +186,11 @@ impl Walk<'_, '_, '_> {
                 for (place, _, value) in object.set_fields(b.f) {
                     args.extend([b.int(place as i32), value]);
                 }
-                (Op::Virtual(lanner_ir::Virtual { class: object.class, number, is_box: false }), Type::Ref, args)
+                (
+                    Op::Virtual(lanner_ir::Virtual { class: object.class, number, is_box: object.is_box }),
+                    Type::Ref,
+                    args,
+                )
             }
         };
         match done.insert(value, None) {

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use lanner_ir::{Access, Binary, Block, Builder, Cond, Const, Fence, Op, Place, Primitive, Type, Value};
+use lanner_ir::{Access, Binary, Block, Builder, Cond, Const, Fence, Op, Place, Primitive, Type, Unary, Value};
 use lanner_metadata::{ClassId, Kind};
 
 use super::Walk;
+use super::boxes::boxed_in;
 use super::heap::{Object, Virtual};
 
 /// Every state lists every element.
@@ -46,10 +47,29 @@ impl Walk<'_, '_, '_> {
             (Op::NewArray(class), &[length, _]) => {
                 (class, Some(self.f.as_integer(length).filter(|count| (0..=MAX_LENGTH).contains(count))? as i32))
             }
+            (Op::Call(_), _) if self.liveness.is_merged_box(origin) => return self.start_box(block, origin),
             _ => return None,
         };
         let position = self.f.position(origin);
-        let object = Virtual { origin, position, class, length, fields: BTreeMap::new(), locks: 0 };
+        let object = Virtual { origin, position, class, length, fields: BTreeMap::new(), locks: 0, is_box: false };
+        self.heaps[block].set(origin, Object::Virtual(Rc::new(object)));
+        self.materialized.insert(origin, Vec::new());
+        Some(())
+    }
+
+    fn start_box(&mut self, block: Block, origin: Value) -> Option<()> {
+        let class = boxed_in(&self.f[origin].op, self.cx.meta)?;
+        let field = self.cx.meta.find_field(class, "value")?;
+        let access = lanner_frontend::field_access(self.cx.meta, &field);
+        let (boxed, position) = (self.f[origin].args[0], self.f.position(origin));
+        // Bytecode may pass any int as a short or char.
+        let boxed = match field.kind {
+            Kind::Short => Builder::at_end(&mut self.f, block).unary(Unary::ToShort, boxed),
+            Kind::Char => Builder::at_end(&mut self.f, block).unary(Unary::ToChar, boxed),
+            _ => boxed,
+        };
+        let fields = BTreeMap::from([(field.offset, (access, boxed))]);
+        let object = Virtual { origin, position, class, length: None, fields, locks: 0, is_box: true };
         self.heaps[block].set(origin, Object::Virtual(Rc::new(object)));
         self.materialized.insert(origin, Vec::new());
         Some(())
@@ -67,6 +87,11 @@ impl Walk<'_, '_, '_> {
         let heap = &self.heaps[block];
         if let Op::Compare(cond) = inst.op {
             inst.args.iter().find_map(|&operand| heap.get(operand))?;
+            // A box may be a cached one, and so the same as any other.
+            let has_box = inst.args.iter().any(|&operand| heap.get(operand).is_some_and(|object| object.is_box));
+            if has_box && self.f.as_const(inst.args[1]) != Some(Const::NULL) {
+                return None;
+            }
             let truth = self.f.constant(Const::Bool((inst.args[0] == inst.args[1]) == (cond == Cond::Eq)));
             self.renames.set(value, truth);
             return Some(());
@@ -74,6 +99,7 @@ impl Walk<'_, '_, '_> {
         let name = *inst.args.first()?;
         let object = heap.get(name)?.clone();
         match inst.op {
+            Op::Store(_) | Op::Lock if object.is_box => return None,
             Op::Load(access) => {
                 let place = self.place(&object, access, &inst.args)?;
                 let loaded = object.field(&mut self.f, place, access);

@@ -9,14 +9,15 @@ use super::Walk;
 
 pub struct Liveness {
     tracked: EntitySet<Value>,
+    merged_boxes: Vec<Value>,
     /// For each block with several predecessors, the tracked values that are live at its start, in rising order.
     at_merges: HashMap<Block, Vec<Value>>,
 }
 
 impl Liveness {
     /// It follows each value from its uses up to its definition, so it costs the sum of the live ranges.
-    pub fn new(f: &mut Function, cfg: &Cfg) -> Liveness {
-        let tracked = reached_from_allocations(f, cfg);
+    pub fn new(f: &mut Function, cfg: &Cfg, merged_boxes: Vec<Value>) -> Liveness {
+        let tracked = reached_from_allocations(f, cfg, &merged_boxes);
         let mut at_merges = HashMap::<Block, Vec<Value>>::new();
         let mut last_live = vec![None; cfg.order.len()];
         for value in tracked.iter() {
@@ -33,7 +34,11 @@ impl Liveness {
                 work.extend(cfg.predecessors(block).iter().map(|edge| edge.from));
             }
         }
-        Liveness { tracked, at_merges }
+        Liveness { tracked, merged_boxes, at_merges }
+    }
+
+    pub fn is_merged_box(&self, value: Value) -> bool {
+        self.merged_boxes.binary_search(&value).is_ok()
     }
 
     /// False if a value of the original function can neither name an object nor describe one.
@@ -44,9 +49,10 @@ impl Liveness {
 
 /// The allocations, and in turn the parameters that they are passed to, the references that are loaded from them, and
 /// the descriptions that hold them. The walk replaces no other value by an object's name.
-fn reached_from_allocations(f: &mut Function, cfg: &Cfg) -> EntitySet<Value> {
+fn reached_from_allocations(f: &mut Function, cfg: &Cfg, boxes: &[Value]) -> EntitySet<Value> {
     let insts = cfg.order.iter().flat_map(|&block| &f[block].insts).copied();
     let mut work: Vec<_> = insts.filter(|&value| matches!(f[value].op, Op::New(_) | Op::NewArray(_))).collect();
+    work.extend(boxes);
     let mut reached = EntitySet::new();
     while let Some(value) = work.pop() {
         if !reached.insert(value) {

@@ -73,7 +73,7 @@ struct Walk<'w, 'a, 'vm> {
 
 pub fn run(f: &mut Function, cx: &mut Context) {
     let allocates = |&block: &Block| tidy::has(f, block, |op| matches!(op, Op::New(_) | Op::NewArray(_)));
-    if !f.cfg().order.iter().any(allocates) {
+    if !f.cfg().order.iter().any(allocates) && boxes::merged(f, cx.meta).is_empty() {
         return;
     }
     shape::regular_loops(f);
@@ -83,7 +83,8 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     }
 
     let cfg = f.cfg();
-    let liveness = Liveness::new(f, &cfg);
+    let merged_boxes = boxes::merged(f, cx.meta);
+    let liveness = Liveness::new(f, &cfg, merged_boxes);
     let mut plan = Plan::default();
     for _ in 0..MAX_WALKS {
         let mut walk = Walk::new(f.clone(), cx, &mut plan, &liveness);
@@ -164,8 +165,12 @@ impl<'w, 'a, 'vm> Walk<'w, 'a, 'vm> {
         let frequency = original.frequencies();
         for &block in &original.cfg().order {
             for &value in &original[block].insts {
-                let (Op::New(class) | Op::NewArray(class)) = original[value].op else { continue };
                 let Some(places) = self.materialized.get(&value) else { continue };
+                let class = match original[value].op {
+                    Op::New(class) | Op::NewArray(class) => Some(class),
+                    op => boxes::boxed_in(&op, self.cx.meta),
+                };
+                let Some(class) = class else { continue };
                 let remaining: f32 = places.iter().map(|&place| frequency[place]).sum();
                 if remaining <= MAX_NOTED_SHARE * frequency[block] {
                     let position = original.position(value);

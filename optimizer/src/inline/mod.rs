@@ -6,6 +6,7 @@
 //!                                           v1 = mul (load<side> v0), (load<side> v0)
 //! ```
 
+mod builders;
 mod contexts;
 mod devirtualize;
 mod handles;
@@ -76,6 +77,7 @@ struct Target {
 pub struct Inliner {
     policy: Policy,
     contexts: Contexts,
+    capacities: builders::Capacities,
     /// The methods in [`Context::inlined`], for a quick look-up.
     inlined: HashSet<MethodId>,
     has_run: bool,
@@ -171,6 +173,9 @@ impl Inliner {
 
     /// Returns whether anything changed.
     fn round(&mut self, f: &mut Function, cx: &mut Context, candidates: &mut [Candidate], phase: Phase) -> bool {
+        for candidate in candidates.iter() {
+            self.capacities.visit(f, cx.meta, candidate);
+        }
         let mut decisions = Vec::new();
         for candidate in candidates {
             f.here = f.position(candidate.value);

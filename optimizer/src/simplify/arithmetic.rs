@@ -3,6 +3,7 @@
 use lanner_ir::{Binary, Cond, Const, Op, Type, Unary, Value};
 
 use super::Simplifier;
+use super::ranges::Range;
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_arithmetic(&mut self, value: Value) -> Option<Value> {
@@ -41,6 +42,9 @@ impl Simplifier<'_, '_, '_> {
             (Unary::ToByte, _, Some(number)) => (number as i8).into(),
             (Unary::ToShort, _, Some(number)) => (number as i16).into(),
             (Unary::ToChar, _, Some(number)) => (number as u16).into(),
+            (Unary::ToByte, ..) if Range::of(self.f, operand).is_within(Range::BYTE) => return Some(operand),
+            (Unary::ToShort, ..) if Range::of(self.f, operand).is_within(Range::SHORT) => return Some(operand),
+            (Unary::ToChar, ..) if Range::of(self.f, operand).is_within(Range::CHAR) => return Some(operand),
             _ => return None,
         };
         Some(self.integer(ty, result))
@@ -71,6 +75,7 @@ impl Simplifier<'_, '_, '_> {
                 Some(left)
             }
             (Mul | And, _, Some(0)) => Some(right),
+            (Shl | Shr | Ushr, Some(0), _) => Some(left),
             (And, _, Some(1)) => self.as_condition(left).map(|_| left),
             (Sub, _, Some(amount)) => {
                 let negated = self.integer(ty, amount.wrapping_neg());
@@ -86,6 +91,11 @@ impl Simplifier<'_, '_, '_> {
     }
 
     fn fold_compare(&mut self, cond: Cond, left: Value, right: Value) -> Option<Value> {
+        if self.f[left].ty != Type::Ref
+            && let Some(truth) = Range::of(self.f, left).decide(cond, Range::of(self.f, right))
+        {
+            return Some(self.bool(truth));
+        }
         let truth = match (self.f.as_integer(left), self.f.as_integer(right)) {
             _ if left == right => holds(cond, 0, 0),
             (Some(a), Some(b)) => holds(cond, a, b),
@@ -93,9 +103,6 @@ impl Simplifier<'_, '_, '_> {
             // A bounds check keeps its index first.
             _ if self.f.as_const(left).is_some() && cond != Cond::Below => {
                 return Some(self.emit(Op::Compare(cond.swapped()), Type::Bool, &[right, left]));
-            }
-            (_, Some(0)) if self.f[left].op == Op::ArrayLength && matches!(cond, Cond::Ge | Cond::Lt) => {
-                cond == Cond::Ge
             }
             (_, Some(constant)) => {
                 let condition = self.as_condition(left)?;

@@ -29,6 +29,8 @@ pub struct Facts<'d> {
     claims: HashMap<Claim, Scoped<()>>,
     /// A type that is set later is at least as precise as those that dominate it.
     types: HashMap<Value, Scoped<RefType>>,
+    /// What a guard has found a loaded value to be.
+    constants: HashMap<Value, Scoped<Value>>,
     slots: ParamSlots,
 }
 
@@ -48,7 +50,7 @@ impl<'d> Facts<'d> {
         // Most blocks bring a claim and a type, from a guard or from the branch that leads to them.
         let claims = HashMap::with_capacity(cfg.order.len());
         let types = HashMap::with_capacity(cfg.order.len());
-        Facts { dominators, visited, claims, types, slots: ParamSlots::new(f, cfg) }
+        Facts { dominators, visited, claims, types, constants: HashMap::new(), slots: ParamSlots::new(f, cfg) }
     }
 
     fn set_type(&mut self, block: Block, value: Value, known: RefType) {
@@ -120,7 +122,10 @@ impl<'d> Facts<'d> {
     pub fn visit(&mut self, f: &Function, meta: &mut Metadata, block: Block, value: Value) {
         let inst = &f[value];
         match inst.op {
-            Op::Guard(_) => self.learn(f, meta, block, inst.args[0], true),
+            Op::Guard(_) => {
+                self.learn(f, meta, block, inst.args[0], true);
+                self.learn_constant(f, block, inst.args[0]);
+            }
             Op::Load(access) if access.place == Place::Element && inst.ty == Type::Ref => {
                 let array = self.type_at(f, meta, block, inst.args[0]).class;
                 let element = instance_of(meta, array.and_then(|class| meta.class(class).element_class));
@@ -142,6 +147,24 @@ impl<'d> Facts<'d> {
             }
             _ => {}
         }
+    }
+
+    /// Only of a load, since a loop's counter has to keep its form.
+    fn learn_constant(&mut self, f: &Function, block: Block, condition: Value) {
+        if let (Op::Compare(Cond::Eq), &[loaded, constant]) = (f[condition].op, &f[condition].args[..])
+            && matches!(f[loaded].op, Op::Load(_))
+            && (f.as_integer(constant).is_some() || f.as_object(constant).is_some())
+        {
+            self.constants.entry(loaded).or_default().set(self.dominators, block, constant);
+        }
+    }
+
+    /// The constant that the value is known to be here, or else the value.
+    pub fn known_value(&self, block: Block, value: Value) -> Value {
+        if self.constants.is_empty() {
+            return value;
+        }
+        self.constants.get(&value).and_then(|scoped| scoped.get(self.dominators, block)).unwrap_or(value)
     }
 
     pub fn type_at(&self, f: &Function, meta: &Metadata, block: Block, value: Value) -> RefType {

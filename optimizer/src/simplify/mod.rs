@@ -11,6 +11,7 @@ mod arithmetic;
 mod constants;
 mod facts;
 mod numbering;
+mod ranges;
 mod scoped;
 mod threading;
 mod types;
@@ -117,7 +118,7 @@ impl Simplifier<'_, '_, '_> {
         for index in 0..self.f[self.block].insts.len() {
             let value = self.f[self.block].insts[index];
             self.f.here = self.f.position(value);
-            self.f.map_operands(value, |operand| self.renames.get(operand));
+            self.f.map_operands(value, |operand| self.facts.known_value(self.block, self.renames.get(operand)));
             if let (Op::Guard(exit), &[condition, state]) = (self.f[value].op, &self.f[value].args[..]) {
                 match self.decide(condition) {
                     Some(true) => continue,

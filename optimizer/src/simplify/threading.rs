@@ -8,7 +8,7 @@
 
 use hashbrown::HashSet;
 use lanner_ir::analysis::{Cfg, EdgeRef};
-use lanner_ir::{Block, Builder, Cond, Const, Edge, Flow, Function, Op, Type, Unary, Value, Values};
+use lanner_ir::{Binary, Block, Builder, Cond, Const, Edge, Flow, Function, Op, Type, Unary, Value, Values};
 
 use crate::duplicate;
 
@@ -88,7 +88,13 @@ fn decides(f: &Function, edge: &Edge, chain: usize) -> bool {
     let incoming = |value| target.params.iter().position(|&param| param == value).map(|index| edge.args[index]);
     let outcome = |condition: Value| {
         let (Op::Compare(cond), &[left, right]) = (f[condition].op, &f[condition].args[..]) else { return None };
-        let (left, constant) = (incoming(left)?, f.as_const(right)?);
+        let constant = f.as_const(right)?;
+        // A method that returns a boolean masks it.
+        if let (Op::Binary(op @ Binary::And), &[masked, mask]) = (f[left].op, &f[left].args[..]) {
+            let result = op.evaluate(f[left].ty, f.as_integer(incoming(masked)?)?, f.as_integer(mask)?)?;
+            return Some(super::arithmetic::holds(cond, result, f.as_integer(right)?));
+        }
+        let left = incoming(left)?;
         match (f[left].op, f[left].ty) {
             (Op::New(_) | Op::NewArray(_), _) => Some(cond == Cond::Ne),
             (Op::Const(passed), Type::Ref) => Some((passed == constant) == (cond == Cond::Eq)),

@@ -1,10 +1,13 @@
 //! Null and type tests, decided or made cheaper by what is known of their operands.
 
-use lanner_ir::{Cond, Const, Exit, Op, Place, Primitive, RefType, Type, Value};
+use lanner_ir::{Access, Barrier, Cond, Const, Exit, FieldRef, Mutability, Op, Place, Primitive, RefType, Type, Value};
 use lanner_metadata::{ClassId, Kind};
 use lanner_profile::Reason;
 
 use super::Simplifier;
+
+/// Each field of a class costs a question.
+const MAX_FIELDS: u32 = 32;
 
 impl Simplifier<'_, '_, '_> {
     pub(super) fn fold_type(&mut self, value: Value) -> Option<Value> {
@@ -23,8 +26,13 @@ impl Simplifier<'_, '_, '_> {
                 let place = match element {
                     Some(Kind::Boolean) => Place::Within(Kind::Byte),
                     Some(kind) if kind != Kind::Reference && access.kind != Kind::Reference => Place::Within(kind),
-                    _ => Place::Heap,
+                    _ => self.field_at(known, access, inst.args[1]).map_or(Place::Heap, Place::Field),
                 };
+                if let Place::Field(_) = place {
+                    let access = Access { place, ..access };
+                    let op = if inst.ty == Type::Void { Op::Store(access) } else { Op::Load(access) };
+                    return Some(self.emit(op, inst.ty, &[&[object], &inst.args[2..]].concat()));
+                }
                 if place != access.place
                     && let Op::Load(access) | Op::Store(access) = &mut self.f[value].op
                 {
@@ -93,6 +101,24 @@ impl Simplifier<'_, '_, '_> {
             _ => return None,
         };
         Some(self.bool(truth))
+    }
+
+    /// The field that a `VarHandle` or `Unsafe` reaches at this offset. It must be one whose accesses mean the same
+    /// as those of bytecode, so it is neither final, narrow, nor perhaps a weak referent.
+    fn field_at(&mut self, known: RefType, access: Access, offset: Value) -> Option<FieldRef> {
+        let (class, offset) = (known.class?, self.f.as_integer(offset)?);
+        let is_whole = matches!(access.kind, Kind::Int | Kind::Long | Kind::Float | Kind::Double | Kind::Reference);
+        if !is_whole || access.barrier != Barrier::Usual || self.cx.meta.class(class).instance_size.is_none() {
+            return None;
+        }
+        let fields = self.cx.meta.instance_fields(class, MAX_FIELDS)?;
+        let field = fields.iter().find(|field| i64::from(field.offset) == offset && field.kind == access.kind)?;
+        match lanner_frontend::field_access(self.cx.meta, field) {
+            Access { place: Place::Field(found), barrier: Barrier::Usual, .. } => {
+                (found.mutability == Mutability::Mutable).then_some(found)
+            }
+            _ => None,
+        }
     }
 
     fn mirrored(&self, value: Value) -> Option<ClassId> {

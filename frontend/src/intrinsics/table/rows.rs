@@ -87,6 +87,7 @@ fn numbers(table: &mut Table) {
             .add("reverseBytes", Integer(IntegerOp::Reverse(Unary::ReverseBytes)))
             .add("divideUnsigned", Integer(IntegerOp::Divide(Binary::UnsignedDiv)))
             .add("remainderUnsigned", Integer(IntegerOp::Divide(Binary::UnsignedRem)))
+            .add("compareUnsigned", Integer(IntegerOp::CompareUnsigned))
             .add("compress", Integer(IntegerOp::Gather(compress)))
             .add("expand", Integer(IntegerOp::Gather(expand)));
     }
@@ -349,8 +350,8 @@ fn ordinary_methods(table: &mut Table) {
         ("java.lang.CharacterDataLatin1", &["isDigit", "isLowerCase", "isUpperCase", "isWhitespace"]),
         ("java.lang.Double", &["doubleValue", "isFinite", "isInfinite", "valueOf"]),
         ("java.lang.Float", &["floatValue", "isFinite", "isInfinite", "valueOf"]),
-        ("java.lang.Integer", &["compareUnsigned", "intValue", "toString"]),
-        ("java.lang.Long", &["compareUnsigned", "longValue"]),
+        ("java.lang.Integer", &["intValue", "toString"]),
+        ("java.lang.Long", &["longValue"]),
         ("java.lang.Math", &["atan2", "decrementExact", "incrementExact", "negateExact", "signum"]),
         ("java.lang.Object", &["<init>"]),
         ("java.lang.Short", &["reverseBytes", "shortValue"]),
