@@ -14,21 +14,25 @@ pub const FRONT_END: &[&str] = &["unreached", "choose", "handler", "locked", "li
 pub const WHOLE_PIPELINE: &[&str] = &["grown", "handleCall", "offsetSum", "rarelyKept"];
 const VECTORIZED: &[&str] = &["clear", "offsetSum", "fenced"];
 /// Those that a test names.
-const OTHERS: &[&str] = &["inherited", "third"];
+const OTHERS: &[&str] = &["inherited", "third", "joined", "byHandle", "roots"];
 
 /// For each pass, a sample that it changes in its place in the pipeline.
 const WORK: &[(Pass, &str)] = &[
     (Pass::Simplify, "link"),
     (Pass::Inline, "dispatch"),
+    (Pass::Unroll, "smooth"),
     (Pass::Escape, "rarelyKept"),
     (Pass::DropAnchors, "push"),
+    (Pass::CoarsenLocks, "lockedTwice"),
     (Pass::Hoist, "clear"),
     (Pass::ClosedForm, "cells"),
     (Pass::Skip, "find"),
+    (Pass::SkipIdle, "indexOfLeast"),
     (Pass::RangeChecks, "offsetSum"),
     (Pass::Polls, "clear"),
     (Pass::Jam, "addRows"),
     (Pass::BackEdgePolls, "last"),
+    (Pass::MergeChecks, "neighbours"),
     (Pass::Fences, "fenced"),
     (Pass::Zeroing, "grown"),
     (Pass::Barriers, "push"),
@@ -101,11 +105,39 @@ fn counted_loops_are_vectorized() {
 }
 
 #[test]
-fn the_null_check_of_a_compressed_reference_is_its_access() {
-    let recording = in_repository("snapshots/recordings/third.lanner");
+fn the_terms_of_a_floating_point_difference_are_vectorized_and_keep_their_order() {
+    let method = compile(&load("roots"), Stage::Optimized).llvm_ir;
+    assert!(method.contains("@llvm.sqrt.v") && method.contains("@llvm.vector.reduce.fadd"), "{method}");
+    assert!(!method.contains("reassoc"), "{method}");
+}
+
+#[test]
+fn a_concatenation_has_room_for_all_its_parts() {
+    let ir = dumps("joined").pop().unwrap().ir;
+    assert!(ir.lines().any(|line| line.contains(" = ref new_") && line.contains("> 48, ")), "{ir}");
+}
+
+#[test]
+fn a_store_through_a_var_handle_reaches_the_field_s_load() {
+    let ir = dumps("byHandle").pop().unwrap().ir;
+    assert!(ir.contains("return 5") && !ir.contains(" heap>"), "{ir}");
+}
+
+#[test]
+fn the_slow_path_of_an_allocation_spills_nothing() {
+    let assembly = assembly("push");
+    assert!(assembly.contains("lanner::new_instance") && !assembly.contains("qword ptr [rsp"), "{assembly}");
+}
+
+fn assembly(sample: &str) -> String {
+    let recording = in_repository(&format!("snapshots/recordings/{sample}.lanner"));
     let mut replay = std::process::Command::new(env!("CARGO_BIN_EXE_lanner"));
-    let output = replay.args(["replay", "--emit", "asm"]).arg(recording).output().unwrap();
-    let assembly = String::from_utf8(output.stdout).unwrap();
+    String::from_utf8(replay.args(["replay", "--emit", "asm"]).arg(recording).output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn the_null_check_of_a_compressed_reference_is_its_access() {
+    let assembly = assembly("third");
     assert_eq!(assembly.matches("on null goes to").count(), 3, "{assembly}");
 }
 

@@ -1,6 +1,7 @@
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.invoke.VarHandle;
 
 /** Small methods whose recordings the snapshot tests compile. {@code scripts/record-samples} runs this. */
 public class Samples {
@@ -38,11 +39,13 @@ public class Samples {
 
     static final Failure FAILURE = new Failure();
     static final MethodHandle TRIPLE;
+    static final VarHandle VALUE;
 
     static {
         try {
             MethodType type = MethodType.methodType(int.class, int.class);
             TRIPLE = MethodHandles.lookup().findStatic(Numbers.class, "triple", type);
+            VALUE = MethodHandles.lookup().findVarHandle(Node.class, "value", int.class);
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }
@@ -174,12 +177,48 @@ public class Samples {
 
     static int inherited(Shape shape) { return shape.area(); }
 
+    static void smooth(int[] a, int[] out) {
+        for (int x = 0; x < out.length; x++) {
+            for (int k = 0; k < 3; k++) out[x] += a[x + k];
+        }
+    }
+
+    static int indexOfLeast(int[] a) {
+        int least = 0;
+        for (int i = 1; i < a.length; i++) {
+            if (a[i] < a[least]) least = i;
+        }
+        return least;
+    }
+
+    static double roots(int[] a) {
+        double rest = 0;
+        for (int it : a) rest -= Math.sqrt(it);
+        return rest;
+    }
+
+    static int neighbours(int[] a, int i) { return a[i] + a[i + 1] + a[i + 2]; }
+
+    void lockedTwice() {
+        locked();
+        locked();
+    }
+
+    static String joined(String a, String b) { return new StringBuilder().append(a).append('=').append(b).toString(); }
+
+    static int byHandle(Node node) {
+        VALUE.set(node, 5);
+        return node.value;
+    }
+
     public static void main(String[] args) throws Throwable {
         Samples samples = new Samples();
         Account account = new Account();
         Shape[] shapes = {new Square(2), new Square(4), new Strip(5)};
         Shape[] polygons = {new Triangle(), new Kite()};
         Node chain = new Node(new Node(new Node(null)));
+        int[] valley = new int[100];
+        valley[50] = -1;
         for (int i = 0; i < 20_000; i++) {
             unreached(i);
             choose(i % 3);
@@ -202,6 +241,13 @@ public class Samples {
             last(chain);
             third(chain);
             inherited(polygons[i % 2]);
+            smooth(samples.data, new int[20]);
+            indexOfLeast(valley);
+            neighbours(samples.data, i % 50);
+            roots(samples.data);
+            samples.lockedTwice();
+            joined("a", "b");
+            byHandle(chain);
         }
         longLoop(1000);
     }

@@ -28,6 +28,7 @@ final class Nests {
                 .add(3, nests::extreme)
                 .add(4, nests::window)
                 .add(2, nests::pairs)
+                .add(2, nests::inPlace)
                 .add(1, nests::neighbours)
                 .pick();
         return of("do", nests.before, loop, nests.after);
@@ -119,6 +120,18 @@ final class Nests {
         Node inner = of("for", other, 0, "lt", of("shr", "n", 3), 1, of("set", sum, of(dice.word("add add sub mul"), sum, term)));
         Node use = dice.percent(50) ? element(counter).store(atom(sum), type) : scope.blocks.mixAllBits(type, atom(sum));
         return loop(of("shr", "n", 1), of("let", own, element(counter).load(type)), of("let", sum, atom(own)), inner, use);
+    }
+
+    /** Updates each element from another, at a distance that may be short, long, zero or negative. */
+    private Node inPlace() {
+        Scope.Variable array = scope.find("x");
+        Node index = of("add", counter, 9);
+        Node distance = variable("int", of("sub", of("rem", "a", 19), 9));
+        Location target = Location.element(array, index);
+        Location other = Location.element(dice.percent(75) ? array : scope.find("y"), of("add", index, distance));
+        Lanes lanes = new Lanes(scope, other::load);
+        Node update = target.store(of(dice.word("add sub mul"), target.load(target.type()), lanes.value(target.type(), 1)), target.type());
+        return dice.percent(50) ? of("for", counter, 0, "lt", "n", 1, update) : of("for", counter, "n", "ge", 0, -1, update);
     }
 
     /** Accesses at a few distances from one index, which an edge input puts out of bounds. */

@@ -49,8 +49,6 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"-x86-cmov-converter=false",
     // The terms of a floating-point sum may then be computed in vectors. They are still added in their order.
     c"-force-ordered-reductions",
-    // A guard all but never fails, so a loop that keeps one still gains from unrolling.
-    c"-unroll-runtime-multi-exit",
     // Guards that share an exit are cheaper as two branches than as one on both conditions.
     c"-x86-br-merging-base-cost=-1",
 ];
