@@ -2,7 +2,7 @@
 
 use lanner_hotspot::Unit;
 use lanner_ir::analysis::Loop;
-use lanner_ir::{Function, Op, Value};
+use lanner_ir::{Function, Op, Value, lanes};
 use lanner_llvm_backend::Pipeline;
 use lanner_llvm_backend::loop_hints::{Obstacle, loop_hints};
 
@@ -17,6 +17,7 @@ const NOT_VECTORIZED: &str = "not vectorized";
 pub fn complete(mut rows: Vec<Row>, unit: &Unit, places: &mut Places) -> Vec<Row> {
     let f = &unit.function;
     let (hints, frequencies, loops) = (loop_hints(f), f.frequencies(), f.loops());
+    let in_lanes = lanes::counts(f, &f.cfg()).unwrap_or_default();
     let mut unremarked = Vec::new();
     let mut inner_places = Vec::new();
     for each in &loops.all {
@@ -24,6 +25,20 @@ pub fn complete(mut rows: Vec<Row>, unit: &Unit, places: &mut Places) -> Vec<Row
         let own_places: Vec<usize> = positions.map(|position| places.of(Some(position))).collect();
         let place = own_places.first().copied().unwrap_or_default();
         let runs = frequencies[each.header];
+        if let Some(count) = instructions(f, each).find_map(|value| in_lanes.get(&value)).filter(|_| each.is_innermost)
+        {
+            let verdict = format!("it runs {count} iterations in the lanes of one vector");
+            rows.push(Row {
+                place,
+                subject: "vectorized".into(),
+                verdict,
+                tone: Tone::Good,
+                runs: Some(runs),
+                ..Row::default()
+            });
+            inner_places.push(place);
+            continue;
+        }
         let (verdict, tone) = match hints[&each.header].obstacle {
             // A long loop runs in strips, and the loop over those is not the program's.
             _ if !each.is_innermost && (place == 0 || inner_places.contains(&place)) => continue,
