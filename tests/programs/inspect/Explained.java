@@ -9,9 +9,9 @@ public class Explained {
     }
 
     static double ordered(double[] values) {
-        double sum = 0;
-        for (int i = 0; i < values.length; i++) sum += values[i];
-        return sum;
+        double product = 1;
+        for (int i = 0; i < values.length; i++) product *= values[i];
+        return product;
     }
 
     static int caller(int x) {

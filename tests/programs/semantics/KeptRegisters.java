@@ -1,3 +1,7 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MutableCallSite;
+
 // Checks that references and numbers survive in registers when a collection, or a deoptimization, comes at the slow path
 // of an allocation or at a poll. More values are live than there are registers, and the references are young.
 public class KeptRegisters {
@@ -9,7 +13,11 @@ public class KeptRegisters {
         }
     }
 
+    static final MutableCallSite ZERO_SITE = new MutableCallSite(MethodHandles.constant(int.class, 0));
+    static final MethodHandle ZERO = ZERO_SITE.dynamicInvoker();
+
     static Object kept;
+    static volatile boolean isSpinning;
     static volatile boolean isDone;
 
     static Cell[] cells(int seed) {
@@ -44,12 +52,56 @@ public class KeptRegisters {
         return sum + mixed + (long) halved + a.value + b.value + c.value + e.value + f.value + g.value + h.value;
     }
 
+    /** The numbers only change places, so their sum does not depend on when the loop ends. */
+    static long spin(long seed, long rounds) throws Throwable {
+        long a = seed, b = a * 3, c = b * 3, d = c * 3, e = d * 3, f = e * 3, g = f * 3, h = g * 3, i = h * 3, j = i * 3;
+        for (long left = rounds; left != 0 && !isDone; left = (left - 1) & Long.MAX_VALUE) {
+            isSpinning = true;
+            long first = a + (int) ZERO.invokeExact();
+            a = b;
+            b = c;
+            c = d;
+            d = e;
+            e = f;
+            f = g;
+            g = h;
+            h = i;
+            i = j;
+            j = first;
+        }
+        return a + b + c + d + e + f + g + h + i + j;
+    }
+
+    /** A new target discards the code of the other thread, which is stopped at its poll. */
+    static void discardSpinningCode() {
+        while (!isSpinning) Thread.onSpinWait();
+        ZERO_SITE.setTarget(MethodHandles.constant(int.class, 0));
+        isDone = true;
+    }
+
+    static long spinUntilDiscarded() throws Throwable {
+        long digest = 0;
+        for (int i = 0; i < 20_000; i++) {
+            // The loop must be seen to end in both ways.
+            isDone = i % 8 == 0;
+            digest += spin(i, 20);
+        }
+
+        isDone = isSpinning = false;
+        Thread other = new Thread(KeptRegisters::discardSpinningCode);
+        other.start();
+        digest += spin(7, Long.MAX_VALUE);
+        other.join();
+        return digest;
+    }
+
     /** Its collections stop the other thread at a poll. */
     static void makeGarbage() {
         while (!isDone) kept = new byte[4096];
     }
 
-    public static void main(String[] args) throws InterruptedException {
+    public static void main(String[] args) throws Throwable {
+        System.out.println(spinUntilDiscarded());
         long digest = 0;
         for (int i = 0; i < 6000; i++) digest = digest * 7 + rotate(cells(i), 20, i % 2 * 100);
         System.out.println(digest);

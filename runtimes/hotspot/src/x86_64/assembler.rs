@@ -14,6 +14,8 @@ pub enum Relative {
     JumpIfAboveOrEqual,
     /// `lea r10, [rip + ...]`.
     AddressToR10,
+    /// `lea r14, [rip + ...]`.
+    AddressToR14,
     /// `mov r10, [rip + ...]`.
     LoadToR10,
 }
@@ -28,6 +30,7 @@ impl Relative {
             Relative::JumpIfAbove => &[0x0f, 0x87],
             Relative::JumpIfAboveOrEqual => &[0x0f, 0x83],
             Relative::AddressToR10 => &[0x4c, 0x8d, 0x15],
+            Relative::AddressToR14 => &[0x4c, 0x8d, 0x35],
             Relative::LoadToR10 => &[0x4c, 0x8b, 0x15],
         }
     }

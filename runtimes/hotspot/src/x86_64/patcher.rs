@@ -138,8 +138,9 @@ fn handlers(a: &mut Assembler) {
     for name in ["DEOPT_HANDLER_ENTRY", "DEOPT_MH_HANDLER_ENTRY"] {
         // The VM recognizes a deoptimized frame by exactly this address.
         a.mark(name);
-        a.relative(Relative::AddressToR10, a.pc.into());
-        asm!(a; push r10);
+        // A frame that stopped at a poll or a refill has its state in the other registers.
+        a.relative(Relative::AddressToR14, a.pc.into());
+        asm!(a; push r14);
         a.foreign(Relative::Jump, data!("SharedRuntime_deopt_blob_unpack"), None);
     }
 }
