@@ -95,6 +95,7 @@ macro_rules! programs {
 programs! {
     casts_and_shifts: "CastsAndShifts",
     class_init: "ClassInit",
+    data_branches: "DataBranches",
     exhaustion: "Exhaustion",
     float_identities: "FloatIdentities",
     handles: "Handles",

@@ -43,6 +43,12 @@ words! {
         Copy64,
         /// `System.arraycopy`'s operands, null or not. False if it is to throw; then running it again is harmless.
         TryCopy,
+        /// (an array, a byte offset, the bits, whether to store them). It takes no branch. If it is not to store, the
+        /// offset may be out of bounds.
+        StoreIf8,
+        StoreIf16,
+        StoreIf32,
+        StoreIf64,
         CurrentThread,
         CurrentCarrierThread,
         ScopedValueCache,
@@ -117,6 +123,8 @@ impl Primitive {
             ToHalf => (&[Float], Int, Effects::PURE),
             Copy8 | Copy16 | Copy32 | Copy64 => (&[Ref, Long, Ref, Long, Long], Void, Effects::WRITES),
             TryCopy => (&[Ref, Int, Ref, Int, Int], Bool, Effects::WRITES),
+            StoreIf8 | StoreIf16 | StoreIf32 => (&[Ref, Long, Int, Bool], Void, Effects::WRITES),
+            StoreIf64 => (&[Ref, Long, Long, Bool], Void, Effects::WRITES),
             CurrentThread | CurrentCarrierThread | ScopedValueCache => (&[], Ref, Effects::READS),
             NanoTime | CurrentTimeMillis => (&[], Long, Effects::WRITES),
             SpinWait => (&[], Void, Effects::WRITES),

@@ -121,6 +121,7 @@ pub enum Pass {
     /// Search vectorization.
     Skip,
     SkipIdle,
+    IfConvert,
     RangeChecks,
     Polls,
     Jam,
@@ -134,7 +135,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 24] = [
+pub const PIPELINE: [Pass; 25] = [
     Pass::Simplify,
     Pass::Inline,
     // Gives escape analysis constant indices.
@@ -156,6 +157,7 @@ pub const PIPELINE: [Pass; 24] = [
     // Needs the bounds checks in their loops.
     Pass::Skip,
     Pass::SkipIdle,
+    Pass::IfConvert,
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
     Pass::RangeChecks,
     Pass::Polls,
@@ -184,6 +186,7 @@ impl Pass {
             Pass::Inline => inline::run(f, cx),
             Pass::Unroll => loops::unroll::run(f, cx),
             Pass::SkipIdle => loops::idle::run(f, cx),
+            Pass::IfConvert => loops::if_convert::run(f, cx),
             Pass::MergeChecks => merge_checks::run(f, cx),
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
@@ -226,6 +229,7 @@ impl Pass {
                 | Pass::Hoist
                 | Pass::Skip
                 | Pass::SkipIdle
+                | Pass::IfConvert
                 | Pass::RangeChecks
                 | Pass::Polls
                 | Pass::Jam
@@ -240,7 +244,7 @@ impl Pass {
 
     /// The other passes only move, add and remove instructions.
     fn replaces_values(self) -> bool {
-        matches!(self, Pass::Simplify | Pass::Inline | Pass::Unroll | Pass::Escape)
+        matches!(self, Pass::Simplify | Pass::Inline | Pass::Unroll | Pass::Escape | Pass::IfConvert)
     }
 }
 

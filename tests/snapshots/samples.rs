@@ -28,6 +28,7 @@ const WORK: &[(Pass, &str)] = &[
     (Pass::ClosedForm, "cells"),
     (Pass::Skip, "find"),
     (Pass::SkipIdle, "indexOfLeast"),
+    (Pass::IfConvert, "positions"),
     (Pass::RangeChecks, "offsetSum"),
     (Pass::Polls, "clear"),
     (Pass::Jam, "addRows"),

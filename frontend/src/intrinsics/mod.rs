@@ -91,10 +91,16 @@ pub struct Support {
     pub half_floats: bool,
     /// `Sort` and `Partition` also take longs and doubles.
     pub wide_sort: bool,
-    /// A runtime with any of these also has `Op::Scan`.
     pub routines: Vec<Routine>,
     /// Where the elements of a primitive array start, by the logarithm of their size.
     pub array_bases: [u32; 4],
+}
+
+impl Support {
+    /// Such a runtime scans arrays, stores into them under a condition, and gives vectors of their elements.
+    pub fn has_array_helpers(&self) -> bool {
+        !self.routines.is_empty()
+    }
 }
 
 /// A call to replace. The expansion starts at the emitter's block, and leaves it where the result is ready.

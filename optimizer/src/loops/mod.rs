@@ -6,6 +6,8 @@ mod counted;
 pub mod fences;
 pub mod hoist;
 pub mod idle;
+pub mod if_convert;
+mod in_place;
 pub mod jam;
 mod linear;
 pub mod polls;

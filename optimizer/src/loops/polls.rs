@@ -12,6 +12,7 @@ use lanner_metadata::Symbols;
 use lanner_profile::Reason;
 
 use super::counted::{Counted, Induction};
+use super::in_place::Update;
 use super::{MIN_SPECULATED_TRIPS, Nest, View, way_in};
 use crate::{Context, tidy};
 
@@ -55,6 +56,14 @@ fn strip_mine(f: &mut Function, cx: &mut Context, view: &View, poll: Value) -> O
     let counted = view.counted(f).filter(|counted| view.never_wraps(f, counted))?;
     let has_safepoint = |&block: &Block| tidy::has(f, block, |op| op.effects().safepoint && *op != Op::Poll);
     let may_add_test = !view.each.blocks.iter().any(has_safepoint);
+    // The header runs twice at the end of a strip.
+    let may_shorten_test =
+        counted.test == header && counted.offset == 0 && !tidy::has(f, header, |op| op.effects().observable);
+    if let Some(update) = Update::find(f, view, &counted).filter(|_| may_shorten_test) {
+        let span = update.span(&mut Builder::at_end(f, view.preheader), &counted);
+        shorten_test(f, view, &counted, span, poll);
+        return Some(());
+    }
     if is_short(f, &counted) {
         return Some(());
     }
@@ -66,11 +75,11 @@ fn strip_mine(f: &mut Function, cx: &mut Context, view: &View, poll: Value) -> O
     if !view.is_worth_speculating(f) {
         return None;
     }
-    // The header runs twice at the end of a strip.
-    if counted.test == header && counted.offset == 0 && !tidy::has(f, header, |op| op.effects().observable) {
-        shorten_test(f, view, &counted, poll);
+    let span = f.constant(Const::integer(f[counted.limit].ty, STRIP * counted.counter.stride));
+    if may_shorten_test {
+        shorten_test(f, view, &counted, span, poll);
     } else if may_add_test {
-        add_test(f, view, &counted.counter, poll);
+        add_test(f, view, &counted.counter, span, poll);
     } else {
         // A second test costs as much as the poll, and only spares LLVM a safepoint.
         return None;
@@ -128,20 +137,19 @@ pub(super) fn is_short_nest(f: &Function, view: &View) -> bool {
 }
 
 /// Puts a block before the header at which each strip starts. Returns it, the counter there, and the strip's end.
-fn open_strip(f: &mut Function, view: &View, counter: &Induction) -> (Block, Value, Value) {
+fn open_strip(f: &mut Function, view: &View, counter: &Induction, span: Value) -> (Block, Value, Value) {
     let (header, outer) = (view.each.header, f.add_block());
     let params: Vec<_> = f[header].params.clone().into_iter().map(|param| f.add_param(outer, f[param].ty)).collect();
     f[view.preheader].end.edges[0].target = outer;
     let start = params[counter.index];
-    let span = f.constant(Const::integer(f[start].ty, STRIP * counter.stride));
     let mut b = Builder::at_end(f, outer);
     b.jump(header, &params);
     (outer, start, b.binary(Binary::Add, start, span))
 }
 
 /// The loop's own test also ends the strip.
-fn shorten_test(f: &mut Function, view: &View, counted: &Counted, poll: Value) {
-    let (outer, start, strip_end) = open_strip(f, view, &counted.counter);
+fn shorten_test(f: &mut Function, view: &View, counted: &Counted, span: Value, poll: Value) {
+    let (outer, start, strip_end) = open_strip(f, view, &counted.counter, span);
     let mut b = Builder::at_end(f, outer);
     let is_before = if counted.counter.stride > 0 { Cond::Lt } else { Cond::Gt };
     let (has_not_wrapped, ends_first) =
@@ -168,8 +176,8 @@ fn shorten_test(f: &mut Function, view: &View, counted: &Counted, poll: Value) {
 }
 
 /// A second test, at the latch. Comparing for equality holds up when the counter wraps.
-fn add_test(f: &mut Function, view: &View, counter: &Induction, poll: Value) {
-    let (outer, _, strip_end) = open_strip(f, view, counter);
+fn add_test(f: &mut Function, view: &View, counter: &Induction, span: Value, poll: Value) {
+    let (outer, _, strip_end) = open_strip(f, view, counter, span);
     let (back, again) = (way_in(f, view.latch).clone(), f.add_block());
     Builder::at_end(f, again).jump(outer, &back.args);
     let state = view.state_leaving(f, poll, again);

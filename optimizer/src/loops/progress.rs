@@ -3,7 +3,7 @@
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value, VerifyError};
+use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Unary, Value, VerifyError};
 use lanner_metadata::Symbols;
 use petgraph::algo::toposort;
 use petgraph::visit::NodeFiltered;
@@ -38,9 +38,17 @@ pub fn verify(f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
 }
 
 fn is_strip_end(f: &Function, limit: Value, start: Value, stride: i64) -> bool {
-    f[limit].op == Op::Binary(Binary::Add)
-        && f[limit].args[0] == start
-        && f.as_integer(f[limit].args[1]) == Some(STRIP * stride)
+    let Some((first, span)) = operands(f, limit, Op::Binary(Binary::Add)) else { return false };
+    first == start && (f.as_integer(span) == Some(STRIP * stride) || is_clamped_span(f, span, stride))
+}
+
+/// Whether a span that is computed goes the counter's way, by at least 1 and at most a strip.
+fn is_clamped_span(f: &Function, span: Value, stride: i64) -> bool {
+    let is_negated = f[span].op == Op::Unary(Unary::Neg);
+    let size = if is_negated { f[span].args[0] } else { span };
+    let Some((raised, most)) = operands(f, size, Op::Binary(Binary::Min)) else { return false };
+    let Some((_, least)) = operands(f, raised, Op::Binary(Binary::Max)) else { return false };
+    is_negated == (stride < 0) && (f.as_integer(least), f.as_integer(most)) == (Some(1), Some(STRIP))
 }
 
 fn is_bounded_by_own_test(f: &Function, view: &View, guards: &ShortLoopGuards) -> bool {

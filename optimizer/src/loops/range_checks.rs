@@ -9,7 +9,7 @@
 
 use hashbrown::{HashMap, HashSet};
 use lanner_frontend::Emitter;
-use lanner_ir::{Binary, Block, Builder, Cond, Const, Exit, Flow, Function, Op, Place, Type, Unary, Value};
+use lanner_ir::{Access, Binary, Block, Builder, Cond, Const, Exit, Flow, Function, Op, Place, Type, Unary, Value};
 use lanner_profile::Reason;
 
 use super::counted::Counted;
@@ -34,8 +34,15 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     }
 }
 
+/// Returns the loads that are now in bounds in every iteration that passes the test, whichever way it takes.
 /// None if the counter may overflow, or leave the range of an `Int`.
-fn eliminate_checks(f: &mut Function, cx: &mut Context, view: &View, counted: Counted, poll: Value) -> Option<()> {
+pub(super) fn eliminate_checks(
+    f: &mut Function,
+    cx: &mut Context,
+    view: &View,
+    counted: Counted,
+    poll: Value,
+) -> Option<HashSet<Value>> {
     let insts = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
     let checks = insts.filter(|inst| matches!(inst.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
     let indices: HashSet<_> = checks.filter_map(|check| f[check.args[0]].args.first().copied()).collect();
@@ -45,7 +52,7 @@ fn eliminate_checks(f: &mut Function, cx: &mut Context, view: &View, counted: Co
     let state = view.state_leaving(f, poll, view.preheader);
     let mut e = cx.emitter(f, view.preheader);
     let range = Range::guarded(&mut e, &counted, state)?;
-    Eliminator {
+    let eliminator = Eliminator {
         e,
         view,
         counted,
@@ -55,9 +62,9 @@ fn eliminate_checks(f: &mut Function, cx: &mut Context, view: &View, counted: Co
         groups: Vec::new(),
         group_numbers: HashMap::new(),
         wide: HashMap::new(),
-    }
-    .run();
-    Some(())
+        hoisted: HashSet::new(),
+    };
+    Some(eliminator.run())
 }
 
 /// `i < j`, where `i` rises and `j` falls by one, is `i < middle`.
@@ -102,6 +109,10 @@ fn order_test(f: &mut Function, cx: &mut Context, view: &View) -> Option<()> {
 
 fn cannot_overflow(counted: &Counted) -> bool {
     counted.counter.stride.abs() == 1 && counted.offset == 0 && matches!(counted.cond, Cond::Lt | Cond::Gt)
+}
+
+fn array_of(f: &Function, length: Value) -> Option<Value> {
+    (f[length].op == Op::ArrayLength).then(|| f[length].args[0])
 }
 
 /// The counter's values, as `Long`s.
@@ -185,13 +196,19 @@ struct Eliminator<'a, 'vm> {
     group_numbers: HashMap<GroupKey, usize>,
     /// For a checked index: its exact form, and from where that is available.
     wide: HashMap<Value, (Block, Value)>,
+    /// The array and the index of each check that is now made ahead of the loop.
+    hoisted: HashSet<(Value, Value)>,
 }
 
 impl Eliminator<'_, '_> {
-    fn run(mut self) {
+    fn run(mut self) -> HashSet<Value> {
+        let mut loads_in_bounds = HashSet::new();
         for &block in &self.view.each.blocks {
             for value in std::mem::take(self.e.f.insts_mut(block)) {
                 if self.eliminate(block, value).is_none() {
+                    if self.is_load_in_bounds(value) {
+                        loads_in_bounds.insert(value);
+                    }
                     self.widen_index(block, value);
                     self.e.f.insts_mut(block).push(value);
                 }
@@ -199,6 +216,25 @@ impl Eliminator<'_, '_> {
         }
         self.e.block = self.view.preheader;
         std::mem::take(&mut self.groups).iter().for_each(|group| self.check(group));
+        loads_in_bounds
+    }
+
+    /// An invariant length also shows that the array is not null.
+    fn is_load_in_bounds(&self, value: Value) -> bool {
+        let f = &*self.e.f;
+        let (Op::Load(Access { place: Place::Element, .. }), &[array, index]) = (f[value].op, &f[value].args[..])
+        else {
+            return false;
+        };
+        let is_limited_by_array = array_of(f, self.counted.limit) == Some(array) && self.is_below_limit(index);
+        is_limited_by_array || self.hoisted.contains(&(array, index))
+    }
+
+    /// Whether the loop's own test keeps the index between 0 and its limit.
+    fn is_below_limit(&self, index: Value) -> bool {
+        let counted = &self.counted;
+        let starts_inside = self.e.f.as_integer(counted.counter.initial).is_some_and(|first| first >= 0);
+        starts_inside && (index, counted.cond, counted.offset) == (counted.counter.param, Cond::Lt, 0)
     }
 
     fn eliminate(&mut self, block: Block, guard: Value) -> Option<()> {
@@ -213,11 +249,7 @@ impl Eliminator<'_, '_> {
             return None;
         }
         let is_after_test = self.view.is_after_test(f, counted, block);
-        let starts_inside = f.as_integer(counted.counter.initial).is_some_and(|first| first >= 0);
-        if (index, length, counted.cond, counted.offset) == (counted.counter.param, counted.limit, Cond::Lt, 0)
-            && is_after_test
-            && starts_inside
-        {
+        if is_after_test && length == counted.limit && self.is_below_limit(index) {
             return Some(());
         }
 
@@ -239,6 +271,7 @@ impl Eliminator<'_, '_> {
         });
         let group = &mut self.groups[at];
         (group.lowest, group.highest) = (group.lowest.min(offset), group.highest.max(offset));
+        self.hoisted.extend(array_of(self.e.f, length).map(|array| (array, index)));
         self.e.block = block;
         self.wide.insert(index, (block, group.line.at(&mut self.e, self.counted.counter.param, offset)));
         Some(())

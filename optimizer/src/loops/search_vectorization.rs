@@ -19,7 +19,7 @@ const MIN_TRIPS: f32 = 6.0;
 
 pub fn run(f: &mut Function, support: &Support) {
     let nest = Nest::new(f);
-    for each in nest.loops.all.iter().filter(|each| each.is_innermost && !support.routines.is_empty()) {
+    for each in nest.loops.all.iter().filter(|each| each.is_innermost && support.has_array_helpers()) {
         let view = nest.view(f, each);
         if view.trips() >= MIN_TRIPS
             && let Some(search) = Search::find(f, &view)

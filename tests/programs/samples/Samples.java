@@ -191,6 +191,14 @@ public class Samples {
         return least;
     }
 
+    static int positions(int[] a, int[] out) {
+        int count = 0;
+        for (int i = 0; i < a.length; i++) {
+            if ((a[i] & 1) == 0) out[count++] = i;
+        }
+        return count;
+    }
+
     static double roots(int[] a) {
         double rest = 0;
         for (int it : a) rest -= Math.sqrt(it);
@@ -219,6 +227,7 @@ public class Samples {
         Node chain = new Node(new Node(new Node(null)));
         int[] valley = new int[100];
         valley[50] = -1;
+        int[] rising = java.util.stream.IntStream.range(0, 40).toArray();
         for (int i = 0; i < 20_000; i++) {
             unreached(i);
             choose(i % 3);
@@ -243,6 +252,7 @@ public class Samples {
             inherited(polygons[i % 2]);
             smooth(samples.data, new int[20]);
             indexOfLeast(valley);
+            positions(rising, new int[rising.length]);
             neighbours(samples.data, i % 50);
             roots(samples.data);
             samples.lockedTwice();

@@ -26,6 +26,7 @@ final class Nests {
         Node loop = scope.dice.menu()
                 .add(4, nests::mostlyIdle)
                 .add(3, nests::extreme)
+                .add(5, nests::filter)
                 .add(4, nests::window)
                 .add(2, nests::pairs)
                 .add(2, nests::inPlace)
@@ -91,6 +92,27 @@ final class Nests {
         return loop("n", of("if", test, of("do", of("set", best, candidate), of("set", place, counter))));
     }
 
+    /** About half of the iterations pass its test, and those add an element to a sum or append one to an array. */
+    private Node filter() {
+        Node test = comparison(lanesAt(counter));
+        if (dice.percent(30)) {
+            test = of(dice.word("both either"), test, comparison(lanesAt(counter)));
+        }
+        return loop(of("add", "n", 14), dice.percent(60) ? of("if", test, filtered()) : of("if", test, filtered(), filtered()));
+    }
+
+    private Node filtered() {
+        if (dice.percent(50)) {
+            String type = scope.numbers.type();
+            Node sum = variable(type, scope.numbers.constant(type));
+            return of("set", sum, of(dice.word("add add sub"), sum, element(counter).load(type)));
+        }
+        Node count = variable("int", atom(dice.word("0 0 k")));
+        Location next = element(count);
+        Node value = dice.percent(60) ? element(counter).load(next.type()) : Numbers.convert(atom(counter), "int", next.type());
+        return of("do", next.store(value, next.type()), of("inc", count, dice.word("1 1 1 2")));
+    }
+
     /** Short loops inside a long one. A limit of {@code k} is fixed only in the profile, if at all. */
     private Node window() {
         String type = scope.numbers.type();
@@ -124,14 +146,21 @@ final class Nests {
 
     /** Updates each element from another, at a distance that may be short, long, zero or negative. */
     private Node inPlace() {
-        Scope.Variable array = scope.find("x");
+        // Only a long loop is run in strips, so it needs an array of its own.
+        Scope.Variable original = scope.find("x");
+        var array = new Scope.Variable(scope.fresh("v"), original.type(), false);
+        before.add(of("let", array.name(), of("lib", "Arrays.copyOf", original.name(), 170)));
+        Location each = Location.element(array, atom(counter));
+        after.add(of("for", counter, 0, "lt", 120, 1, scope.blocks.mixAllBits(each.type(), each.load(each.type()))));
+        Node last = of("add", 80, of("and", "n", 15));
         Node index = of("add", counter, 9);
-        Node distance = variable("int", of("sub", of("rem", "a", 19), 9));
+        Node distance = variable("int", of("sub", of("and", "a", dice.word("15 63")), 9));
         Location target = Location.element(array, index);
-        Location other = Location.element(dice.percent(75) ? array : scope.find("y"), of("add", index, distance));
+        Location other = Location.element(dice.percent(90) ? array : original, of("add", index, distance));
         Lanes lanes = new Lanes(scope, other::load);
         Node update = target.store(of(dice.word("add sub mul"), target.load(target.type()), lanes.value(target.type(), 1)), target.type());
-        return dice.percent(50) ? of("for", counter, 0, "lt", "n", 1, update) : of("for", counter, "n", "ge", 0, -1, update);
+        return dice.percent(50) ? of("for", counter, 0, dice.word("lt le"), last, 1, update)
+                : of("for", counter, last, dice.word("gt ge"), 0, -1, update);
     }
 
     /** Accesses at a few distances from one index, which an edge input puts out of bounds. */

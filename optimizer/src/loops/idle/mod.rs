@@ -16,7 +16,6 @@ mod path;
 mod scan;
 mod steps;
 
-use lanner_frontend::intrinsics::Support;
 use lanner_ir::{Binary, Builder, Function, Op, Place, Type, Value};
 
 use self::path::{IdlePath, Shape};
@@ -35,7 +34,7 @@ const MAX_SIZE: usize = 80;
 const MAX_TRIPS_OF_ONE_SCAN: f32 = 4096.0;
 
 pub fn run(f: &mut Function, cx: &Context) {
-    if !has_vectors(cx.support) {
+    if !cx.support.has_array_helpers() {
         return;
     }
     let nest = Nest::new(f);
@@ -55,11 +54,6 @@ pub fn run(f: &mut Function, cx: &Context) {
     for (view, path) in &plans {
         transform(f, view, path);
     }
-}
-
-/// A runtime without routines also keeps its references in another form.
-fn has_vectors(support: &Support) -> bool {
-    !support.routines.is_empty()
 }
 
 /// LLVM masks conditional stores and sums, and that costs the same however often the condition holds.

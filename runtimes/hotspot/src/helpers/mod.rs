@@ -50,6 +50,7 @@ fn templates(config: &Config) -> Vec<Template> {
         template!("references.ll"),
         if config.narrow_references != 0 { template!("references_narrow.ll") } else { template!("references_wide.ll") },
         template!("scan.ll"),
+        template!("store_if.ll"),
         template!("thread.ll"),
         template!("vector_loops.ll"),
     ]

@@ -1,0 +1,19 @@
+; A store under a condition, with no branch. One that is not wanted goes to a spare slot of the frame.
+
+; The store is volatile, or LLVM would see through the slot and make a branch again.
+macro store_if(bits, operand, cast)
+late void @vm.store_if${bits}(${ref} %array, i64 %offset, ${operand} %value, i1 %is_wanted) | memory(argmem: write) willreturn {
+  %spare = alloca i64
+  %element = getelementptr i8, ${ref} %array, i64 %offset
+  %address = addrspacecast ${ref} %element to ptr
+  %target = select i1 %is_wanted, ptr %address, ptr %spare, !unpredictable !1
+  %stored = ${cast} ${operand} %value to i${bits}
+  store volatile i${bits} %stored, ptr %target
+  ret void
+}
+end
+
+expand store_if(bits=8, operand=i32, cast=trunc)
+expand store_if(bits=16, operand=i32, cast=trunc)
+expand store_if(bits=32, operand=i32, cast=bitcast)
+expand store_if(bits=64, operand=i64, cast=bitcast)
