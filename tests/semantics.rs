@@ -108,6 +108,7 @@ programs! {
     late_subclass: "LateSubclass",
     loop_bounds: "LoopBounds",
     loop_nests: "LoopNests",
+    nested_locks: "NestedLocks",
     odd_bytecode: "OddBytecode",
     rare_escape: "RareEscape",
     raw_memory: "RawMemory",

@@ -135,7 +135,7 @@ fn expand(classes: &mut Classes, method: MethodId) -> Option<Function> {
     let entry = f.entry;
     let args: Vec<_> = signature.parameters.iter().map(|&kind| f.add_param(entry, Type::of(kind))).collect();
     let no_caller = f.constant(Const::Dead);
-    let frame = Frame { method, bci: 0, resume: Resume::At, locals: 0, stack: 0 };
+    let frame = Frame::new(method, 0, Resume::At, 0, 0);
     let state = Builder::at_end(&mut f, entry).emit(Op::State(frame), Type::State, &[no_caller]);
     let slow_path = f.add_block();
     Builder::at_end(&mut f, slow_path).trap(Exit { reason: Reason::Intrinsic, speculative: false }, state);

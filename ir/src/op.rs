@@ -178,6 +178,16 @@ pub struct Frame {
     pub resume: Resume,
     pub locals: u32,
     pub stack: u32,
+    /// A bit for each of its monitors, from the outermost. It is set if the code has not locked the object again, since
+    /// it holds it already.
+    pub nested_locks: u32,
+}
+
+impl Frame {
+    /// One with no nested monitors.
+    pub fn new(method: MethodId, bci: u32, resume: Resume, locals: u32, stack: u32) -> Frame {
+        Frame { method, bci, resume, locals, stack, nested_locks: 0 }
+    }
 }
 
 /// An object that was never allocated, and that the VM makes if the interpreter needs it. Only states, and others of

@@ -131,7 +131,8 @@ impl Verifier<'_> {
         let f = self.f;
         for &state in f[block].insts.iter().filter(|&&value| matches!(f[value].op, Op::State(_))) {
             let parts = f.state(state);
-            let own = parts.locks.iter().filter(|&&object| !self.is_virtual(object)).count() as u32;
+            let real = parts.locks.iter().filter(|&&object| !self.is_virtual(object)).count() as u32;
+            let own = real.saturating_sub(parts.frame.nested_locks.count_ones());
             let total = own + parts.caller.map_or(0, |caller| self.listed_monitors[caller]);
             if total > 0 {
                 self.listed_monitors[state] = total;

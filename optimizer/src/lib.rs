@@ -11,6 +11,7 @@ mod loads;
 mod loops;
 mod memory;
 mod merge_checks;
+mod nested_locks;
 pub mod notes;
 mod params;
 #[cfg(feature = "faults")]
@@ -115,6 +116,7 @@ pub enum Pass {
     Unroll,
     Escape,
     DropAnchors,
+    NestedLocks,
     CoarsenLocks,
     Hoist,
     ClosedForm,
@@ -135,7 +137,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 25] = [
+pub const PIPELINE: [Pass; 26] = [
     Pass::Simplify,
     Pass::Inline,
     // Gives escape analysis constant indices.
@@ -147,6 +149,7 @@ pub const PIPELINE: [Pass; 25] = [
     Pass::DropAnchors,
     Pass::Simplify,
     // After `escape` has removed the locks that it can, and `simplify` the checks between the others.
+    Pass::NestedLocks,
     Pass::CoarsenLocks,
     // Makes the lengths and limits that range checks need invariant.
     Pass::Hoist,
@@ -190,6 +193,7 @@ impl Pass {
             Pass::MergeChecks => merge_checks::run(f, cx),
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
+            Pass::NestedLocks => nested_locks::run(f, cx),
             Pass::CoarsenLocks => coarsen_locks::run(f),
             Pass::Hoist => loops::hoist::run(f, cx),
             Pass::ClosedForm => loops::closed_form::run(f),

@@ -63,6 +63,8 @@ pub enum Reason {
     MergedBounds,
     /// A branch that a loop does not change goes its usual way.
     InvariantBranch,
+    /// An object is one of those that the enclosing locks hold.
+    LockHeld,
 }
 
 impl Reason {

@@ -23,6 +23,7 @@ const WORK: &[(Pass, &str)] = &[
     (Pass::Unroll, "smooth"),
     (Pass::Escape, "rarelyKept"),
     (Pass::DropAnchors, "push"),
+    (Pass::NestedLocks, "lockedWithin"),
     (Pass::CoarsenLocks, "lockedTwice"),
     (Pass::Hoist, "clear"),
     (Pass::ClosedForm, "cells"),

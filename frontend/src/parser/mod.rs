@@ -209,7 +209,7 @@ impl<'a> Parser<'a, '_> {
 
     fn state(&mut self, bci: u32, resume: Resume, stack: &[Value]) -> Value {
         let locals = self.live_locals(&self.live.clone());
-        let frame = Frame { method: self.id, bci, resume, locals: locals.len() as u32, stack: stack.len() as u32 };
+        let frame = Frame::new(self.id, bci, resume, locals.len() as u32, stack.len() as u32);
         let args = [&[self.e.dead()], &locals[..], stack, &self.frame.locks].concat();
         self.e.emit(Op::State(frame), Type::State, &args)
     }

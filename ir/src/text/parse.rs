@@ -115,6 +115,7 @@ impl<'a> Tokens<'_, 'a> {
                 resume: self.word()?,
                 locals: self.word::<u16>()?.into(),
                 stack: self.word::<u16>()?.into(),
+                nested_locks: if self.eat("nested") { self.word()? } else { 0 },
             }),
             "guard" => Op::Guard(self.exit()?),
             "scan" => Op::Scan(self.word()?, self.word()?),

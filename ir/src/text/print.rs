@@ -143,7 +143,12 @@ fn operation(op: Op) -> String {
         Op::CountClass(site, class) => format!("count_class<{} {} c{}>", site.context.0, site.bci, class.0),
         Op::Select => "select".into(),
         Op::State(frame) => {
-            format!("state<m{} {} {} {} {}>", frame.method.0, frame.bci, frame.resume, frame.locals, frame.stack)
+            let nested =
+                if frame.nested_locks == 0 { String::new() } else { format!(" nested {}", frame.nested_locks) };
+            format!(
+                "state<m{} {} {} {} {}{nested}>",
+                frame.method.0, frame.bci, frame.resume, frame.locals, frame.stack
+            )
         }
         Op::Guard(guard) => format!("guard<{}>", exit(guard)),
         Op::Poll => "poll".into(),

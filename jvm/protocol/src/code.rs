@@ -144,6 +144,8 @@ pub struct DebugFrame {
     pub stack: u32,
     /// Locals, then the operand stack, then the owners of held monitors.
     pub values: Vec<DebugValue>,
+    /// A bit for each monitor, from the outermost. If it is set, the VM must lock the owner once more.
+    pub nested_locks: u32,
     /// The lock record of every monitor.
     pub lock_slot: Option<Slot>,
 }

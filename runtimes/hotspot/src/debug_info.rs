@@ -38,6 +38,7 @@ impl StateShape {
                 locals: frame.locals,
                 stack: frame.stack,
                 values,
+                nested_locks: frame.nested_locks,
                 lock_slot: None,
             });
         }

@@ -89,7 +89,7 @@ fn call_of(callee: &Method, method: MethodId) -> Function {
     let (entry, dead) = (f.entry, f.constant(Const::Dead));
     let mut args: Vec<_> = signature.parameters.iter().map(|&kind| f.add_param(entry, Type::of(kind))).collect();
     let mut b = Builder::at_end(&mut f, entry);
-    let frame = Frame { method, bci: 0, resume: Resume::InCall, locals: 0, stack: 0 };
+    let frame = Frame::new(method, 0, Resume::InCall, 0, 0);
     args.push(b.emit(Op::State(frame), Type::State, &[dead]));
     let dispatch = if callee.is_static { Dispatch::Static } else { Dispatch::Virtual };
     let call = Call { method, dispatch, on_throw: OnThrow::Unwind, has_appendix: false, settled: false };

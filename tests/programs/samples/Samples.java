@@ -212,6 +212,8 @@ public class Samples {
         locked();
     }
 
+    synchronized void lockedWithin() { locked(); }
+
     static String joined(String a, String b) { return new StringBuilder().append(a).append('=').append(b).toString(); }
 
     static int byHandle(Node node) {
@@ -256,6 +258,7 @@ public class Samples {
             neighbours(samples.data, i % 50);
             roots(samples.data);
             samples.lockedTwice();
+            samples.lockedWithin();
             joined("a", "b");
             byHandle(chain);
         }

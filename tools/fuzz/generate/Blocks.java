@@ -60,6 +60,7 @@ record Blocks(Scope scope) {
                 .add(2, nests && throwsAny, () -> of("finally", scope.confined(this::block), accumulate()))
                 .add(3, throwsAny, () -> of("if", scope.tests.rare(), of("throw", of("new", "IllegalStateException"))))
                 .add(10, nests && scope.has(Feature.LOCKS), this::lock)
+                .add(5, nests && scope.has(Feature.LOCKS) && scope.seesName("q") && scope.locked.isEmpty(), this::lockPair)
                 .add(8, nests && scope.has(Feature.SWITCHES), this::select)
                 .add(8, scope.has(Feature.LATE_CLASSES), this::useLateClass)
                 .pick();
@@ -150,6 +151,17 @@ record Blocks(Scope scope) {
         return of("lock", target, scope.confined(() -> {
             scope.locked.addAll(names);
             return block();
+        }));
+    }
+
+    /** Locks two objects in some order, which usually holds both, and then one of them again. */
+    private Node lockPair() {
+        Node order = scope.tests.any(0);
+        Node secondOrder = scope.dice.percent(70) ? order : scope.tests.any(0);
+        return of("lock", of("pick", order, "p", "q"), scope.confined(() -> {
+            scope.locked.addAll(List.of("p", "q"));
+            Node again = of("lock", scope.dice.word("p q"), block());
+            return of("lock", of("pick", secondOrder, "q", "p"), of("do", accumulate(), again, accumulate()));
         }));
     }
 

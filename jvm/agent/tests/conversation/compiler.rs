@@ -178,7 +178,17 @@ impl Session {
             DebugValue { kind: ValueKind::Reference, location: Location::Object(ObjectId(0)) },
         ];
         let (during_call, rethrow) = (false, false);
-        let frame = DebugFrame { method, bci: 0, during_call, rethrow, locals: 2, stack: 0, values, lock_slot: None };
+        let frame = DebugFrame {
+            method,
+            bci: 0,
+            during_call,
+            rethrow,
+            locals: 2,
+            stack: 0,
+            values,
+            nested_locks: 0,
+            lock_slot: None,
+        };
         let holder = self.symbols.method(method).holder;
         let mut code = Code {
             // Nothing after the return ever runs.

@@ -140,8 +140,13 @@ final class DebugInfos {
         for (int i = 0; i < values.length; i++) {
             JavaKind kind = kind(frame.values()[i].kind());
             values[i] = value(kind, frame.values()[i].location());
-            if (i < kinds.length) kinds[i] = kind;
-            else values[i] = new StackLockValue(values[i], slot(frame.lockSlot()), values[i] instanceof VirtualObject);
+            if (i < kinds.length) {
+                kinds[i] = kind;
+            } else {
+                boolean isNested = (frame.nestedLocks() >>> (i - kinds.length) & 1) != 0;
+                boolean isEliminated = isNested || values[i] instanceof VirtualObject;
+                values[i] = new StackLockValue(values[i], slot(frame.lockSlot()), isEliminated);
+            }
         }
         return new BytecodeFrame(
                 caller, symbols.method(frame.method()), frame.bci(), frame.rethrow(), frame.duringCall(),
