@@ -31,6 +31,7 @@ record Blocks(Scope scope) {
         Dice dice = scope.dice;
         Heap heap = scope.heap;
         boolean nests = --scope.budget > 0;
+        boolean seesPair = scope.seesName("p") && scope.seesName("q");
         boolean throwsAny = scope.has(Feature.EXCEPTIONS);
         String type = scope.numbers.type();
         return dice.menu()
@@ -60,7 +61,7 @@ record Blocks(Scope scope) {
                 .add(2, nests && throwsAny, () -> of("finally", scope.confined(this::block), accumulate()))
                 .add(3, throwsAny, () -> of("if", scope.tests.rare(), of("throw", of("new", "IllegalStateException"))))
                 .add(10, nests && scope.has(Feature.LOCKS), this::lock)
-                .add(5, nests && scope.has(Feature.LOCKS) && scope.seesName("q") && scope.locked.isEmpty(), this::lockPair)
+                .add(5, nests && scope.has(Feature.LOCKS) && seesPair && scope.locked.isEmpty(), this::lockPair)
                 .add(8, nests && scope.has(Feature.SWITCHES), this::select)
                 .add(8, scope.has(Feature.LATE_CLASSES), this::useLateClass)
                 .pick();
