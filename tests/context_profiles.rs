@@ -78,7 +78,7 @@ fn a_warm_run_counts_nothing_and_every_recording_replays() {
     let warm = run_until_kept(&program, &path);
     let first = &warm.methods[0];
     assert!(first.source == "cache" && inlines_the_late_receiver(first), "{first:?}");
-    assert_eq!(warm.instrumented.len(), 0, "{:#?}", warm.takeovers);
+    assert_eq!(warm.instrumented.len(), 0, "{}", std::fs::read_to_string(&path).unwrap());
 }
 
 #[test]
