@@ -113,6 +113,7 @@ programs! {
     rare_escape: "RareEscape",
     raw_memory: "RawMemory",
     reachability: "Reachability",
+    recurrences: "Recurrences",
     reference_copies: "ReferenceCopies",
     searches: "Searches",
     spin_and_publish: "SpinAndPublish",

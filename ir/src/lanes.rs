@@ -1,6 +1,6 @@
 //! Values in lanes. `load_lanes` and `pack` make one, and an operation with such an operand works on each lane by itself,
 //! where its other operands are the same in all. Its type is that of one lane. A parameter is in lanes if its arguments
-//! are. Only `first_lane` and `lane` lead back to a plain value, so no state holds one.
+//! are. Only `first_lane`, `lane` and `lane_sum` lead back to a plain value, so no state holds one.
 
 use hashbrown::HashMap;
 
@@ -27,7 +27,7 @@ pub fn has_lane_form(f: &Function, inst: &Inst) -> bool {
 /// The values that are in lanes, each with their number. The error is a block that misuses one.
 pub fn counts(f: &Function, cfg: &Cfg) -> Result<HashMap<Value, u8>, Block> {
     let mut counts = HashMap::new();
-    let makes_lanes = |&value: &Value| matches!(f[value].op, Op::LoadLanes(..) | Op::Pack | Op::Lane(_));
+    let makes_lanes = |&value: &Value| matches!(f[value].op, Op::LoadLanes(..) | Op::Pack | Op::Lane(_) | Op::LaneSum);
     if !cfg.order.iter().flat_map(|&block| &f[block].insts).any(makes_lanes) {
         return Ok(counts);
     }
@@ -61,13 +61,14 @@ fn count_of(f: &Function, counts: &HashMap<Value, u8>, inst: &Inst) -> Option<Op
         return match inst.op {
             Op::LoadLanes(_, count) => Some(Some(count)),
             Op::Pack => Some(Some(inst.args.len() as u8)),
-            Op::Lane(_) => None,
+            Op::Lane(_) | Op::LaneSum => None,
             _ => Some(None),
         };
     };
     match inst.op {
         Op::FirstLane(wanted) => (wanted == count).then_some(None),
         Op::Lane(lane) => (lane < count).then_some(None),
+        Op::LaneSum => Some(None),
         _ => (has_lane_form(f, inst) && of_operands.all(|other| other == count)).then_some(Some(count)),
     }
 }

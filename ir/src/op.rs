@@ -281,6 +281,8 @@ pub enum Op {
     Pack,
     /// What this lane of its operand holds.
     Lane(u8),
+    /// The sum of an integer's lanes.
+    LaneSum,
 }
 
 impl Type {

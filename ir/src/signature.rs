@@ -39,7 +39,8 @@ impl Op {
             | Op::HasClass(_)
             | Op::FirstLane(_)
             | Op::Pack
-            | Op::Lane(_) => Effects::PINNED,
+            | Op::Lane(_)
+            | Op::LaneSum => Effects::PINNED,
             Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select => Effects::PURE,
             Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
@@ -132,9 +133,10 @@ impl Op {
             Op::FirstLane(lanes) => lanes.is_power_of_two() && is(&[Bool], Int),
             Op::Pack => {
                 let is_number = is_java(&result) && result != Ref;
-                is_number && matches!(operands.len(), 2 | 4 | 8 | 16) && operands.iter().all(|&ty| ty == result)
+                is_number && matches!(operands.len(), 2 | 4 | 8 | 16 | 32) && operands.iter().all(|&ty| ty == result)
             }
             Op::Lane(_) => operands == [result],
+            Op::LaneSum => matches!(result, Int | Long) && operands == [result],
             Op::Primitive(primitive) => is(primitive.signature().0, primitive.signature().1),
         }
     }

@@ -125,6 +125,7 @@ pub enum Pass {
     SkipIdle,
     IfConvert,
     RangeChecks,
+    Recurrences,
     Polls,
     Jam,
     BackEdgePolls,
@@ -137,7 +138,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 26] = [
+pub const PIPELINE: [Pass; 27] = [
     Pass::Simplify,
     Pass::Inline,
     // Gives escape analysis constant indices.
@@ -163,6 +164,8 @@ pub const PIPELINE: [Pass; 26] = [
     Pass::IfConvert,
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
     Pass::RangeChecks,
+    // Needs a loop with no checks, and its poll.
+    Pass::Recurrences,
     Pass::Polls,
     // Needs inner loops with no polls.
     Pass::Jam,
@@ -199,6 +202,7 @@ impl Pass {
             Pass::ClosedForm => loops::closed_form::run(f),
             Pass::Skip => loops::search_vectorization::run(f, cx.support),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
+            Pass::Recurrences => loops::recurrences::run(f, cx),
             Pass::Polls => loops::polls::run(f, cx),
             Pass::Jam => loops::jam::run(f, cx),
             Pass::BackEdgePolls => loops::back_edge_polls::run(f),
@@ -235,6 +239,7 @@ impl Pass {
                 | Pass::SkipIdle
                 | Pass::IfConvert
                 | Pass::RangeChecks
+                | Pass::Recurrences
                 | Pass::Polls
                 | Pass::Jam
                 | Pass::MergeChecks

@@ -31,6 +31,7 @@ const WORK: &[(Pass, &str)] = &[
     (Pass::SkipIdle, "indexOfLeast"),
     (Pass::IfConvert, "positions"),
     (Pass::RangeChecks, "offsetSum"),
+    (Pass::Recurrences, "polynomial"),
     (Pass::Polls, "clear"),
     (Pass::Jam, "addRows"),
     (Pass::BackEdgePolls, "last"),

@@ -123,6 +123,7 @@ impl<'a> Tokens<'_, 'a> {
             "first_lane" => Op::FirstLane(self.word()?),
             "pack" => Op::Pack,
             "lane" => Op::Lane(self.word()?),
+            "lane_sum" => Op::LaneSum,
             "count" => Op::Count(CountedSite {
                 context: InliningContext(self.word()?),
                 bci: self.word()?,

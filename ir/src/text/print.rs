@@ -139,6 +139,7 @@ fn operation(op: Op) -> String {
         Op::FirstLane(lanes) => format!("first_lane<{lanes}>"),
         Op::Pack => "pack".into(),
         Op::Lane(lane) => format!("lane<{lane}>"),
+        Op::LaneSum => "lane_sum".into(),
         Op::Count(site) => format!("count<{} {} {}>", site.context.0, site.bci, site.successors),
         Op::CountClass(site, class) => format!("count_class<{} {} c{}>", site.context.0, site.bci, class.0),
         Op::Select => "select".into(),

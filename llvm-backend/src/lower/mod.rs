@@ -149,6 +149,7 @@ impl<'ctx> Codegen<'ctx, '_> {
                 let vector = self.value(inst.args[0])?.into_vector_value();
                 Ok(Some(self.builder.build_extract_element(vector, self.int(lane.into()), "")?))
             }
+            Op::LaneSum => self.overloaded("llvm.vector.reduce.add", &[self.value(inst.args[0])?]).map(Some),
             Op::FirstLane(lanes) => self.first_lane(lanes, self.value(inst.args[0])?).map(Some),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.kind != Kind::Reference => {
                 let args = self.operands(runtime, &inst.args)?;

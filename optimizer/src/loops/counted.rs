@@ -93,6 +93,11 @@ impl View<'_> {
         Some(Counted { counter, offset, cond, limit, test, stay })
     }
 
+    /// Whether the loop starts with its test, and has no other branch.
+    pub(super) fn is_straight(&self, f: &Function, counted: &Counted) -> bool {
+        counted.test == self.each.header && self.each.blocks[1..].iter().all(|&block| f[block].end.flow == Flow::Jump)
+    }
+
     /// Whether the block runs only in iterations that passed the test.
     pub(super) fn is_after_test(&self, f: &Function, counted: &Counted, block: Block) -> bool {
         let body = f[counted.test].end.edges[counted.stay].target;

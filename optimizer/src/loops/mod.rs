@@ -13,6 +13,7 @@ mod linear;
 pub mod polls;
 pub mod progress;
 pub mod range_checks;
+pub mod recurrences;
 pub mod search_vectorization;
 pub mod unroll;
 

@@ -199,6 +199,12 @@ public class Samples {
         return count;
     }
 
+    static int polynomial(int[] a) {
+        int hash = 0;
+        for (int it : a) hash = 31 * hash + it;
+        return hash;
+    }
+
     static double roots(int[] a) {
         double rest = 0;
         for (int it : a) rest -= Math.sqrt(it);
@@ -254,6 +260,7 @@ public class Samples {
             inherited(polygons[i % 2]);
             smooth(samples.data, new int[20]);
             indexOfLeast(valley);
+            polynomial(valley);
             positions(rising, new int[rising.length]);
             neighbours(samples.data, i % 50);
             roots(samples.data);

@@ -30,6 +30,7 @@ final class Nests {
                 .add(4, nests::window)
                 .add(2, nests::pairs)
                 .add(2, nests::inPlace)
+                .add(3, nests::recurrence)
                 .add(1, nests::neighbours)
                 .pick();
         return of("do", nests.before, loop, nests.after);
@@ -161,6 +162,33 @@ final class Nests {
         Node update = target.store(of(dice.word("add sub mul"), target.load(target.type()), lanes.value(target.type(), 1)), target.type());
         return dice.percent(50) ? of("for", counter, 0, dice.word("lt le"), last, 1, update)
                 : of("for", counter, last, dice.word("gt ge"), 0, -1, update);
+    }
+
+    /** Variables that become a combination of each other and of an element, as in a hash or a checksum. */
+    private Node recurrence() {
+        String type = dice.word("int long");
+        var variables = new ArrayList<Node>();
+        for (int count = 1 + dice.below(3); count > 0; count--) {
+            variables.add(variable(type, scope.numbers.constant(type)));
+        }
+        var steps = new ArrayList<Node>();
+        for (Node target : variables) {
+            Node combination = scaled(target, type);
+            if (dice.percent(50)) {
+                combination = of(dice.word("add sub"), combination, scaled(variables.get(dice.below(variables.size())), type));
+            }
+            Node term = lanesAt(counter).value(type, dice.below(2));
+            steps.add(of("set", target, dice.percent(75) ? of(dice.word("add add add sub xor"), combination, term) : of("sub", term, combination)));
+        }
+        return loop(of("add", "n", 14), steps.toArray(Node[]::new));
+    }
+
+    private Node scaled(Node value, String type) {
+        return dice.menu()
+                .add(2, () -> value)
+                .add(3, () -> of("mul", value, scope.numbers.constant(type)))
+                .add(1, () -> of("shl", value, dice.below(70)))
+                .pick();
     }
 
     /** Accesses at a few distances from one index, which an edge input puts out of bounds. */
