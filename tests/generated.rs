@@ -115,6 +115,11 @@ fn racing_programs_raise_no_false_alarm() {
 }
 
 #[test]
+fn a_nest_that_skips_its_accesses_ends_from_any_start() {
+    assert_all_agree(&fuzz("--from 16140 --count 1 --patience 20", scratch().path()), 1);
+}
+
+#[test]
 fn a_jvm_option_reaches_the_jvm() {
     let output = fuzz("--count 1 --reduce 0 --jvm-option -XX:+NoSuchFlag", scratch().path());
     assert!(output.assert_status(1).stdout.contains("Unrecognized VM option 'NoSuchFlag'"), "{output}");

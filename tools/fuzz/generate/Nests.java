@@ -37,7 +37,8 @@ final class Nests {
     }
 
     private Node loop(Object limit, Node... body) {
-        Node first = dice.percent(80) ? atom(dice.word("0 0 1")) : atom("k");
+        // An edge input makes `k` very negative, and a body need not reach an access that would end the loop.
+        Node first = dice.percent(80) ? atom(dice.word("0 0 1")) : of("rem", "k", 16);
         return of(dice.word("for for for-rotated"), counter, first, dice.word("lt lt le"), limit, 1, of("do", (Object[]) body));
     }
 
