@@ -31,6 +31,8 @@ const MAX_SPLITS: usize = 3;
 const MIN_SPLIT_SHARE: f64 = 0.04;
 /// This many methods that were compiled during a trial show that the profile is flat.
 const MIN_METHODS_COMING: usize = 8;
+/// Fewer are worth waiting for if they hold this share. They may be the callees that the batch's gain depends on.
+const MIN_SHARE_COMING: f64 = 0.05;
 /// The work may just have changed, so a batch gets this many trials that count nothing.
 const MAX_UNCOUNTED_TRIALS: u32 = 3;
 /// If a batch of this many methods loses, and so does its better half, the next batch is likely to lose too. It waits.
@@ -201,7 +203,9 @@ impl Controller<'_> {
     fn is_more_code_coming(&self, batch: &[usize]) -> bool {
         let mut next_batch = self.in_states(&[State::OnTrial]);
         next_batch.retain(|index| !batch.contains(index));
-        next_batch.len() >= MIN_METHODS_COMING || (!next_batch.is_empty() && self.is_worth_compiling())
+        next_batch.len() >= MIN_METHODS_COMING
+            || self.share_of(&next_batch) >= MIN_SHARE_COMING
+            || (!next_batch.is_empty() && self.is_worth_compiling())
     }
 
     fn break_in(&mut self, batch: &[usize]) -> Result<(), Stop> {

@@ -216,6 +216,16 @@ fn the_callees_that_only_kept_code_calls_are_soon_compiled() {
 }
 
 #[test]
+fn a_level_caller_waits_for_the_callees_that_were_compiled_during_its_trial() {
+    for seed in 0..5 {
+        let methods = vec![Method { cost: 0.5, speed: 1.25 }, Method { cost: 0.5, speed: 3.0 }];
+        let outcome =
+            Scenario { seed, methods, helpers: 1..2, noise: 0.01, compile_seconds: 0.02, ..Scenario::default() }.run();
+        assert!(outcome.speed(40.0..120.0) > 1.5, "seed {seed}: {}", outcome.speed(40.0..120.0));
+    }
+}
+
+#[test]
 fn one_slow_method_does_not_take_the_top_of_a_flat_profile_back_with_it() {
     for seed in 0..5 {
         let mut methods = vec![Method { cost: 0.004, speed: 1.1 }; 120];
