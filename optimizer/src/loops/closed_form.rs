@@ -6,7 +6,7 @@
 //!   cells += k                         cells += k * max(n, 0)
 //! ```
 
-use lanner_ir::{Binary, Builder, Cond, Flow, Function, Op, Type, Value};
+use lanner_ir::{Binary, Builder, Cond, Function, Op, Type, Value};
 
 use super::{Nest, View, way_in, way_in_args_mut};
 
@@ -21,7 +21,7 @@ pub fn run(f: &mut Function) {
 /// None if the loop has to run.
 fn replace(f: &mut Function, view: &View) -> Option<()> {
     let (header, counted) = (view.each.header, view.counted(f)?);
-    let is_simple = counted.test == header
+    let is_simple = view.is_straight(f, &counted)
         && counted.offset == 0
         && counted.counter.stride.abs() == 1
         && matches!(counted.cond, Cond::Lt | Cond::Gt)
@@ -51,12 +51,10 @@ fn replace(f: &mut Function, view: &View) -> Option<()> {
     Some(())
 }
 
-/// Whether the loop has no effect, no check, and no way out but the header's.
+/// Whether the loop has no effect and no check.
 fn only_computes(f: &Function, view: &View) -> bool {
-    view.each.blocks.iter().all(|&block| {
-        let is_pure = |&value: &Value| f[value].op == Op::Poll || !f[value].op.effects().pinned;
-        (block == view.each.header || f[block].end.flow == Flow::Jump) && f[block].insts.iter().all(is_pure)
-    })
+    let is_pure = |&value: &Value| f[value].op == Op::Poll || !f[value].op.effects().pinned;
+    view.each.blocks.iter().flat_map(|&block| &f[block].insts).all(is_pure)
 }
 
 /// The invariant that each iteration adds to an integer.

@@ -1,6 +1,6 @@
 //! Recognizes induction variables, and the test that bounds one.
 
-use lanner_ir::{Binary, Block, Cond, Flow, Function, Op, Value};
+use lanner_ir::{Binary, Block, Builder, Cond, Const, Flow, Function, Op, Value};
 
 use super::{View, way_in};
 
@@ -27,6 +27,14 @@ pub struct Counted {
     pub test: Block,
     /// Which of the test's edges stays in the loop.
     pub stay: usize,
+}
+
+/// What a variable that starts at `first` and grows by `stride` holds after this many iterations.
+pub fn advance(b: &mut Builder, first: Value, stride: i64, iterations: Value) -> Value {
+    let ty = b.f[first].ty;
+    let (count, stride) = (b.convert(iterations, ty), b.f.constant(Const::integer(ty, stride)));
+    let distance = b.binary(Binary::Mul, count, stride);
+    b.binary(Binary::Add, first, distance)
 }
 
 /// The value as another plus a small constant.

@@ -111,6 +111,13 @@ impl View<'_> {
         first.copied().filter(|&value| f[value].op == Op::Poll)
     }
 
+    /// Makes the preheader jump to a new, empty block, with parameters like the header's. Returns it and them.
+    fn add_block_ahead(&self, f: &mut Function) -> (Block, Vec<Value>) {
+        let (originals, block) = (f[self.each.header].params.clone(), f.add_block());
+        f[self.preheader].end.edges[0].target = block;
+        (block, originals.into_iter().map(|param| f.add_param(block, f[param].ty)).collect())
+    }
+
     /// Appends to `block`, which jumps to the header, the state in which it does so.
     fn state_leaving(&self, f: &mut Function, poll: Value, block: Block) -> Value {
         let header = f[self.each.header].clone();

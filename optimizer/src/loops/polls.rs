@@ -138,9 +138,7 @@ pub(super) fn is_short_nest(f: &Function, view: &View) -> bool {
 
 /// Puts a block before the header at which each strip starts. Returns it, the counter there, and the strip's end.
 fn open_strip(f: &mut Function, view: &View, counter: &Induction, span: Value) -> (Block, Value, Value) {
-    let (header, outer) = (view.each.header, f.add_block());
-    let params: Vec<_> = f[header].params.clone().into_iter().map(|param| f.add_param(outer, f[param].ty)).collect();
-    f[view.preheader].end.edges[0].target = outer;
+    let (header, (outer, params)) = (view.each.header, view.add_block_ahead(f));
     let start = params[counter.index];
     let mut b = Builder::at_end(f, outer);
     b.jump(header, &params);

@@ -8,10 +8,10 @@
 //! ```
 
 use lanner_frontend::intrinsics::Support;
-use lanner_ir::{Access, Binary, Builder, Cond, Const, Flow, Function, Op, Order, Place, Type, Unary, Value};
+use lanner_ir::{Access, Binary, Builder, Cond, Flow, Function, Op, Order, Place, Type, Unary, Value};
 use lanner_metadata::Kind;
 
-use super::counted::{Induction, split_constant};
+use super::counted::{Induction, advance, split_constant};
 use super::{Nest, View, way_in_args_mut};
 
 /// A shorter search is over before the scan has started.
@@ -190,11 +190,7 @@ impl Search {
         let cond = if element.is_unsigned { unsigned(cond) } else { cond };
         let skipped = b.emit(Op::Scan(element.kind, cond), Type::Int, &args);
         for induction in &self.inductions {
-            let ty = b.f[induction.param].ty;
-            let steps = b.convert(skipped, ty);
-            let stride = b.f.constant(Const::integer(ty, induction.stride));
-            let distance = b.binary(Binary::Mul, steps, stride);
-            let start = b.binary(Binary::Add, induction.initial, distance);
+            let start = advance(b, induction.initial, induction.stride, skipped);
             way_in_args_mut(b.f, view.preheader)[induction.index] = start;
         }
         view.expect_few_trips(f);

@@ -105,9 +105,7 @@ fn transform(f: &mut Function, view: &View, path: &IdlePath) {
     let poll = view.poll(f).expect("`run` takes only loops with a poll");
     let lanes = lane_count(f, path);
     f.here = f.position(poll);
-    let start = f.add_block();
-    let params: Vec<_> = f[header].params.clone().into_iter().map(|param| f.add_param(start, f[param].ty)).collect();
-    f[view.preheader].end.edges[0].target = start;
+    let (start, params) = view.add_block_ahead(f);
     if path.only_exits_are_busy(f, view) && view.trips() <= MAX_TRIPS_OF_ONE_SCAN {
         view.expect_few_trips(f);
     } else {

@@ -2,10 +2,11 @@
 
 use hashbrown::HashMap;
 use lanner_ir::analysis::EdgeRef;
-use lanner_ir::{Binary, Block, Builder, Cond, Const, Edge, Flow, Function, Op, Place, Type, Unary, Value};
+use lanner_ir::{Binary, Block, Builder, Cond, Edge, Flow, Function, Op, Place, Type, Unary, Value};
 
 use super::path::{IdlePath, Shape, Test};
 use crate::loops::View;
+use crate::loops::counted::advance;
 use crate::loops::polls::MAX_SHORT_TRIPS;
 
 /// The probability that a test ahead of the scan fails.
@@ -22,10 +23,7 @@ pub fn emit(b: Builder, view: &View, path: &IdlePath, params: &[Value], lanes: u
     let b = &mut scan.b;
     let mut advanced = params.to_vec();
     for (param, &step) in advanced.iter_mut().zip(&path.steps).filter(|(_, step)| **step != 0) {
-        let ty = b.f[*param].ty;
-        let (count, step) = (b.convert(skipped, ty), b.f.constant(Const::integer(ty, step)));
-        let distance = b.binary(Binary::Mul, count, step);
-        *param = b.binary(Binary::Add, *param, distance);
+        *param = advance(b, *param, step, skipped);
     }
     b.jump(header, &advanced);
 }

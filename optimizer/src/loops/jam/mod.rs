@@ -81,10 +81,9 @@ fn params_like(f: &mut Function, block: Block, models: &[Value]) -> Vec<Value> {
 }
 
 fn jam(f: &mut Function, outer: &View, plan: &Plan) {
-    let (header, start, body) = (outer.each.header, f.add_block(), f.add_block());
+    let (start, params) = outer.add_block_ahead(f);
+    let (header, body) = (outer.each.header, f.add_block());
     let originals = f[header].params.clone();
-    let params = params_like(f, start, &originals);
-    f[outer.preheader].end.edges[0].target = start;
 
     // Its jump only gives the state its values.
     Builder::at_end(f, start).jump(header, &params);

@@ -18,6 +18,7 @@ use lanner_ir::{Binary, Builder, Cond, Const, Edge, Function, Op, Type, Value};
 
 use self::matrix::Matrix;
 use self::system::System;
+use super::counted::advance;
 use super::polls::STRIP;
 use super::{Nest, View};
 use crate::Context;
@@ -57,9 +58,8 @@ fn lane_count(f: &Function, view: &View, system: &System) -> u8 {
 fn transform(f: &mut Function, view: &View, system: &System, poll: Value) {
     let (header, lanes) = (view.each.header, lane_count(f, view, system));
     let originals = f[header].params.clone();
-    let [start, again] = [(); 2].map(|()| f.add_block());
-    let params: Vec<_> = originals.iter().map(|&param| f.add_param(start, f[param].ty)).collect();
-    f[view.preheader].end.edges[0].target = start;
+    let (start, params) = view.add_block_ahead(f);
+    let again = f.add_block();
 
     let b = &mut Builder::at_end(f, start);
     let [first, limit] =
@@ -136,10 +136,7 @@ impl VectorLoop<'_> {
     fn inductions_after(&self, b: &mut Builder, iterations: Value) -> HashMap<Value, Value> {
         let mut values = HashMap::new();
         for induction in &self.system.inductions {
-            let ty = b.f[induction.param].ty;
-            let (count, stride) = (b.convert(iterations, ty), b.f.constant(Const::integer(ty, induction.stride)));
-            let distance = b.binary(Binary::Mul, count, stride);
-            values.insert(induction.param, b.binary(Binary::Add, self.at_start[&induction.param], distance));
+            values.insert(induction.param, advance(b, self.at_start[&induction.param], induction.stride, iterations));
         }
         values
     }
