@@ -149,10 +149,13 @@ fn a_compiler_that_dies_is_replaced() {
 fn code_is_switched_under_threads_collections_deoptimizations_and_unloading() {
     for collector in ["G1", "Parallel", "Serial"] {
         let program = Program::new("tests/programs/above", "Churn").jvm(["-Xmx64m", &format!("-XX:+Use{collector}GC")]);
+        // Once its caller has inlined it, C2 may never compile this method, which has arguments on the stack.
+        let program = program.jvm(["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Churn::mix"]);
         let stress = "--stress=takeover,switch,invalidate";
         let folder = scratch();
         let stats = folder.path().join("stats.json");
         let jvm = Running::start(&mut program.options(OPTIONS).options([stress]).lanner_command(&stats));
+        wait_for_states(&stats, "Churn.mix", &["unverified|deoptimized"]);
         wait_for_states(&stats, "Churn", &["deoptimized"; 6]);
         wait_for_states(&stats, "Churn$Plugin", &["unverified|deoptimized"]);
         jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
