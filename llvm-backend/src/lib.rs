@@ -10,6 +10,7 @@ mod innermost;
 pub mod listing;
 #[cfg(lazy_llvm)]
 mod loader;
+mod long_blocks;
 pub mod loop_hints;
 mod lower;
 mod machine;
@@ -24,6 +25,7 @@ mod wrapping;
 pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 pub use derived::sink_offsets;
 use inkwell::builder::BuilderError;
+pub use long_blocks::divide_long_blocks;
 pub use lower::{Codegen, Lowered, Runtime, SiteCall, has_alias_class_in_heap, lower};
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
 pub use opaque::opaque;

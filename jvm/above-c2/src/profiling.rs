@@ -10,10 +10,12 @@ use crate::{Instrumentation, Offer, Offered, Weight};
 
 /// Instrumented code runs this long.
 const WINDOW: Duration = Duration::from_millis(300);
+/// A flat profile has so many roots under this share that they get half of that, or the windows would add up to minutes.
+const MIN_SHARE_FOR_WHOLE_WINDOW: f64 = 0.005;
 /// A root that has had code before may have failed on something that so short a look missed.
 const WINDOW_OF_RETRY: Duration = Duration::from_millis(900);
 /// A root that promises less than this share is compiled from the VM's profiles alone.
-const MIN_PROFILED_SHARE: f64 = 0.005;
+const MIN_PROFILED_SHARE: f64 = 0.002;
 
 impl Root {
     pub fn is_profiled(&self) -> bool {
@@ -32,7 +34,13 @@ fn max_rounds(root: &Root, weight: Weight) -> usize {
 impl Controller<'_> {
     /// Returns how the offer of final code has ended, or None if the method has been unloaded.
     pub fn profile_and_offer(&mut self, root: &Root, mut offer: Offer) -> Result<Option<Offered>, Stop> {
-        let window = if self.latest_takeover(&root.method).is_some() { WINDOW_OF_RETRY } else { WINDOW };
+        let window = if self.latest_takeover(&root.method).is_some() {
+            WINDOW_OF_RETRY
+        } else if root.promised_share < MIN_SHARE_FOR_WHOLE_WINDOW {
+            WINDOW / 2
+        } else {
+            WINDOW
+        };
         // Code that wastes time is only for testing the trials.
         let mut rounds_left = if offer.wasted_share.is_some() { 0 } else { max_rounds(root, offer.weight) };
         let mut has_counts = false;

@@ -156,6 +156,9 @@ impl Backend {
         let late = self.helpers.late(&context, &declared)?;
         module.link_in_module(late).map_err(llvm_error)?;
         run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;
+        if let Some(function) = function {
+            lanner_llvm_backend::divide_long_blocks(function);
+        }
         observe(Stage::Final, &module);
         if unit.verify_all {
             run_passes(&module, "verify,function(verify<safepoint-ir>)", &self.machine)?;

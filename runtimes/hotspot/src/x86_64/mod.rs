@@ -43,6 +43,8 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"-restrict-statepoint-remat",
     // Otherwise CodeGenPrepare starts again after each change, which is quadratic.
     c"-cgpp-huge-func=0",
+    // The schedulers compare each pair of this many accesses in a block. The default is 1,000.
+    c"-dag-maps-huge-region=128",
     // It copies a whole loop to save one comparison.
     c"-simple-loop-unswitch-inject-invariant-conditions=false",
     // It turns `min` and `max` in loops back into unpredictable branches.
