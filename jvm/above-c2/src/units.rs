@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 use std::io;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use hashbrown::{HashMap, HashSet};
@@ -110,16 +111,21 @@ fn weigh(samples: &Samples, methods: &[Method]) -> Vec<Unit> {
     counts.into_iter().map(|(method, count)| Unit { method: method.clone(), weight: share(count, total) }).collect()
 }
 
+fn with_rates(methods: &[Method], rates: &[f64], range: RangeInclusive<f64>) -> Vec<Method> {
+    let within = methods.iter().zip(rates).filter(|&(_, rate)| range.contains(rate));
+    within.map(|(method, _)| method.clone()).collect()
+}
+
+/// Returns whether the methods that are called, but at most at this rate, would count half of the time.
+fn has_enough_units(samples: &Samples, methods: &[Method], rates: &[f64], max_rate: f64) -> bool {
+    let called = with_rates(methods, rates, 1.0..=max_rate);
+    weigh(samples, &called).iter().map(|unit| unit.weight).sum::<f64>() >= 0.5
+}
+
 /// Returns the methods whose calls are few enough to count.
 fn affordable(samples: &Samples, methods: &[Method], rates: &[f64]) -> Vec<Method> {
-    let with_rates = |min: f64, max: f64| -> Vec<Method> {
-        let within = methods.iter().zip(rates).filter(|&(_, rate)| (min..=max).contains(rate));
-        within.map(|(method, _)| method.clone()).collect()
-    };
-    let called_and_cheap = with_rates(1.0, CHEAP_CALLS_PER_SECOND);
-    let is_enough = weigh(samples, &called_and_cheap).iter().map(|unit| unit.weight).sum::<f64>() >= 0.5;
-    if is_enough {
-        return with_rates(0.0, CHEAP_CALLS_PER_SECOND);
+    if has_enough_units(samples, methods, rates, CHEAP_CALLS_PER_SECOND) {
+        return with_rates(methods, rates, 0.0..=CHEAP_CALLS_PER_SECOND);
     }
     // The rarest come first, until their calls together reach the limit.
     let mut by_rate: Vec<(&Method, f64)> = methods.iter().zip(rates.iter().copied()).collect();
@@ -208,7 +214,7 @@ impl Controller<'_> {
         let inlined = attempts.iter().flat_map(|&index| &self.attempts[index].inlined).cloned().collect();
         let methods = candidates(&self.profile, inlined);
         self.jvm.count_calls(&names(&methods))?;
-        let rates = self.call_rates()?;
+        let rates = self.rates_to_choose_by(&methods)?;
         let methods = affordable(&self.profile, &methods, &rates);
         let heaviest: Vec<Method> =
             weigh(&self.profile, &methods).into_iter().take(MAX_UNITS).map(|unit| unit.method).collect();
@@ -248,6 +254,20 @@ impl Controller<'_> {
                 return Ok((called_weight > 0.0).then_some(units));
             }
         }
+    }
+
+    /// Accepted code may be so fast that no unit is affordable. It must not go back for that, so C2's rates decide then.
+    fn rates_to_choose_by(&mut self, methods: &[Method]) -> io::Result<Vec<f64>> {
+        let rates = self.call_rates()?;
+        let is_affordable = rates.iter().sum::<f64>() <= MAX_CALLS_PER_SECOND
+            || has_enough_units(&self.profile, methods, &rates, CHEAP_CALLS_PER_SECOND);
+        if is_affordable || self.accepted().is_empty() {
+            return Ok(rates);
+        }
+        self.run_only(&[])?;
+        let rates_on_c2 = self.call_rates()?;
+        self.run_accepted()?;
+        Ok(rates_on_c2)
     }
 
     /// Returns each counted method's calls per second. This is brief, since counting some of them may be costly.

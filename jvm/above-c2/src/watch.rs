@@ -34,7 +34,7 @@ const MIN_AUDIT_PERIOD: Duration = Duration::from_secs(15);
 const SPOT_CHECK_PERIOD: Duration = Duration::from_secs(10);
 const SPOT_CHECKS_COMPARED: usize = 3;
 pub const MIN_SPOT_CHECK_SPEED: f64 = 0.94;
-/// The units have become too costly to count beyond this rate, and an audit chooses others.
+/// The units have become too costly to count beyond this rate on C2's code, and an audit chooses others.
 const MAX_WATCHED_CALLS_PER_SECOND: f64 = 4.0 * MAX_CALLS_PER_SECOND;
 /// Turns compare with this JVM's C2 code. Another run's differs from that by about this much.
 const RUN_TO_RUN_ERROR: f64 = 0.03;
@@ -178,7 +178,8 @@ impl Controller<'_> {
     fn count_watched_units(&mut self) -> io::Result<bool> {
         self.jvm.start_timing();
         self.jvm.count_calls(&names(&self.watch.units.methods()))?;
-        if self.call_rates()?.iter().sum::<f64>() > MAX_WATCHED_CALLS_PER_SECOND {
+        let speed = self.summary.speed.unwrap_or(1.0).max(1.0);
+        if self.call_rates()?.iter().sum::<f64>() / speed > MAX_WATCHED_CALLS_PER_SECOND {
             self.watch.needs_audit = true;
             self.jvm.stop_counting()?;
             return Ok(false);

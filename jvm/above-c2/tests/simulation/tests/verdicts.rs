@@ -238,3 +238,14 @@ fn one_slow_method_does_not_take_the_top_of_a_flat_profile_back_with_it() {
         assert!(outcome.lanner_share(110.0..120.0) > 0.65, "seed {seed}: {}", outcome.lanner_share(110.0..120.0));
     }
 }
+
+#[test]
+fn code_stays_though_its_gain_makes_every_unit_too_frequent() {
+    for (speed, has_cached_code) in [(10.0, false), (10.0, true), (40.0, false), (40.0, true)] {
+        let methods = times_as_costly(0.001, equal_methods(&[speed]));
+        let outcome =
+            Scenario { methods, collector_cost: 0.0, has_cached_code, end_at: 700.0, ..Scenario::default() }.run();
+        assert_eq!(outcome.states(), [State::Kept], "{speed} {has_cached_code}");
+        assert_eq!(outcome.verdict_times().len(), 2, "{speed} {has_cached_code}");
+    }
+}
