@@ -3,6 +3,7 @@
 mod common;
 
 use std::fs;
+use std::path::Path;
 
 use common::*;
 
@@ -37,6 +38,19 @@ fn assert_compiled_or_declined(shape: &str) {
 #[test]
 fn a_method_of_64_kilobytes() {
     assert_compiled_or_declined("straight");
+}
+
+#[test]
+fn a_long_block_reaches_the_code_generator_in_parts() {
+    let recordings = scratch();
+    let program = program("Giants", GIANT).jvm(["-XX:-DontCompileHugeMethods"]).args(["long"]);
+    assert_compiled(&run_as_interpreted(&program.options([Path::new("--record"), recordings.path()])), GIANT);
+
+    let recording = recordings.path().join(&files_below(recordings.path())[0]);
+    let llvm = run(lanner().args(["replay", "--emit", "llvm", "--stage", "final"]).arg(recording));
+    let blocks = llvm.assert_success().stdout.split("\n\n").filter(|block| block.contains(" = mul "));
+    let lengths: Vec<usize> = blocks.map(|block| block.lines().count()).collect();
+    assert!(lengths.iter().sum::<usize>() > 3000 && lengths.iter().all(|&length| length < 600), "{lengths:?}");
 }
 
 #[test]

@@ -19,6 +19,8 @@ import javax.management.ObjectName;
 
 /** Generates {@code Giant.applyAsInt} in the named shape, and runs it before and after its compilation. */
 public final class Giants {
+    /** These take 65,535 bytes, the most that a method can have. */
+    private static final int MOST_STATEMENTS = 6553;
     private static final int BRANCHES = 5000;
     private static final int BLOCK = 1000;
     private static final int CASES = 10_000;
@@ -29,7 +31,8 @@ public final class Giants {
 
     public static void main(String[] arguments) throws Exception {
         Consumer<CodeBuilder> shape = switch (arguments[0]) {
-            case "straight" -> Giants::straight;
+            case "straight" -> code -> straight(code, MOST_STATEMENTS);
+            case "long" -> code -> straight(code, 1000);
             case "nested" -> Giants::nested;
             case "switch" -> Giants::cases;
             default -> throw new IllegalArgumentException(arguments[0]);
@@ -62,10 +65,10 @@ public final class Giants {
         return (IntUnaryOperator) MethodHandles.lookup().defineClass(bytes).getConstructor().newInstance();
     }
 
-    /** 65,535 bytes, the most that a method can have, of arithmetic that does not fold. */
-    private static void straight(CodeBuilder code) {
+    /** Arithmetic that does not fold. */
+    private static void straight(CodeBuilder code, int statements) {
         code.iload(INPUT).istore(SUM);
-        for (int i = 0; i < 6553; i++) {
+        for (int i = 0; i < statements; i++) {
             code.iload(SUM).sipush(2 * i + 301).imul().iload(SUM).iconst_3().iushr().iadd().istore(SUM);
         }
         code.nop().iload(SUM).ireturn();

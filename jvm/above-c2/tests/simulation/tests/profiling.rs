@@ -29,6 +29,14 @@ fn a_root_gets_more_rounds_the_more_time_it_holds() {
 }
 
 #[test]
+fn the_many_small_roots_of_a_flat_profile_are_counted_more_briefly() {
+    let methods = equal_methods(&[1.5; 400]);
+    let outcome = Scenario { methods, useful_rounds: 1, compile_seconds: 0.01, ..Scenario::default() }.run();
+    let brief_runs = outcome.instrumented_runs.iter().filter(|run| run.end - run.start < 0.2).count();
+    assert!(2 * brief_runs > outcome.takeovers.len(), "{brief_runs} of {}", outcome.takeovers.len());
+}
+
+#[test]
 fn cached_code_needs_no_counts() {
     let outcome = Scenario { has_cached_code: true, useful_rounds: 1, ..Scenario::default() }.run();
     assert_eq!((outcome.states(), outcome.instrumented_runs.len()), (vec![State::Kept], 0));
