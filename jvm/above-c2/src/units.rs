@@ -116,15 +116,15 @@ fn with_rates(methods: &[Method], rates: &[f64], range: RangeInclusive<f64>) -> 
     within.map(|(method, _)| method.clone()).collect()
 }
 
-/// Returns whether the methods that are called, but at most at this rate, would count half of the time.
-fn has_enough_units(samples: &Samples, methods: &[Method], rates: &[f64], max_rate: f64) -> bool {
-    let called = with_rates(methods, rates, 1.0..=max_rate);
+/// Returns whether the methods that are called, and are cheap to count, would count half of the time.
+fn has_enough_cheap_units(samples: &Samples, methods: &[Method], rates: &[f64]) -> bool {
+    let called = with_rates(methods, rates, 1.0..=CHEAP_CALLS_PER_SECOND);
     weigh(samples, &called).iter().map(|unit| unit.weight).sum::<f64>() >= 0.5
 }
 
 /// Returns the methods whose calls are few enough to count.
 fn affordable(samples: &Samples, methods: &[Method], rates: &[f64]) -> Vec<Method> {
-    if has_enough_units(samples, methods, rates, CHEAP_CALLS_PER_SECOND) {
+    if has_enough_cheap_units(samples, methods, rates) {
         return with_rates(methods, rates, 0.0..=CHEAP_CALLS_PER_SECOND);
     }
     // The rarest come first, until their calls together reach the limit.
@@ -259,8 +259,8 @@ impl Controller<'_> {
     /// Accepted code may be so fast that no unit is affordable. It must not go back for that, so C2's rates decide then.
     fn rates_to_choose_by(&mut self, methods: &[Method]) -> io::Result<Vec<f64>> {
         let rates = self.call_rates()?;
-        let is_affordable = rates.iter().sum::<f64>() <= MAX_CALLS_PER_SECOND
-            || has_enough_units(&self.profile, methods, &rates, CHEAP_CALLS_PER_SECOND);
+        let is_affordable =
+            rates.iter().sum::<f64>() <= MAX_CALLS_PER_SECOND || has_enough_cheap_units(&self.profile, methods, &rates);
         if is_affordable || self.accepted().is_empty() {
             return Ok(rates);
         }
