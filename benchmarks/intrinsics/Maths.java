@@ -65,6 +65,14 @@ final class Maths {
             for (long x : longs) sum += Math.addExact(Math.multiplyExact(x >> 40, 1000), x >> 2);
             return sum;
         });
+        int[] divisors = {1000, 7};
+        harness.part("invariantDivisor", () -> {
+            long sum = 0;
+            for (int divisor : divisors) {
+                for (long x : longs) sum += (int) x / divisor + (int) (x >> 32) % divisor;
+            }
+            return sum;
+        });
         harness.part("multiplyHigh", () -> {
             long sum = 0;
             for (long x : longs) sum += Math.multiplyHigh(x, sum) + Math.unsignedMultiplyHigh(x, x);

@@ -25,7 +25,7 @@ words! {
         /// (an element `Class`, a length): a new array, or null if that needs the VM.
         TryNewArrayOf,
         /// (an array of references, first, count, a length, an array `Class`): a new array that starts with those
-        /// elements, or null if that needs the VM or a test of each. The range is in bounds.
+        /// elements, or null if that needs the VM or one of them does not fit. The range is in bounds.
         TryCopyOf,
         /// A shallow copy of an object that is no array, or null if that needs the VM.
         TryClone,

@@ -8,6 +8,8 @@ use lanner_ir::{Block, Function, Op, Place, Value};
 const MIN_SHARE: f32 = 0.01;
 const MIN_VECTOR_TRIPS: f32 = 6.0;
 const MIN_UNROLLED_TRIPS: f32 = 16.0;
+/// The instructions in all copies of a loop that has several exits.
+const MAX_UNROLLED_SIZE: usize = 96;
 /// How far to look for the load that an index comes from.
 const MAX_DEPTH: usize = 5;
 
@@ -21,12 +23,19 @@ pub enum Obstacle {
     SmallLookups,
 }
 
+/// What LLVM does with a loop whose length is known only at run time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unrolling {
+    Never,
+    ByItsCosts,
+    Times(i32),
+}
+
 #[derive(Clone, Copy)]
 pub struct Hint {
     /// With None, LLVM may vectorize the loop.
     pub obstacle: Option<Obstacle>,
-    /// By a count that is known only at run time.
-    pub may_unroll: bool,
+    pub unrolling: Unrolling,
     /// It is no cheaper left as it is.
     pub is_hot: bool,
 }
@@ -55,9 +64,35 @@ pub fn loop_hints(f: &Function) -> HashMap<Block, Hint> {
         } else {
             looks_up_small_elements(f, each).then_some(Obstacle::SmallLookups)
         };
-        Hint { obstacle, may_unroll: runs(MIN_UNROLLED_TRIPS), is_hot: is_plain }
+        let unrolling = if runs(MIN_UNROLLED_TRIPS) { unrolling(f, each) } else { Unrolling::Never };
+        Hint { obstacle, unrolling, is_hot: is_plain }
     };
     loops.all.iter().map(|each| (each.header, hint(each))).collect()
+}
+
+/// Each copy of a loop with several exits keeps its branches, so that pays only for a small one.
+fn unrolling(f: &Function, each: &Loop) -> Unrolling {
+    let (mut exits, mut size, mut has_vectors) = (0, 0, false);
+    for &block in &each.blocks {
+        exits += f[block].end.edges.iter().filter(|edge| !each.contains(edge.target)).count();
+        for &value in &f[block].insts {
+            match f[value].op {
+                Op::Guard(_) => exits += 1,
+                Op::LoadLanes(..) => has_vectors = true,
+                op if op.is_description() => {}
+                _ => size += 1,
+            }
+        }
+    }
+    if exits <= 1 {
+        Unrolling::ByItsCosts
+    } else if has_vectors || 2 * size > MAX_UNROLLED_SIZE {
+        Unrolling::Never
+    } else if 4 * size > MAX_UNROLLED_SIZE {
+        Unrolling::Times(2)
+    } else {
+        Unrolling::Times(4)
+    }
 }
 
 /// No processor gathers bytes or chars, and LLVM underrates the cost of doing it lane by lane.

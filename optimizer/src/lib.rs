@@ -124,7 +124,9 @@ pub enum Pass {
     Skip,
     SkipIdle,
     IfConvert,
+    MinChains,
     RangeChecks,
+    Divisions,
     Recurrences,
     Polls,
     Jam,
@@ -138,7 +140,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 27] = [
+pub const PIPELINE: [Pass; 29] = [
     Pass::Simplify,
     Pass::Inline,
     // Gives escape analysis constant indices.
@@ -162,8 +164,12 @@ pub const PIPELINE: [Pass; 27] = [
     Pass::Skip,
     Pass::SkipIdle,
     Pass::IfConvert,
+    // Needs the indices as they were written.
+    Pass::MinChains,
     // Needs the state of each loop's poll, and proves for strip mining that the counter does not overflow.
     Pass::RangeChecks,
+    // After the passes that know the range of a remainder.
+    Pass::Divisions,
     // Needs a loop with no checks, and its poll.
     Pass::Recurrences,
     Pass::Polls,
@@ -193,6 +199,7 @@ impl Pass {
             Pass::Unroll => loops::unroll::run(f, cx),
             Pass::SkipIdle => loops::idle::run(f, cx),
             Pass::IfConvert => loops::if_convert::run(f, cx),
+            Pass::MinChains => loops::min_chains::run(f),
             Pass::MergeChecks => merge_checks::run(f, cx),
             Pass::Escape => escape::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
@@ -202,6 +209,7 @@ impl Pass {
             Pass::ClosedForm => loops::closed_form::run(f),
             Pass::Skip => loops::search_vectorization::run(f, cx.support),
             Pass::RangeChecks => loops::range_checks::run(f, cx),
+            Pass::Divisions => loops::divisions::run(f),
             Pass::Recurrences => loops::recurrences::run(f, cx),
             Pass::Polls => loops::polls::run(f, cx),
             Pass::Jam => loops::jam::run(f, cx),
@@ -238,7 +246,9 @@ impl Pass {
                 | Pass::Skip
                 | Pass::SkipIdle
                 | Pass::IfConvert
+                | Pass::MinChains
                 | Pass::RangeChecks
+                | Pass::Divisions
                 | Pass::Recurrences
                 | Pass::Polls
                 | Pass::Jam

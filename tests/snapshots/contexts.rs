@@ -100,6 +100,8 @@ fn a_callee_has_another_context_for_other_receivers() {
 
 #[test]
 fn classes_that_inherit_one_method_share_a_test() {
-    let ir = ir(&load("inherited"));
-    assert!(ir.contains("instance_of") && !ir.contains("has_class") && !ir.contains("call<"), "{ir}");
+    for sample in ["inherited", "inheritedByKin"] {
+        let ir = ir(&load(sample));
+        assert!(ir.contains("instance_of") && !ir.contains("has_class") && !ir.contains("call<"), "{ir}");
+    }
 }

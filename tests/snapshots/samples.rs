@@ -2,6 +2,7 @@
 
 use lanner_driver::{Recording, Step};
 use lanner_hotspot::{Stage, Unit};
+use lanner_metadata::{Answer, Constant, Question};
 use lanner_optimizer::Pass;
 
 use crate::lowering::{self, Compiled};
@@ -14,7 +15,19 @@ pub const FRONT_END: &[&str] = &["unreached", "choose", "handler", "locked", "li
 pub const WHOLE_PIPELINE: &[&str] = &["grown", "handleCall", "offsetSum", "rarelyKept"];
 const VECTORIZED: &[&str] = &["clear", "offsetSum", "fenced"];
 /// Those that a test names.
-const OTHERS: &[&str] = &["inherited", "third", "joined", "byHandle", "roots"];
+const OTHERS: &[&str] = &[
+    "inherited",
+    "third",
+    "joined",
+    "byHandle",
+    "roots",
+    "fewCases",
+    "inheritedByKin",
+    "histogram",
+    "strings",
+    "phase",
+    "phases",
+];
 
 /// For each pass, a sample that it changes in its place in the pipeline.
 const WORK: &[(Pass, &str)] = &[
@@ -30,7 +43,9 @@ const WORK: &[(Pass, &str)] = &[
     (Pass::Skip, "find"),
     (Pass::SkipIdle, "indexOfLeast"),
     (Pass::IfConvert, "positions"),
+    (Pass::MinChains, "distances"),
     (Pass::RangeChecks, "offsetSum"),
+    (Pass::Divisions, "quotients"),
     (Pass::Recurrences, "polynomial"),
     (Pass::Polls, "clear"),
     (Pass::Jam, "addRows"),
@@ -115,6 +130,33 @@ fn the_terms_of_a_floating_point_difference_are_vectorized_and_keep_their_order(
 }
 
 #[test]
+fn a_small_loop_that_keeps_a_guard_is_unrolled_and_tests_its_counter_once() {
+    let method = compile(&load("histogram"), Stage::Optimized).llvm_ir;
+    assert!(method.contains("%xtraiter") && method.matches("store atomic i32").count() == 5, "{method}");
+}
+
+#[test]
+fn a_copy_into_an_array_of_a_narrower_class_tests_its_elements_without_the_library() {
+    let assembly = assembly("strings");
+    assert!(assembly.contains("_generic_arraycopy"), "{assembly}");
+}
+
+#[test]
+fn a_callee_that_holds_time_in_c2_s_code_is_inlined_although_a_loop_dwarfs_its_call() {
+    let calls = |recording: &Recording| {
+        let unit = optimize(recording);
+        print_checked(&unit.function, &unit.symbols).matches("call<").count()
+    };
+    let mut recording = load("phases");
+    assert_eq!(calls(&recording), 1);
+
+    let exchanges = &mut recording.transcript.exchanges;
+    let hint = exchanges.iter_mut().find(|exchange| matches!(exchange.question, Question::IsHotInC2(_)));
+    hint.unwrap().answer = Answer::Constant(Constant::Int(1));
+    assert_eq!(calls(&recording), 0);
+}
+
+#[test]
 fn a_concatenation_has_room_for_all_its_parts() {
     let ir = dumps("joined").pop().unwrap().ir;
     assert!(ir.lines().any(|line| line.contains(" = ref new_") && line.contains("> 48, ")), "{ir}");
@@ -142,6 +184,12 @@ fn assembly(sample: &str) -> String {
 fn the_null_check_of_a_compressed_reference_is_its_access() {
     let assembly = assembly("third");
     assert_eq!(assembly.matches("on null goes to").count(), 3, "{assembly}");
+}
+
+#[test]
+fn a_small_switch_makes_no_indirect_jump() {
+    let assembly = assembly("fewCases");
+    assert!(!assembly.is_empty() && !assembly.contains("  jmp r"), "{assembly}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use inkwell::values::{AsValueRef, BasicMetadataValueEnum, MetadataValue};
 use llvm_sys::{core, debuginfo};
 
 use super::Codegen;
-use crate::loop_hints::{Hint, loop_hints};
+use crate::loop_hints::{Hint, Unrolling, loop_hints};
 
 impl<'ctx> Codegen<'ctx, '_> {
     /// Says that the function's probabilities were measured, so that they may hold LLVM's loop passes back.
@@ -21,7 +21,11 @@ impl<'ctx> Codegen<'ctx, '_> {
         };
         let options = [
             hint.obstacle.is_some().then(|| option("llvm.loop.isvectorized", Some(1))),
-            (!hint.may_unroll).then(|| option("llvm.loop.unroll.runtime.disable", None)),
+            match hint.unrolling {
+                Unrolling::Never => Some(option("llvm.loop.unroll.runtime.disable", None)),
+                Unrolling::ByItsCosts => None,
+                Unrolling::Times(count) => Some(option("llvm.loop.unroll.count", Some(count))),
+            },
             (!hint.is_hot).then(|| option("llvm.loop.unroll.disable", None)),
         ];
         loop_id(context, options.into_iter().flatten())

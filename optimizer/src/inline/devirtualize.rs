@@ -187,19 +187,27 @@ fn join_by_target(f: &Function, cx: &mut Context, candidate: &Candidate, mut cas
     let mut joined = Vec::new();
     while let Some(&Case { method, .. }) = cases.first() {
         let alike: Vec<Case> = cases.extract_if(.., |case| case.method == method).collect();
-        let holder = cx.meta.method(method).holder;
-        let is_class = !cx.meta.class(holder).is_interface && !cx.meta.is_object(holder);
-        if alike.len() > 1
-            && is_class
-            && accepts(f, cx, candidate, candidate.call.method, holder)
-            && cx.meta.assume_unique_method(candidate.call.method, holder) == Some(method)
-        {
+        if let Some(ancestor) = shared_ancestor(f, cx, candidate, &alike) {
             let share = alike.iter().map(|case| case.share).sum();
-            joined.push(Case { test: Op::InstanceOf(holder), share, method });
+            joined.push(Case { test: Op::InstanceOf(ancestor), share, method });
         } else {
             joined.extend(alike);
         }
     }
     joined.sort_by(|first, second| second.share.total_cmp(&first.share));
     joined
+}
+
+/// A superclass of all these receivers, below which every loaded class runs their method. That is the method's holder
+/// if it can be, and otherwise the nearest class that they share.
+fn shared_ancestor(f: &Function, cx: &mut Context, candidate: &Candidate, alike: &[Case]) -> Option<ClassId> {
+    let [Case { test: Op::HasClass(first), method, .. }, _, ..] = *alike else { return None };
+    let descends = |case: &Case, ancestor: ClassId| matches!(case.test, Op::HasClass(class) if cx.meta.ancestors(class).any(|each| each == ancestor));
+    let nearest = cx.meta.ancestors(first).find(|&ancestor| alike.iter().all(|case| descends(case, ancestor)))?;
+    [cx.meta.method(method).holder, nearest].into_iter().find(|&ancestor| {
+        let is_class = !cx.meta.class(ancestor).is_interface && !cx.meta.is_object(ancestor);
+        is_class
+            && accepts(f, cx, candidate, candidate.call.method, ancestor)
+            && cx.meta.assume_unique_method(candidate.call.method, ancestor) == Some(method)
+    })
 }

@@ -37,6 +37,8 @@ const MAX_BYTECODE_BYTES_IN_CONTEXT: u32 = 1500;
 /// Below this heat little more than a trivial callee fits, so only short methods are parsed.
 const COLD_HEAT: f32 = 0.03;
 const MAX_SHORT_BYTECODE_BYTES: u32 = 35;
+/// A call that runs this often for each entry of the root may hold much of its time, however cold it looks.
+const MIN_FREQUENCY_OF_PART: f32 = 0.5;
 
 /// The size up to which the function may grow, the root's own included. `Switches::inline_scale` multiplies it.
 const BUDGET: u32 = 1200;
@@ -142,7 +144,7 @@ fn max_size(heat: f32) -> f32 {
 /// Makes the objections that need no look at the callee's code.
 fn check_unparsed(
     f: &Function,
-    cx: &Context,
+    cx: &mut Context,
     candidate: &Candidate,
     id: MethodId,
     has_contexts: bool,
@@ -181,7 +183,17 @@ fn check_unparsed(
     } else {
         MAX_SHORT_BYTECODE_BYTES
     };
-    if method.code_size > max_bytes { Err(Verdict::TooLarge) } else { Ok(()) }
+    if method.code_size > max_bytes && !is_long_running_part(cx, candidate, id) {
+        return Err(Verdict::TooLarge);
+    }
+    Ok(())
+}
+
+/// Whether the call looks cold only beside a loop of the root, while its callee holds time in loops of its own.
+fn is_long_running_part(cx: &mut Context, candidate: &Candidate, id: MethodId) -> bool {
+    candidate.frequency >= MIN_FREQUENCY_OF_PART
+        && cx.meta.method(id).code_size <= MAX_BYTECODE_BYTES
+        && cx.meta.is_hot_in_c2(id)
 }
 
 /// A call that competes for the budget.

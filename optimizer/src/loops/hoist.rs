@@ -15,8 +15,8 @@ use lanner_metadata::{ClassId, Kind, Symbols};
 use lanner_profile::Reason;
 
 use super::{Nest, View};
-use crate::Context;
 use crate::memory::{Alias, Clobber, Clobbers};
+use crate::{Context, tidy};
 
 /// A load gets a guard for each array that the loop writes and that it may alias.
 const MAX_ALIAS_CHECKS: usize = 4;
@@ -32,8 +32,10 @@ pub fn run(f: &mut Function, cx: &mut Context) {
             let clobbers = Clobbers::in_blocks(f, &each.blocks, cx.meta);
             let mut insts = each.blocks.iter().flat_map(|&block| &f[block].insts);
             let may_miss_close = insts.any(|&value| scopes::may_miss_close(f, cx.meta, value));
+            let has_call = each.blocks.iter().any(|&block| tidy::has(f, block, |op| matches!(op, Op::Call(_))));
             let e = cx.emitter(f, view.preheader);
-            let mut hoister = Hoister { e, view, state, clobbers, written_arrays: HashMap::new(), may_miss_close };
+            let written_arrays = HashMap::new();
+            let mut hoister = Hoister { e, view, state, clobbers, written_arrays, may_miss_close, has_call };
             hoister.run();
             // The arrays that are written may have become invariant only now.
             if hoister.clobbers.has_element_store() {
@@ -53,6 +55,7 @@ struct Hoister<'a, 'vm> {
     written_arrays: HashMap<Kind, Option<Vec<Value>>>,
     /// The loop may go on after another thread has closed a scope.
     may_miss_close: bool,
+    has_call: bool,
 }
 
 impl Hoister<'_, '_> {
@@ -121,6 +124,8 @@ impl Hoister<'_, '_> {
         let tests: &[Op] = match inst.op {
             op if !op.effects().pinned => return Some(()),
             Op::InstanceOf(_) => return Some(()),
+            // Only a call can mount or unmount a virtual thread.
+            Op::Primitive(Primitive::CurrentThread) => return (!self.has_call).then_some(()),
             Op::Binary(Binary::Div | Binary::Rem) => {
                 return self.e.f.as_integer(inst.args[1]).filter(|&divisor| divisor != 0).map(drop);
             }

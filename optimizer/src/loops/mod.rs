@@ -3,6 +3,7 @@
 pub mod back_edge_polls;
 pub mod closed_form;
 mod counted;
+pub mod divisions;
 pub mod fences;
 pub mod hoist;
 pub mod idle;
@@ -10,6 +11,7 @@ pub mod if_convert;
 mod in_place;
 pub mod jam;
 mod linear;
+pub mod min_chains;
 pub mod polls;
 pub mod progress;
 pub mod range_checks;

@@ -68,6 +68,17 @@ public class Samples {
         };
     }
 
+    static int fewCases(int key, int x) {
+        return switch (key) {
+            case 0 -> x + 3;
+            case 1 -> x ^ 5;
+            case 2 -> x * 7;
+            case 3 -> x << 1;
+            case 4 -> x >> 2;
+            default -> x;
+        };
+    }
+
     static int handler(int x) {
         try {
             failIfOdd(x);
@@ -177,6 +188,52 @@ public class Samples {
 
     static int inherited(Shape shape) { return shape.area(); }
 
+    static class Animal {
+        int legs() { return 4; }
+    }
+
+    static class Cat extends Animal {}
+
+    static final class Lion extends Cat {}
+
+    static final class Tiger extends Cat {}
+
+    static final class Bird extends Animal {
+        @Override
+        int legs() { return 2; }
+    }
+
+    static int inheritedByKin(Animal animal) { return animal.legs(); }
+
+    static void distances(int[] above, int[] row) {
+        for (int i = 1; i < row.length; i++) row[i] = Math.min(Math.min(above[i], row[i - 1]) + 1, above[i - 1]);
+    }
+
+    static int quotients(int[] a, int divisor) {
+        int sum = 0;
+        for (int value : a) sum += value / divisor;
+        return sum;
+    }
+
+    static void histogram(int[] a, int[] counts) {
+        for (int value : a) counts[value]++;
+    }
+
+    static String[] strings(Object[] objects) { return java.util.Arrays.copyOf(objects, 3, String[].class); }
+
+    /** It is longer than a method that a cold call inlines. */
+    static int phase(int[] a) {
+        int sum = 0;
+        for (int i = 1; i < a.length; i++) sum = 3 * sum + (a[i] ^ a[i - 1] ^ sum >>> 7 ^ i);
+        return sum;
+    }
+
+    static int phases(int[] a, int rounds) {
+        int sum = phase(a);
+        for (int i = 0; i < rounds; i++) sum = i % 100 == 0 ? sum + phase(a) : sum * sum + i;
+        return sum;
+    }
+
     static void smooth(int[] a, int[] out) {
         for (int x = 0; x < out.length; x++) {
             for (int k = 0; k < 3; k++) out[x] += a[x + k];
@@ -236,9 +293,11 @@ public class Samples {
         int[] valley = new int[100];
         valley[50] = -1;
         int[] rising = java.util.stream.IntStream.range(0, 40).toArray();
+        Animal[] animals = {new Lion(), new Tiger(), new Bird()};
         for (int i = 0; i < 20_000; i++) {
             unreached(i);
             choose(i % 3);
+            fewCases(i % 6, i);
             handler(i);
             samples.locked();
             push(null);
@@ -268,6 +327,12 @@ public class Samples {
             samples.lockedWithin();
             joined("a", "b");
             byHandle(chain);
+            inheritedByKin(animals[i % 2]);
+            distances(rising, new int[rising.length]);
+            quotients(rising, 1 + i % 9);
+            histogram(rising, new int[rising.length]);
+            strings(new Object[] {"a", "b"});
+            phases(rising, 5000);
         }
         longLoop(1000);
     }

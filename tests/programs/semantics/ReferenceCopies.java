@@ -17,6 +17,23 @@ public class ReferenceCopies {
         }
     }
 
+    static int copyOf(Object[] original, int from, int to, Class<? extends Object[]> type) {
+        try {
+            Object[] copy = Arrays.copyOfRange(original, from, to, type);
+            return Arrays.hashCode(copy) + copy.getClass().getName().hashCode();
+        } catch (ArrayStoreException e) {
+            return 1;
+        } catch (ClassCastException e) {
+            return 2;
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    static Class<? extends Object[]> arrayClass(int choice) {
+        Class<?>[] classes = {String[].class, CharSequence[].class, Comparable[].class, Integer[].class, int[].class};
+        return (Class<? extends Object[]>) classes[choice % classes.length];
+    }
+
     static String text(char[] chars, int first, int count) {
         return new String(chars, first, count);
     }
@@ -35,6 +52,8 @@ public class ReferenceCopies {
             int count = edges[i / 567 % edges.length];
             digest = digest * 31 + copy(young, from, destination, to, count);
             digest = digest * 31 + copy(destination, to, young, from, count);
+            digest = digest * 31 + copyOf(young, i % 7, i % 7 + i % 11, arrayClass(i / 77));
+            digest = digest * 31 + copyOf(new Object[] {null, "a", null, "b"}, i % 3, 2 + i % 4, arrayClass(i));
             digest = digest * 31 + Arrays.hashCode(young) + Arrays.hashCode(OLD);
             digest = digest * 31 + text(new char[] {'a', '\u20ac', (char) i, 'z'}, i & 1, 2 + (i >> 1 & 1)).hashCode();
         }

@@ -172,14 +172,17 @@ record Blocks(Scope scope) {
         int base = isDense && dice.percent(20) ? dice.among(List.of(Integer.MAX_VALUE - 5, Integer.MIN_VALUE, -3)) : 0;
         Node key = scope.numbers.value("int", 1);
         var keys = new LinkedHashSet<Object>();
-        for (int i = 2 + dice.below(3); i > 0; i--) {
-            keys.add(isDense ? String.valueOf(base + dice.below(6)) : scope.numbers.constant("int").head());
+        // Only a switch with many cases becomes a jump table.
+        boolean isWide = isDense && base == 0 && dice.percent(30);
+        int span = isWide ? 12 : 6;
+        for (int i = isWide ? 30 : 2 + dice.below(3); i > 0; i--) {
+            keys.add(isDense ? String.valueOf(base + dice.below(span)) : scope.numbers.constant("int").head());
         }
         List<Node> arms = keys.stream()
-                .map(it -> of(dice.word("case case fall"), it, dice.percent(30) ? block()
+                .map(it -> of(dice.word("case case fall"), it, dice.percent(isWide ? 5 : 30) ? block()
                         : mix("int", scope.numbers.leaf("int"))))
                 .toList();
-        return of("switch", isDense && dice.percent(70) ? of("add", of("rem", key, 7), base) : key, accumulate(), arms);
+        return of("switch", isDense && dice.percent(70) ? of("add", of("rem", key, span + 1), base) : key, accumulate(), arms);
     }
 
     private Node useLateClass() {

@@ -31,6 +31,8 @@ final class Nests {
                 .add(2, nests::pairs)
                 .add(2, nests::inPlace)
                 .add(3, nests::recurrence)
+                .add(3, nests::table)
+                .add(2, nests::quotients)
                 .add(1, nests::neighbours)
                 .pick();
         return of("do", nests.before, loop, nests.after);
@@ -190,6 +192,33 @@ final class Nests {
                 .add(3, () -> of("mul", value, scope.numbers.constant(type)))
                 .add(1, () -> of("shl", value, dice.below(70)))
                 .pick();
+    }
+
+    /** Each value is the least or greatest of the one before and some others, as in a row of an edit distance. */
+    private Node table() {
+        String type = dice.word("int int long");
+        String extremum = dice.word("Math.min Math.max");
+        Scope.Variable array = scope.find(dice.word("x y"));
+        Node carried = variable(type, scope.numbers.constant(type));
+        Node value = dice.percent(50) ? carried : Location.element(array, atom(counter)).load(type);
+        for (int links = 2 + dice.below(2); links > 0; links--) {
+            Node other = dice.percent(75) ? lanesAt(counter).value(type, dice.below(2)) : scope.numbers.constant(type);
+            value = dice.percent(50) ? of("lib", extremum, value, other) : of("lib", extremum, other, value);
+            if (dice.percent(50)) {
+                Node step = Numbers.convert(atom(dice.word("1 -1 a")), "int", type);
+                value = of("add", value, dice.percent(80) ? step : scope.numbers.constant(type));
+            }
+        }
+        Location next = Location.element(array, of("add", counter, 1));
+        return loop(of("add", "n", 14), of("set", carried, value), next.store(carried, type));
+    }
+
+    /** Divides by an invariant, which an edge input makes extreme or zero. */
+    private Node quotients() {
+        Node divisor = variable("int", dice.percent(60) ? of("or", "a", dice.word("1 2 64")) : atom(dice.word("a b k")));
+        Node sum = variable("int", atom(0));
+        Node step = of("set", sum, of(dice.word("add xor"), sum, of(dice.word("div rem"), lanesAt(counter).value("int", 1), divisor)));
+        return loop(of("add", "n", 14), dice.percent(70) ? step : of("if", of("ne", divisor, 0), step));
     }
 
     /** Accesses at a few distances from one index, which an edge input puts out of bounds. */

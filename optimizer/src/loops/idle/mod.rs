@@ -16,16 +16,18 @@ mod path;
 mod scan;
 mod steps;
 
-use lanner_ir::{Binary, Builder, Function, Op, Place, Type, Value};
+use lanner_ir::{Binary, Block, Builder, Function, Op, Place, Type, Value};
 
 use self::path::{IdlePath, Shape};
 use super::{Nest, View, way_in};
-use crate::Context;
 use crate::memory::{Alias, Clobbers};
+use crate::{Context, tidy};
 
 /// With fewer idle iterations in a row, setting up the scan costs more than it saves.
 const MIN_RUN: f32 = 8.0;
 const MIN_LANES: u8 = 4;
+/// A vector that is longer than most runs ends the scan at once, which the processor can guess.
+const MAX_LANES_PER_IDLE_ITERATION: f32 = 4.0;
 /// LLVM splits a vector that is wider than the processor's.
 const MAX_VECTOR_BYTES: u8 = 64;
 /// Instructions on the idle path, states aside.
@@ -76,8 +78,11 @@ fn suits_loop_vectorizer(f: &Function, cx: &Context, view: &View, path: &IdlePat
         Op::Guard(_) => f[f[value].args[0]].args.first().is_some_and(|&tested| is_rising(tested)),
         op => op == Op::Poll || !op.effects().required,
     };
+    // `range-checks` leaves a check that seldom runs in the loop, and LLVM vectorizes no loop with an exit.
+    let keeps_check = |&block: &Block| !view.runs_often(block) && tidy::has(f, block, |op| matches!(op, Op::Guard(_)));
     let is_counter_or_sum = |&param: &Value| view.induction(f, param).is_some() || is_integer_sum(f, view, param);
     blocks.iter().flat_map(|&block| &f[block].insts).all(is_maskable)
+        && !blocks.iter().any(keeps_check)
         && f[view.each.header].params.iter().all(is_counter_or_sum)
 }
 
@@ -90,11 +95,12 @@ fn is_integer_sum(f: &Function, view: &View, param: Value) -> bool {
         && users.all(|inst| inst.op == Op::Binary(Binary::Add))
 }
 
-/// As many as fit a vector, and as a run is likely to fill.
-fn lane_count(f: &Function, path: &IdlePath) -> u8 {
+/// As many as fit a vector, and as the loop is likely to have elements for.
+fn lane_count(f: &Function, view: &View, path: &IdlePath) -> u8 {
+    let most = path.mean_run_to_bound(f, view).min(MAX_LANES_PER_IDLE_ITERATION * path.mean_run());
     let widths = path.lane_loads(f).map(|(_, kind)| 1 << kind.shift());
     let mut lanes = MAX_VECTOR_BYTES / widths.max().unwrap_or(1);
-    while lanes > MIN_LANES && f32::from(lanes) > path.mean_run() {
+    while lanes > MIN_LANES && f32::from(lanes) > most {
         lanes /= 2;
     }
     lanes
@@ -103,7 +109,7 @@ fn lane_count(f: &Function, path: &IdlePath) -> u8 {
 fn transform(f: &mut Function, view: &View, path: &IdlePath) {
     let header = view.each.header;
     let poll = view.poll(f).expect("`run` takes only loops with a poll");
-    let lanes = lane_count(f, path);
+    let lanes = lane_count(f, view, path);
     f.here = f.position(poll);
     let (start, params) = view.add_block_ahead(f);
     if path.only_exits_are_busy(f, view) && view.trips() <= MAX_TRIPS_OF_ONE_SCAN {

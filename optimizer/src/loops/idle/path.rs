@@ -66,6 +66,19 @@ impl IdlePath {
         self.share / (1.0 - self.share).max(f32::EPSILON)
     }
 
+    /// How many iterations run for each that leaves the idle path by a test which is not in lanes, such as the loop's own.
+    pub fn mean_run_to_bound(&self, f: &Function, view: &View) -> f32 {
+        let mut frequency = 0.0;
+        for &block in &self.blocks {
+            let end = &f[block].end;
+            if end.flow == Flow::Branch && self.shape(view, end.args[0]) != Some(Shape::Lanes) {
+                let leaving = usize::from(self.edges.contains(&(block, 0)));
+                frequency += view.nest.frequency[block] * end.edges[leaving].probability;
+            }
+        }
+        view.nest.frequency[view.each.header] / frequency.max(f32::MIN_POSITIVE)
+    }
+
     pub fn instructions<'a>(&'a self, f: &'a Function) -> impl Iterator<Item = Value> + 'a {
         self.blocks.iter().flat_map(|&block| &f[block].insts).copied()
     }

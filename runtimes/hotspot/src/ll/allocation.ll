@@ -132,6 +132,7 @@ fail:
 
 ; The copy is young, so it needs no barriers.
 late ${ref} @vm.try_copy_of(${ref} %original, i32 %from, i32 %count, i32 %length, ${ref} %mirror) | memory(read, inaccessiblemem: readwrite) willreturn {
+entry:
   %class = call ptr @class(${ref} %original)
   %wanted = call ptr @mirrored(${ref} %mirror)
   %same = icmp eq ptr %class, %wanted
@@ -141,22 +142,37 @@ other:
   br i1 %primitive, label %fail, label %kind, !prof !0
 kind:
   %layout = call i32 @class_int(ptr %wanted, i64 ${class_layout})
-  %is.array = icmp slt i32 %layout, 0
-  br i1 %is.array, label %test, label %fail
+  %tag = ashr i32 %layout, ${layout_tag_shift}
+  %holds_references = icmp eq i32 %tag, ${layout_reference_tag}
+  br i1 %holds_references, label %test, label %fail
 test:
   %fits = call i1 @is_subtype(ptr %class, ptr %wanted)
-  br i1 %fits, label %allocate, label %fail
+  %unrelated = xor i1 %fits, true
+  br label %allocate
 allocate:
+  %needs_tests = phi i1 [false, %entry], [%unrelated, %test]
   %shift = sub i64 3, ${narrow_references}
   %first = zext i32 %from to i64
   %elements = zext i32 %count to i64
-  %filled = shl i64 %elements, %shift
+  %bytes = shl i64 %elements, %shift
+  %filled = select i1 %needs_tests, i64 0, i64 %bytes
   %copy = call ${ref} @try_new_array_by_layout(ptr %wanted, i32 %length, i64 %filled)
   %full = icmp eq ${ref} %copy, null
   br i1 %full, label %fail, label %fill, !prof !0
 fill:
+  br i1 %needs_tests, label %test_each, label %numbers, !prof !0
+numbers:
   call void @copy_references(${ref} %original, i64 %first, ${ref} %copy, i64 0, i64 %elements)
   ret ${ref} %copy
+test_each:
+  %exact = call i1 @copy_exact_elements(${ref} %original, i64 %first, ${ref} %copy, i64 %elements)
+  br i1 %exact, label %done, label %routine
+done:
+  ret ${ref} %copy
+routine:
+  %copied = call i1 @copy_with_checks(${ref} %original, i32 %from, ${ref} %copy, i32 0, i32 %count)
+  %result = select i1 %copied, ${ref} %copy, ${ref} null
+  ret ${ref} %result
 fail:
   ret ${ref} null
 }

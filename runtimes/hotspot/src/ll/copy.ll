@@ -24,8 +24,55 @@ wide:
   ret void
 }
 
+; Copies to the start of a cleared array that needs no barriers. It gives up, and returns false, at the first element
+; whose class is not exactly the one that the destination is declared to hold.
+late i1 @copy_exact_elements(${ref} %source, i64 %from, ${ref} %destination, i64 %count) | willreturn {
+entry:
+  %shift = sub i64 3, ${narrow_references}
+  %base = select i1 ${narrow_references}, i64 ${int_base}, i64 ${long_base}
+  %array_class = call ptr @class(${ref} %destination)
+  %wanted = call ptr @class_pointer(ptr %array_class, i64 ${class_element})
+  %skipped = shl i64 %from, %shift
+  %first_read = getelementptr i8, ${ref} %source, i64 %skipped
+  %bytes = shl i64 %count, %shift
+  %end = add i64 %base, %bytes
+  %step = shl i64 1, %shift
+  br label %loop
+loop:
+  %offset = phi i64 [%base, %entry], [%following, %next]
+  %has_more = icmp ult i64 %offset, %end
+  br i1 %has_more, label %read, label %done
+read:
+  %read_at = getelementptr i8, ${ref} %first_read, i64 %offset
+  %element = call ${ref} @load(${ref} %read_at)
+  %null = icmp eq ${ref} %element, null
+  br i1 %null, label %next, label %test, !prof !0
+test:
+  %class = call ptr @class(${ref} %element)
+  %differs = icmp ne ptr %class, %wanted
+  br i1 %differs, label %give_up, label %write, !prof !0
+write:
+  %write_at = getelementptr i8, ${ref} %destination, i64 %offset
+  call void @write(${ref} %write_at, ${ref} %element)
+  br label %next
+next:
+  %following = add i64 %offset, %step
+  br label %loop
+give_up:
+  ret i1 false
+done:
+  ret i1 true
+}
+
+; False if `System.arraycopy` would throw. The routine needs the heap base in r12, this convention's first argument.
+late i1 @copy_with_checks(${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count) | willreturn {
+  %left = call preserve_nonecc i32 @"call.StubRoutines::_generic_arraycopy"(i64 ${heap_base}, i64 poison, i64 poison, i64 poison, ${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count)
+  %done = icmp eq i32 %left, 0
+  ret i1 %done
+}
+
 ; The VM's routine calls into the collector even for a few references, so a copy that needs neither a test of each
-; element nor a barrier goes as numbers. That routine needs the heap base in r12, this convention's first argument.
+; element nor a barrier goes as numbers.
 late i1 @vm.try_copy(${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count) | willreturn {
   %no_source = icmp eq ${ref} %source, null
   %no_destination = icmp eq ${ref} %destination, null
@@ -50,8 +97,7 @@ numbers:
   call void @copy_references(${ref} %source, i64 %first_read, ${ref} %destination, i64 %first_written, i64 %elements)
   ret i1 true
 generic:
-  %left = call preserve_nonecc i32 @"call.StubRoutines::_generic_arraycopy"(i64 ${heap_base}, i64 poison, i64 poison, i64 poison, ${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count)
-  %done = icmp eq i32 %left, 0
+  %done = call i1 @copy_with_checks(${ref} %source, i32 %from, ${ref} %destination, i32 %to, i32 %count)
   ret i1 %done
 }
 

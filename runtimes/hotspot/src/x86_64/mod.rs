@@ -49,6 +49,10 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"-simple-loop-unswitch-inject-invariant-conditions=false",
     // It turns `min` and `max` in loops back into unpredictable branches.
     c"-x86-cmov-converter=false",
+    // Otherwise each copy of a loop that keeps a guard also keeps the loop's own test.
+    c"-unroll-runtime-multi-exit",
+    // A wrong guess costs more at an indirect jump than in a few comparisons. The default is 4.
+    c"-min-jump-table-entries=8",
     // The terms of a floating-point sum may then be computed in vectors. They are still added in their order.
     c"-force-ordered-reductions",
     // Guards that share an exit are cheaper as two branches than as one on both conditions.
