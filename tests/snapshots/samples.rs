@@ -13,7 +13,7 @@ use crate::{assert_snapshot, check_each, in_repository, print_checked};
 pub const FRONT_END: &[&str] = &["unreached", "choose", "handler", "locked", "link", "longLoop"];
 /// Those in `snapshots/pipeline`. They change with any pass, so they are few.
 pub const WHOLE_PIPELINE: &[&str] = &["grown", "handleCall", "offsetSum", "rarelyKept"];
-const VECTORIZED: &[&str] = &["clear", "offsetSum", "fenced"];
+const VECTORIZED: &[&str] = &["clear", "offsetSum", "fenced", "blend"];
 /// Those that a test names.
 const OTHERS: &[&str] = &[
     "inherited",

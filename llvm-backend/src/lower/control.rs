@@ -2,7 +2,7 @@
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicMetadataValueEnum, InstructionValue, IntValue, MetadataValue, PhiValue};
-use lanner_ir::{Binary, Cond, Const, Edge, Exit, Flow, Op, Terminator, Value};
+use lanner_ir::{Binary, Block, Cond, Const, Edge, Exit, Flow, Op, Value};
 
 use super::{Codegen, Runtime};
 use crate::{Error, Result, llvm_error};
@@ -12,7 +12,8 @@ const TOTAL_WEIGHT: f32 = 1e7;
 const MAX_SPLIT: usize = 8;
 
 impl<'ctx> Codegen<'ctx, '_> {
-    pub(super) fn terminator(&mut self, runtime: &mut dyn Runtime<'ctx>, end: &Terminator) -> Result<()> {
+    pub(super) fn terminator(&mut self, runtime: &mut dyn Runtime<'ctx>, block: Block) -> Result<()> {
+        let end = &self.f[block].end;
         let args = self.operands(runtime, &end.args)?;
         let choice = match &end.flow {
             Flow::Open => return Err(Error::Unsupported("an end for a block".into())),
@@ -30,6 +31,11 @@ impl<'ctx> Codegen<'ctx, '_> {
                 self.builder.build_switch(args[0].into_int_value(), targets[keys.len()], &cases)?
             }
         };
+        // Rotation makes a header's test the latch. With no hint of its own, it may have got that of the loop around it,
+        // which LLVM hands to the predecessors of a latch that has become empty.
+        if let Some(&hint) = self.loop_hints.get(&block) {
+            self.attach(choice, "llvm.loop", hint)?;
+        }
         let mut shares: Vec<_> = end.edges.iter().map(|edge| edge.probability).collect();
         if end.flow != Flow::Branch {
             // LLVM lists the default first.

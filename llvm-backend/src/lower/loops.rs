@@ -20,6 +20,8 @@ impl<'ctx> Codegen<'ctx, '_> {
             context.metadata_node(&[name].into_iter().chain(value.map(|it| self.int(it).into())).collect::<Vec<_>>())
         };
         let options = [
+            // LLVM feels free to overwrite a node that has no option.
+            Some(option("lanner.profiled", None)),
             hint.obstacle.is_some().then(|| option("llvm.loop.isvectorized", Some(1))),
             match hint.unrolling {
                 Unrolling::Never => Some(option("llvm.loop.unroll.runtime.disable", None)),

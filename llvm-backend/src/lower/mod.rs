@@ -118,7 +118,7 @@ pub fn lower<'ctx>(
         }
         cg.unwind = None;
         lines.iter().for_each(|it| it.terminator(&cg, block));
-        cg.terminator(runtime, &data.end)?;
+        cg.terminator(runtime, block)?;
     }
     Ok(())
 }

@@ -17,6 +17,7 @@ pub mod progress;
 pub mod range_checks;
 pub mod recurrences;
 pub mod search_vectorization;
+mod shrinking;
 pub mod unroll;
 
 use std::sync::Arc;

@@ -13,6 +13,7 @@ use lanner_profile::Reason;
 
 use super::counted::{Counted, Induction};
 use super::in_place::Update;
+use super::shrinking::runs_out_of_bits;
 use super::{MIN_SPECULATED_TRIPS, Nest, View, way_in};
 use crate::{Context, tidy};
 
@@ -35,7 +36,8 @@ pub fn run(f: &mut Function, cx: &mut Context) {
         let Some(poll) = view.poll(f) else { continue };
         let calls =
             |&block: &Block| view.runs_every_iteration(block) && tidy::has(f, block, |op| is_polling_call(op, cx.meta));
-        let is_needless = each.blocks.iter().any(calls) || (!each.is_innermost && is_short_nest(f, &view));
+        let is_short = if each.is_innermost { runs_out_of_bits(f, &view) } else { is_short_nest(f, &view) };
+        let is_needless = is_short || each.blocks.iter().any(calls);
         if is_needless || (each.is_innermost && strip_mine(f, cx, &view, poll).is_some()) {
             f.retain_insts(each.header, |_, value| value != poll);
         }

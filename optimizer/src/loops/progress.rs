@@ -10,6 +10,7 @@ use petgraph::visit::NodeFiltered;
 
 use super::counted::Counted;
 use super::polls::{MAX_SHORT_TRIPS, STRIP, is_polling_call, is_short, is_short_nest};
+use super::shrinking::runs_out_of_bits;
 use super::{Nest, View, way_in};
 use crate::tidy;
 
@@ -24,7 +25,8 @@ pub fn verify(f: &Function, symbols: &Symbols) -> Result<(), VerifyError> {
     let guards = ShortLoopGuards::new(f);
     for each in nest.loops.all.iter().filter(|each| each.is_innermost) {
         let view = nest.view(f, each);
-        breaks_cycles[view.latch] |= is_bounded_by_own_test(f, &view, &guards) || has_added_test(f, &view);
+        breaks_cycles[view.latch] |=
+            is_bounded_by_own_test(f, &view, &guards) || has_added_test(f, &view) || runs_out_of_bits(f, &view);
     }
     for each in nest.loops.all.iter().filter(|each| !each.is_innermost) {
         let view = nest.view(f, each);

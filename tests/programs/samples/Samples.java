@@ -209,6 +209,13 @@ public class Samples {
         for (int i = 1; i < row.length; i++) row[i] = Math.min(Math.min(above[i], row[i - 1]) + 1, above[i - 1]);
     }
 
+    /** The next row's number is computed ahead of the inner loop, so nothing is left for the outer latch to do. */
+    static void blend(int[] source, int[] target, int rows) {
+        for (int y = 0; y < rows; y++) {
+            for (int x = 0; x < 60; x++) target[y * 64 + x] = source[y * 64 + x] + source[(y + 1) * 64 + x] * (y + 1);
+        }
+    }
+
     static int quotients(int[] a, int divisor) {
         int sum = 0;
         for (int value : a) sum += value / divisor;
@@ -293,6 +300,7 @@ public class Samples {
         int[] valley = new int[100];
         valley[50] = -1;
         int[] rising = java.util.stream.IntStream.range(0, 40).toArray();
+        int[] plane = new int[2048], blended = new int[2048];
         Animal[] animals = {new Lion(), new Tiger(), new Bird()};
         for (int i = 0; i < 20_000; i++) {
             unreached(i);
@@ -329,6 +337,7 @@ public class Samples {
             byHandle(chain);
             inheritedByKin(animals[i % 2]);
             distances(rising, new int[rising.length]);
+            blend(plane, blended, 30);
             quotients(rising, 1 + i % 9);
             histogram(rising, new int[rising.length]);
             strings(new Object[] {"a", "b"});

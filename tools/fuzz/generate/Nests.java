@@ -33,6 +33,7 @@ final class Nests {
                 .add(3, nests::recurrence)
                 .add(3, nests::table)
                 .add(2, nests::quotients)
+                .add(1, nests::bits)
                 .add(1, nests::neighbours)
                 .pick();
         return of("do", nests.before, loop, nests.after);
@@ -219,6 +220,18 @@ final class Nests {
         Node sum = variable("int", atom(0));
         Node step = of("set", sum, of(dice.word("add xor"), sum, of(dice.word("div rem"), lanesAt(counter).value("int", 1), divisor)));
         return loop(of("add", "n", 14), dice.percent(70) ? step : of("if", of("ne", divisor, 0), step));
+    }
+
+    /** Goes on until a number has no bits or digits left. */
+    private Node bits() {
+        Node rest = variable("int", atom(dice.word("a b")));
+        Node less = dice.menu()
+                .add(2, () -> of("and", rest, of("sub", rest, 1)))
+                .add(1, () -> of(dice.word("ushr ushr shr"), rest, dice.word("1 7 32")))
+                .add(1, () -> of("div", rest, dice.word("10 -2")))
+                .pick();
+        Node test = of("if", of(dice.word("eq eq le lt"), rest, 0), of("break", 0));
+        return loop(of("add", "n", 40), test, scope.blocks.mix("int", rest), of("set", rest, less));
     }
 
     /** Accesses at a few distances from one index, which an edge input puts out of bounds. */
