@@ -5,10 +5,12 @@ mod common;
 use common::*;
 
 const THIRD: &str = "Suspects.third(I)I";
+
 /// Leaves `simplify` as the one pass to try, where each failing run is slow or the passes are not the point.
-const FEW_PASSES: &str = "--disable-pass=inline,escape,drop-anchors,hoist,skip,range-checks,polls,jam,fences,zeroing,\
-    closed-form,back-edge-polls,\
-                          barriers,share-exits,llvm";
+fn few_passes() -> String {
+    let others: Vec<_> = lanner_driver::pass_names().into_iter().filter(|&pass| pass != "simplify").collect();
+    format!("--disable-pass={}", others.join(","))
+}
 
 fn bisect(options: &[&str], java_options: &[&str], how: &str) -> Output {
     let program = Program::new("tests/programs/bisect", "Suspects").jvm(java_options).args([how]);
@@ -62,14 +64,14 @@ fn finds_a_crash() {
 
 #[test]
 fn finds_a_hang() {
-    let options = ["--timeout=15", "--only=*.second,*.third", "--fault=wrong-arithmetic=*.third", FEW_PASSES];
+    let options = ["--timeout=15", "--only=*.second,*.third", "--fault=wrong-arithmetic=*.third", &few_passes()];
     let lines = ["still runs after 15 s", &format!("Method:      {THIRD}"), "--disable-pass simplify\n"];
     assert_reports(&bisect(&options, &[], "hang"), &lines);
 }
 
 #[test]
 fn offers_no_workaround_while_another_method_is_wrong() {
-    let output = bisect(&["--only=Suspects", "--fault=wrong-arithmetic=Suspects", FEW_PASSES], &[], "print");
+    let output = bisect(&["--only=Suspects", "--fault=wrong-arithmetic=Suspects", &few_passes()], &[], "print");
     assert_reports(&output, &[&format!("Method:      {THIRD}"), "Workaround:  none yet"]);
 }
 
