@@ -10,8 +10,9 @@ public class Sample {
     static class NeverLoaded {}
 
     static final long[] TABLE = {Long.MIN_VALUE};
-    static final Object SHAPE = new Square();
     static final MethodHandle ABS;
+    // C1 would fold the cast of a constant, which could then have no profile.
+    static Object shape = new Square();
 
     static {
         try {
@@ -26,7 +27,7 @@ public class Sample {
         sum += 1000;
         switch (n & 3) { case 0: sum++; break; case 1: sum--; break; case 2: sum += 2; break; default: }
         switch (n & 1) { case 1: sum++; break; case 1000: return new NeverLoaded().hashCode(); default: }
-        return sum + ("n" + n).length() + ((Shape) SHAPE).sides();
+        return sum + ("n" + n).length() + ((Shape) shape).sides();
     }
 
     public static void main(String[] args) throws Throwable {

@@ -27,6 +27,8 @@ fn main() {
     let without = "; the application runs without Lanner\n";
     let installed = "no welcome\nfarewell: 1 invalidated\n1 fault while answering a question\n";
     check("install,--stats=x", &[], LONG_MS, (0, "replaced\n", installed));
+    // The profile is then C1's alone, as it is by chance when C1 is quick.
+    check("install,--stats=x", &["-Xbatch"], LONG_MS, (0, "replaced\n", installed));
     check("die,--strict", &[], LONG_MS, (70, "", &format!("lost: false\n{fault}{strict}farewell: 0 invalidated\n")));
     check("hang,--strict", &[], LONG_MS, (70, "", &format!("lost: true\n{fault}{strict}farewell: 0 invalidated\n")));
     check("unfit,--strict", &[], LONG_MS, (70, "", &format!("lanner: unfit{strict}")));
