@@ -136,9 +136,27 @@ fn a_small_loop_that_keeps_a_guard_is_unrolled_and_tests_its_counter_once() {
 }
 
 #[test]
+fn a_scan_takes_64_bytes_at_a_time_unless_that_slows_the_processor() {
+    let is_wide = |avx: i64, cpu: &str| {
+        let mut recording = load("find");
+        let mut config = serde_json::to_value(&recording.target.config).unwrap();
+        config["avx"] = avx.into();
+        recording.target.config = serde_json::from_value(config).unwrap();
+        recording.target.machine.cpu = cpu.into();
+        compile(&recording, Stage::Final).llvm_ir.contains("<16 x i32>")
+    };
+    assert!(is_wide(3, "icelake-server"));
+    assert!(!is_wide(2, "icelake-server"));
+    assert!(!is_wide(3, "cascadelake"));
+}
+
+#[test]
 fn a_copy_into_an_array_of_a_narrower_class_tests_its_elements_without_the_library() {
     let assembly = assembly("strings");
     assert!(assembly.contains("_generic_arraycopy"), "{assembly}");
+    // Only the loop for elements of exactly that class stores a reference by itself.
+    let method = compile(&load("strings"), Stage::Final).llvm_ir;
+    assert!(method.lines().any(|line| line.contains("store atomic i32") && line.contains(" release")), "{method}");
 }
 
 #[test]

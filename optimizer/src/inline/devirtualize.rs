@@ -202,9 +202,14 @@ fn join_by_target(f: &Function, cx: &mut Context, candidate: &Candidate, mut cas
 /// if it can be, and otherwise the nearest class that they share.
 fn shared_ancestor(f: &Function, cx: &mut Context, candidate: &Candidate, alike: &[Case]) -> Option<ClassId> {
     let [Case { test: Op::HasClass(first), method, .. }, _, ..] = *alike else { return None };
-    let descends = |case: &Case, ancestor: ClassId| matches!(case.test, Op::HasClass(class) if cx.meta.ancestors(class).any(|each| each == ancestor));
+    let descends = |case: &Case, ancestor: ClassId| match case.test {
+        Op::HasClass(class) => cx.meta.ancestors(class).any(|each| each == ancestor),
+        _ => false,
+    };
     let nearest = cx.meta.ancestors(first).find(|&ancestor| alike.iter().all(|case| descends(case, ancestor)))?;
-    [cx.meta.method(method).holder, nearest].into_iter().find(|&ancestor| {
+    let mut ancestors = vec![cx.meta.method(method).holder, nearest];
+    ancestors.dedup();
+    ancestors.into_iter().find(|&ancestor| {
         let is_class = !cx.meta.class(ancestor).is_interface && !cx.meta.is_object(ancestor);
         is_class
             && accepts(f, cx, candidate, candidate.call.method, ancestor)

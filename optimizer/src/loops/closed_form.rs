@@ -53,8 +53,8 @@ fn replace(f: &mut Function, view: &View) -> Option<()> {
 
 /// Whether the loop has no effect and no check.
 fn only_computes(f: &Function, view: &View) -> bool {
-    let is_pure = |&value: &Value| f[value].op == Op::Poll || !f[value].op.effects().pinned;
-    view.each.blocks.iter().flat_map(|&block| &f[block].insts).all(is_pure)
+    let is_pure = |value: Value| f[value].op == Op::Poll || !f[value].op.effects().pinned;
+    view.instructions(f).all(is_pure)
 }
 
 /// The invariant that each iteration adds to an integer.

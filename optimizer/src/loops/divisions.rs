@@ -30,7 +30,8 @@ pub fn run(f: &mut Function) {
         }
         let mut reciprocals = HashMap::new();
         for &block in &each.blocks {
-            if nest.frequency[block] >= MIN_RUNS * nest.frequency[view.preheader] {
+            let has_work = f[block].insts.iter().any(|&value| invariant_divisor(f, &view, value).is_some());
+            if has_work && nest.frequency[block] >= MIN_RUNS * nest.frequency[view.preheader] {
                 replace_divisions(f, &view, block, &mut reciprocals);
             }
         }
@@ -47,9 +48,13 @@ fn variable_divisor(f: &Function, value: Value) -> Option<Value> {
     }
 }
 
+fn invariant_divisor(f: &Function, view: &View, value: Value) -> Option<Value> {
+    variable_divisor(f, value).filter(|&divisor| view.is_invariant(divisor))
+}
+
 fn replace_divisions(f: &mut Function, view: &View, block: Block, reciprocals: &mut HashMap<Value, Reciprocal>) {
     for value in std::mem::take(f.insts_mut(block)) {
-        if let Some(divisor) = variable_divisor(f, value).filter(|&divisor| view.is_invariant(divisor)) {
+        if let Some(divisor) = invariant_divisor(f, view, value) {
             f.here = f.position(value);
             let ahead = || Reciprocal::emit(&mut Builder::at_end(f, view.preheader), divisor);
             let reciprocal = *reciprocals.entry(divisor).or_insert_with(ahead);

@@ -55,7 +55,7 @@ impl Update {
             return None;
         }
         let (mut loads, mut stores) = (Vec::new(), Vec::new());
-        for &value in view.each.blocks.iter().flat_map(|&block| &f[block].insts) {
+        for value in view.instructions(f) {
             let inst = &f[value];
             let start = || Some((inst.args[0], Start::of(f, view, counted.counter.param, inst.args[1])?));
             match inst.op {

@@ -22,18 +22,16 @@ pub fn run(f: &mut Function) {
     // No two innermost loops share a block, and this pass changes no edge.
     for each in nest.loops.all.iter().filter(|each| each.is_innermost) {
         let view = nest.view(f, each);
-        if view.trips() < MIN_TRIPS || !instructions(f, &view).any(|value| extremum(f, value).is_some()) {
+        if view.trips() < MIN_TRIPS || !view.instructions(f).any(|value| extremum(f, value).is_some()) {
             continue;
         }
         let late = late_values(f, &view);
         for &block in &each.blocks {
-            shorten_chains(f, block, &late);
+            if f[block].insts.iter().any(|&value| late.contains(&value) && extremum(f, value).is_some()) {
+                shorten_chains(f, block, &late);
+            }
         }
     }
-}
-
-fn instructions<'a>(f: &'a Function, view: &'a View) -> impl Iterator<Item = Value> + 'a {
-    view.each.blocks.iter().flat_map(|&block| &f[block].insts).copied()
 }
 
 /// The operation, if the value is a minimum or a maximum of integers.
@@ -61,14 +59,14 @@ fn carried_values(f: &Function, view: &View) -> Vec<Carried> {
 
     let Some(counted) = view.counted(f) else { return carried };
     let mut stores = HashMap::new();
-    for value in instructions(f, view) {
+    for value in view.instructions(f) {
         if let (Op::Store(access), &[array, index, stored]) = (f[value].op, &f[value].args[..])
             && access.place == Place::Element
         {
             stores.insert((array, split_constant(f, index)), stored);
         }
     }
-    for value in instructions(f, view) {
+    for value in view.instructions(f) {
         if let (Op::Load(access), &[array, index]) = (f[value].op, &f[value].args[..])
             && access.place == Place::Element
         {
@@ -89,28 +87,31 @@ fn late_values(f: &Function, view: &View) -> HashSet<Value> {
         return late;
     }
     for Carried { received, handed_on } in carried {
-        let mut dependents: HashSet<Value> = HashSet::from([received]);
-        for &block in &view.each.blocks {
-            if block != view.each.header {
-                for edge in view.nest.cfg.predecessors(block) {
-                    for (&param, arg) in f[block].params.iter().zip(&edge.of(f).args) {
-                        if dependents.contains(arg) {
-                            dependents.insert(param);
-                        }
-                    }
-                }
-            }
-            for &value in &f[block].insts {
-                if f[value].args.iter().any(|arg| dependents.contains(arg)) {
-                    dependents.insert(value);
-                }
-            }
-        }
+        let dependents = dependents_of(f, view, received);
         if dependents.contains(&handed_on) {
             late.extend(dependents);
         }
     }
     late
+}
+
+/// The value, and all that the same iteration computes from it.
+fn dependents_of(f: &Function, view: &View, source: Value) -> HashSet<Value> {
+    let mut dependents = HashSet::from([source]);
+    for &block in &view.each.blocks {
+        let ways_in = if block == view.each.header { &[] } else { view.nest.cfg.predecessors(block) };
+        for (&param, arg) in ways_in.iter().flat_map(|edge| f[block].params.iter().zip(&edge.of(f).args)) {
+            if dependents.contains(arg) {
+                dependents.insert(param);
+            }
+        }
+        for &value in &f[block].insts {
+            if f[value].args.iter().any(|arg| dependents.contains(arg)) {
+                dependents.insert(value);
+            }
+        }
+    }
+    dependents
 }
 
 /// The two operands of an instruction, of which just one waits for a recurrence.

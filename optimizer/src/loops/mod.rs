@@ -76,6 +76,10 @@ impl View<'_> {
         !self.varies.contains(&value)
     }
 
+    fn instructions<'a>(&'a self, f: &'a Function) -> impl Iterator<Item = Value> + 'a {
+        self.each.blocks.iter().flat_map(|&block| &f[block].insts).copied()
+    }
+
     fn runs_every_iteration(&self, block: Block) -> bool {
         self.nest.dominators.dominates(block, self.latch)
     }

@@ -43,7 +43,7 @@ pub(super) fn eliminate_checks(
     counted: Counted,
     poll: Value,
 ) -> Option<HashSet<Value>> {
-    let insts = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let insts = view.instructions(f).map(|value| &f[value]);
     let checks = insts.filter(|inst| matches!(inst.op, Op::Guard(Exit { reason: Reason::BoundsCheck, .. })));
     let indices: HashSet<_> = checks.filter_map(|check| f[check.args[0]].args.first().copied()).collect();
     if f[counted.limit].ty != Type::Int && indices.is_empty() {

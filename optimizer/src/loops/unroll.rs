@@ -130,7 +130,7 @@ fn constant_trips(f: &Function, counted: &Counted) -> Option<usize> {
 }
 
 fn reads_small_new_array(f: &Function, view: &View) -> bool {
-    let mut insts = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let mut insts = view.instructions(f).map(|value| &f[value]);
     insts.any(|inst| {
         let is_element = matches!(inst.op, Op::Load(access) if access.place == Place::Element);
         is_element && matches!(f[inst.args[0]].op, Op::NewArray(_)) && f.as_integer(f[inst.args[0]].args[0]).is_some()

@@ -91,7 +91,7 @@ pub struct Backend {
 impl Backend {
     pub fn new(config: &Config, machine: &Machine) -> Result<Backend> {
         lanner_llvm_backend::set_options(&x86_64::llvm_options(machine));
-        let helpers = Helpers::new(config)?;
+        let helpers = Helpers::new(config, x86_64::has_wide_scans(config, machine))?;
         let emitter = Emitter::new(machine)?;
         Ok(Backend { config: config.clone(), helpers, machine: machine.create()?, emitter, explains: false })
     }

@@ -126,8 +126,25 @@ public class IdleLoops {
         see(Arrays.hashCode(out) + 31L * Arrays.hashCode(ints) + Arrays.hashCode(letters));
     }
 
+    static int firstExtraBit(long[] bits, int[] allowed, int from, int to) {
+        for (int i = from; i < to; i++) {
+            if ((bits[i] & ~allowed[i]) != 0) return i;
+        }
+        return -1;
+    }
+
+    /** These scans are long enough to be aligned. They start at every place in a cache line, and end at every index. */
+    static void longRuns(Random random) {
+        for (int round = 0; round < 6000; round++) {
+            long[] bits = new long[600 + random.nextInt(8)];
+            bits[round % 600] = 1;
+            see(firstExtraBit(bits, new int[bits.length], random.nextInt(20), bits.length - random.nextInt(20)));
+        }
+    }
+
     public static void main(String[] args) {
         Random random = new Random(11);
+        longRuns(random);
         for (int i = 0; i < 2000; i++) round(0, random);
         for (int twist : new int[] {1, 4, 5, 8, 3, 2, 7, 6}) {
             for (int i = 0; i < 80; i++) round(twist, random);

@@ -41,7 +41,7 @@ public class Searches {
     }
 
     static long attempt(int which, Random random, boolean wild) {
-        int length = 20 + random.nextInt(80), mark = random.nextInt(length);
+        int length = 20 + random.nextInt(200), mark = random.nextInt(length);
         int from = wild ? random.nextInt(length + 4) - 2 : 0, to = wild ? random.nextInt(length + 4) - 2 : length - 1;
         int offset = wild && random.nextBoolean() ? 0x10100 * (random.nextInt(3) - 1) : 0;
         byte[] bytes = new byte[length];

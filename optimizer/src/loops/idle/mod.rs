@@ -19,6 +19,7 @@ mod steps;
 use lanner_ir::{Binary, Block, Builder, Function, Op, Place, Type, Value};
 
 use self::path::{IdlePath, Shape};
+use self::scan::Vectors;
 use super::{Nest, View, way_in};
 use crate::memory::{Alias, Clobbers};
 use crate::{Context, tidy};
@@ -30,6 +31,8 @@ const MIN_LANES: u8 = 4;
 const MAX_LANES_PER_IDLE_ITERATION: f32 = 4.0;
 /// LLVM splits a vector that is wider than the processor's.
 const MAX_VECTOR_BYTES: u8 = 64;
+/// Aligning costs half a vector on average, so it is for scans that take at least this many.
+const MIN_ALIGNED_VECTORS: f32 = 4.0;
 /// Instructions on the idle path, states aside.
 const MAX_SIZE: usize = 80;
 /// A longer search may exceed what one scan covers, so it has to scan again.
@@ -54,7 +57,7 @@ pub fn run(f: &mut Function, cx: &Context) {
         }
     }
     for (view, path) in &plans {
-        transform(f, view, path);
+        transform(f, cx, view, path);
     }
 }
 
@@ -88,7 +91,7 @@ fn suits_loop_vectorizer(f: &Function, cx: &Context, view: &View, path: &IdlePat
 
 /// Whether the loop does nothing with the parameter but add to it.
 fn is_integer_sum(f: &Function, view: &View, param: Value) -> bool {
-    let insts = view.each.blocks.iter().flat_map(|&block| &f[block].insts).map(|&value| &f[value]);
+    let insts = view.instructions(f).map(|value| &f[value]);
     let mut users = insts.filter(|inst| !inst.op.is_description() && inst.args.contains(&param)).peekable();
     matches!(f[param].ty, Type::Int | Type::Long)
         && users.peek().is_some()
@@ -106,10 +109,12 @@ fn lane_count(f: &Function, view: &View, path: &IdlePath) -> u8 {
     lanes
 }
 
-fn transform(f: &mut Function, view: &View, path: &IdlePath) {
+fn transform(f: &mut Function, cx: &Context, view: &View, path: &IdlePath) {
     let header = view.each.header;
     let poll = view.poll(f).expect("`run` takes only loops with a poll");
     let lanes = lane_count(f, view, path);
+    let run = path.mean_run().min(path.mean_run_to_bound(f, view));
+    let vectors = Vectors { lanes, are_aligned: run >= MIN_ALIGNED_VECTORS * f32::from(lanes) };
     f.here = f.position(poll);
     let (start, params) = view.add_block_ahead(f);
     if path.only_exits_are_busy(f, view) && view.trips() <= MAX_TRIPS_OF_ONE_SCAN {
@@ -123,6 +128,6 @@ fn transform(f: &mut Function, view: &View, path: &IdlePath) {
         let back = way_in(f, view.latch).args.clone();
         Builder::at_end(f, view.latch).jump(start, &back);
     }
-    scan::emit(Builder::at_end(f, start), view, path, &params, lanes);
+    scan::emit(Builder::at_end(f, start), cx.support, view, path, &params, vectors);
     f.here = None;
 }

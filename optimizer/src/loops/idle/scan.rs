@@ -1,8 +1,9 @@
 //! Builds the scan: the tests that it makes once, its length, and the loop over vectors.
 
 use hashbrown::HashMap;
+use lanner_frontend::intrinsics::Support;
 use lanner_ir::analysis::EdgeRef;
-use lanner_ir::{Binary, Block, Builder, Cond, Edge, Flow, Function, Op, Place, Type, Unary, Value};
+use lanner_ir::{Binary, Block, Builder, Cond, Edge, Flow, Function, Op, Place, Primitive, Type, Unary, Value};
 
 use super::path::{IdlePath, Shape, Test};
 use crate::loops::View;
@@ -12,13 +13,21 @@ use crate::loops::polls::MAX_SHORT_TRIPS;
 /// The probability that a test ahead of the scan fails.
 const RARELY: f32 = 0.02;
 
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    pub lanes: u8,
+    /// The second vector steps back to where one array's loads no longer straddle cache lines.
+    pub are_aligned: bool,
+}
+
 /// Ends the builder's block with a scan, from which the header gets these parameters, advanced by what was skipped.
-pub fn emit(b: Builder, view: &View, path: &IdlePath, params: &[Value], lanes: u8) {
-    let header = view.each.header;
+pub fn emit(b: Builder, support: &Support, view: &View, path: &IdlePath, params: &[Value], vectors: Vectors) {
+    let (header, lanes) = (view.each.header, vectors.lanes);
     let values = b.f[header].params.iter().copied().zip(params.iter().copied()).collect();
     let mut scan = Scan { b, view, path, lanes, values, without_scan: Edge::to(header, params), count: None };
     scan.first_iteration();
-    let skipped = scan.vector_loop();
+    let misalignment = if vectors.are_aligned { scan.misalignment(support) } else { None };
+    let skipped = scan.vector_loop(misalignment);
 
     let b = &mut scan.b;
     let mut advanced = params.to_vec();
@@ -126,37 +135,59 @@ impl Scan<'_> {
         self.count = Some(self.count.map_or(room, |count| self.b.binary(Binary::Min, count, room)));
     }
 
-    /// Returns how many iterations are idle, as a `Long`. The last vector may overlap the one before.
-    fn vector_loop(&mut self) -> Value {
+    /// Returns how many iterations are idle, as a `Long`. The second vector overlaps the first by the misalignment, and
+    /// the last may overlap the one before.
+    fn vector_loop(&mut self, misalignment: Option<Value>) -> Value {
         let lanes = i64::from(self.lanes);
         let (zero, step, most) = (self.b.long(0), self.b.long(lanes), self.b.long((MAX_SHORT_TRIPS - 1) * lanes));
         let count = self.count.unwrap_or(zero);
         let last = self.b.binary(Binary::Sub, count, step);
         let is_short = self.b.compare_zero(Cond::Lt, last);
         self.give_up_if(is_short);
+        // The counter runs ahead of the vectors by the misalignment.
+        let limit = misalignment.map_or(last, |ahead| self.b.binary(Binary::Add, last, ahead));
+        let position_of =
+            |b: &mut Builder, counter| misalignment.map_or(counter, |ahead| b.binary(Binary::Sub, counter, ahead));
         // The loop has no poll, so it has to be short.
-        let last = self.b.binary(Binary::Min, last, most);
+        let limit = self.b.binary(Binary::Min, limit, most);
 
         let [head, tail, done] = [(); 3].map(|()| self.b.f.add_block());
-        let [position, base] = [head, done].map(|block| self.b.f.add_param(block, Type::Long));
+        let [counter, base] = [head, done].map(|block| self.b.f.add_param(block, Type::Long));
+        let position = if misalignment.is_some() { self.b.f.add_param(head, Type::Long) } else { counter };
         let lane = self.b.f.add_param(done, Type::Int);
-        self.b.jump(head, &[zero]);
+        let param_count = self.b.f[head].params.len();
+        self.b.jump(head, &[zero, zero][..param_count]);
         self.b.block = head;
         let busy_lane = self.first_busy_lane(position);
         let none = self.b.int(self.lanes.into());
         let is_found = self.b.compare(Cond::Ne, busy_lane, none);
         let ends = (0.5 * lanes as f32 / self.path.mean_run()).clamp(0.001, 0.4);
         self.b.leave_if(is_found, ends, Edge::to(done, &[position, busy_lane]));
-        let next = self.b.binary(Binary::AddNoWrap, position, step);
-        let has_more = self.b.compare(Cond::Lt, next, last);
-        self.b.branch(has_more, 1.0 - ends, Edge::to(head, &[next]), Edge::to(tail, &[]));
+        let next = self.b.binary(Binary::AddNoWrap, counter, step);
+        let next_position = position_of(&mut self.b, next);
+        let has_more = self.b.compare(Cond::Lt, next, limit);
+        let again = Edge::to(head, &[next, next_position][..param_count]);
+        self.b.branch(has_more, 1.0 - ends, again, Edge::to(tail, &[]));
 
         self.b.block = tail;
+        let last = position_of(&mut self.b, limit);
         let busy_lane = self.first_busy_lane(last);
         self.b.jump(done, &[last, busy_lane]);
         self.b.block = done;
         let lane = self.b.convert(lane, Type::Long);
         self.b.binary(Binary::Add, base, lane)
+    }
+
+    /// How many lanes the first vector starts behind an aligned address, in an array with the widest elements.
+    fn misalignment(&mut self, support: &Support) -> Option<Value> {
+        let (load, kind) = self.path.lane_loads(self.b.f).max_by_key(|(_, kind)| kind.shift())?;
+        let (array, first) = (self.get(self.b.f[load].args[0]), self.get(self.b.f[load].args[1]));
+        let b = &mut self.b;
+        let address = support.address(b, array, kind, first, kind.shift());
+        let bytes = b.emit(Op::Primitive(Primitive::OffsetInLine), Type::Long, &address);
+        let (shift, mask) = (b.int(kind.shift() as i32), b.long(i64::from(self.lanes) - 1));
+        let elements = b.binary(Binary::Ushr, bytes, shift);
+        Some(b.binary(Binary::And, elements, mask))
     }
 
     /// Runs the idle path with its branches turned into masks, for the iterations from `position` on.

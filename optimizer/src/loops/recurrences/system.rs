@@ -39,7 +39,7 @@ impl System {
         let (header, counted) = (view.each.header, view.counted(f)?);
         let counts_up = counted.counter.stride == 1 && counted.offset == 0 && f[counted.limit].ty == Type::Int;
         (counts_up && matches!(counted.cond, Cond::Lt | Cond::Le) && view.is_straight(f, &counted)).then_some(())?;
-        let insts: Vec<Value> = view.each.blocks.iter().flat_map(|&block| &f[block].insts).copied().collect();
+        let insts: Vec<Value> = view.instructions(f).collect();
         insts.iter().all(|&value| f[value].op == Op::Poll || !f[value].op.effects().required).then_some(())?;
 
         let (mut inductions, mut variables, mut next) = (Vec::new(), Vec::new(), Vec::new());

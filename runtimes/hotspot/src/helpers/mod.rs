@@ -56,8 +56,8 @@ fn templates(config: &Config) -> Vec<Template> {
     ]
 }
 
-/// The placeholders that do not depend on the VM.
-fn constants() -> [Binding; 8] {
+/// The placeholders that are not the VM's numbers.
+fn constants(has_wide_scans: bool) -> [Binding; 9] {
     let power_of_31 = |exponent| 31_i32.wrapping_pow(exponent);
     let hash_weights = |lanes: u32| {
         let weights: Vec<_> = (0..lanes).rev().map(|exponent| format!("i32 {}", power_of_31(exponent))).collect();
@@ -65,6 +65,7 @@ fn constants() -> [Binding; 8] {
     };
     [
         Binding { name: "ref", value: "ptr addrspace(1)".into() },
+        Binding { name: "has_wide_scans", value: has_wide_scans.to_string() },
         Binding { name: "hash_factor_8", value: power_of_31(8).to_string() },
         Binding { name: "hash_factor_64", value: power_of_31(64).to_string() },
         Binding { name: "hash_weights_8", value: hash_weights(8) },
@@ -124,8 +125,8 @@ pub struct Helpers {
 }
 
 impl Helpers {
-    pub fn new(config: &Config) -> Result<Helpers> {
-        let constants = constants();
+    pub fn new(config: &Config, has_wide_scans: bool) -> Result<Helpers> {
+        let constants = constants(has_wide_scans);
         let expand = |templates: &[Template]| template::expand(templates, &constants, config).map_err(llvm_error);
         let text = expand(&templates(config))?;
         let mut items = HashMap::new();
@@ -215,7 +216,7 @@ mod tests {
     #[test]
     fn every_helper_is_valid_with_each_collector_and_width_of_references() {
         for (g1, narrow_references) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let helpers = Helpers::new(&Config { g1, narrow_references, ..Config::default() }).unwrap();
+            let helpers = Helpers::new(&Config { g1, narrow_references, ..Config::default() }, true).unwrap();
             let names: BTreeSet<_> = helpers.items.keys().cloned().chain(composed_names()).collect();
             let names = Vec::from_iter(names);
             let context = Context::create();
@@ -234,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_module_holds_only_what_its_helpers_need() {
-        let helpers = Helpers::new(&Config::default()).unwrap();
+        let helpers = Helpers::new(&Config::default(), false).unwrap();
         let context = Context::create();
         let module = helpers.late(&context, &["vm.set_memory".into()]).unwrap();
         let defined = module.get_functions().filter(|function| function.count_basic_blocks() > 0);

@@ -142,8 +142,7 @@ other:
   br i1 %primitive, label %fail, label %kind, !prof !0
 kind:
   %layout = call i32 @class_int(ptr %wanted, i64 ${class_layout})
-  %tag = ashr i32 %layout, ${layout_tag_shift}
-  %holds_references = icmp eq i32 %tag, ${layout_reference_tag}
+  %holds_references = call i1 @is_reference_array_layout(i32 %layout)
   br i1 %holds_references, label %test, label %fail
 test:
   %fits = call i1 @is_subtype(ptr %class, ptr %wanted)

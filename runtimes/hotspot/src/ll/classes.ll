@@ -217,10 +217,15 @@ early i1 @vm.is_array(${ref} %object) {
   ret i1 %result
 }
 
-early i1 @vm.is_reference_array(${ref} %object) {
-  %layout = call i32 @layout(${ref} %object)
+early i1 @is_reference_array_layout(i32 %layout) {
   %tag = ashr i32 %layout, ${layout_tag_shift}
   %result = icmp eq i32 %tag, ${layout_reference_tag}
+  ret i1 %result
+}
+
+early i1 @vm.is_reference_array(${ref} %object) {
+  %layout = call i32 @layout(${ref} %object)
+  %result = call i1 @is_reference_array_layout(i32 %layout)
   ret i1 %result
 }
 

@@ -1,8 +1,9 @@
 ; The `scan` operation: the index of the first element that meets a condition, or the count if none does. An element
 ; is compared with one value, or with the element at the same index of a second array.
 ;
-; Vectors are 32 bytes wide. Fewer elements than that are read as one whole vector too, and the surplus lanes are
-; ignored. If that read could reach into the next page, which may be unmapped, they are compared one by one.
+; Vectors are 32 bytes wide, or 64 where the processor and the count allow. Fewer than 32 bytes are read as one whole
+; vector too, and the surplus lanes are ignored. If that read could reach into the next page, which may be unmapped,
+; they are compared one by one.
 
 ; These two define `%hits.TAG`, with a bit for each of the elements from `index` on that meets the condition.
 macro compare_with_value(tag, index, lanes, bits, predicate)
@@ -27,6 +28,13 @@ macro scan_loop(compare, lanes, if_fewer, bits, predicate)
   expand loop_tail()
 end
 
+; Goes on at `short` if the elements do not fill 32 bytes.
+macro vector_scans(compare, lanes, wide_lanes, bits, predicate)
+  br i1 ${has_wide_scans}, label %enter.${wide_lanes}, label %enter.${lanes}
+  expand scan_loop(lanes=${wide_lanes}, if_fewer=enter.${lanes})
+  expand scan_loop(if_fewer=short)
+end
+
 ; Goes to the scalar loop unless 32 bytes at `array` end within a page of 4,096 that is known to be mapped. That is
 ; the page of the byte before the elements, since there may be no element at all.
 macro check_page(array, if_safe)
@@ -49,14 +57,13 @@ partial_vector:
 end
 
 ; The value arrives as a `value_type`, and `narrow` is the cast from that to an element.
-macro scans_for_condition(condition, predicate, bits, lanes, value_type, narrow)
+macro scans_for_condition(condition, predicate, bits, lanes, wide_lanes, value_type, narrow)
 late i32 @scan.${bits}.${condition}(${ref} %array, i64 %offset, ${value_type} %value, i32 %count) | memory(argmem: read) willreturn {
 entry:
   %elements = getelementptr i8, ${ref} %array, i64 %offset
   %length = zext i32 %count to i64
   %wanted = ${narrow} ${value_type} %value to i${bits}
-  br label %enter.${lanes}
-  expand scan_loop(compare=compare_with_value, if_fewer=short)
+  expand vector_scans(compare=compare_with_value)
 short:
   expand check_page(array=%elements, if_safe=partial_vector)
   expand scan_partial_vector(compare=compare_with_value)
@@ -70,8 +77,7 @@ entry:
   %elements = getelementptr i8, ${ref} %array, i64 %offset
   %length = zext i32 %count to i64
   %others = getelementptr i8, ${ref} %other_array, i64 %other_offset
-  br label %enter.${lanes}
-  expand scan_loop(compare=compare_with_array, if_fewer=short)
+  expand vector_scans(compare=compare_with_array)
 short:
   expand check_page(array=%elements, if_safe=check_others)
 check_others:
@@ -84,7 +90,7 @@ done:
 end
 
 ; `condition` is the name in Lanner's IR, and `predicate` is LLVM's.
-macro scans(bits, lanes, value_type, narrow)
+macro scans(bits, lanes, wide_lanes, value_type, narrow)
   expand scans_for_condition(condition=eq, predicate=eq)
   expand scans_for_condition(condition=ne, predicate=ne)
   expand scans_for_condition(condition=lt, predicate=slt)
@@ -97,7 +103,7 @@ macro scans(bits, lanes, value_type, narrow)
   expand scans_for_condition(condition=above_eq, predicate=uge)
 end
 
-expand scans(bits=8, lanes=32, value_type=i32, narrow=trunc)
-expand scans(bits=16, lanes=16, value_type=i32, narrow=trunc)
-expand scans(bits=32, lanes=8, value_type=i32, narrow=bitcast)
-expand scans(bits=64, lanes=4, value_type=i64, narrow=bitcast)
+expand scans(bits=8, lanes=32, wide_lanes=64, value_type=i32, narrow=trunc)
+expand scans(bits=16, lanes=16, wide_lanes=32, value_type=i32, narrow=trunc)
+expand scans(bits=32, lanes=8, wide_lanes=16, value_type=i32, narrow=bitcast)
+expand scans(bits=64, lanes=4, wide_lanes=8, value_type=i64, narrow=bitcast)

@@ -53,5 +53,15 @@ end
 ; Defines `result` as an i64 with one bit for each lane of `flags`, which is a vector of i1.
 macro bit_mask(result, flags, lanes)
   ${result}.packed = bitcast <${lanes} x i1> ${flags} to i${lanes}
-  ${result} = zext i${lanes} ${result}.packed to i64
+  ; A `zext` to i64 would be refused for 64 lanes.
+  ${result}.extended = zext i${lanes} ${result}.packed to i128
+  ${result} = trunc i128 ${result}.extended to i64
 end
+
+; It reads what a safepoint writes, so LLVM does not keep the answer beyond one.
+late i64 @vm.offset_in_line(${ref} readnone %object, i64 %offset) | memory(inaccessiblemem: read) willreturn {
+  %start = ptrtoint ${ref} %object to i64
+  %address = add i64 %start, %offset
+  %result = and i64 %address, 63
+  ret i64 %result
+}

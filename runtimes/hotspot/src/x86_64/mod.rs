@@ -43,6 +43,9 @@ const LLVM_OPTIONS: &[&CStr] = &[
     c"-restrict-statepoint-remat",
     // Otherwise CodeGenPrepare starts again after each change, which is quadratic.
     c"-cgpp-huge-func=0",
+    // A reference that lives across many slow paths otherwise becomes one range, which the register allocator splits
+    // in quadratic time. The default is 256.
+    c"-large-interval-freq-threshold=16",
     // The schedulers compare each pair of this many accesses in a block. The default is 1,000.
     c"-dag-maps-huge-region=128",
     // It copies a whole loop to save one comparison.
@@ -74,6 +77,14 @@ pub fn vector_bits(config: &Config, may_fault: bool) -> u32 {
         3.. if !may_fault => 512,
         _ => 256,
     }
+}
+
+/// These lower their clock for a while after any instruction on 64 bytes.
+const SLOWS_FOR_AVX512: [&str; 3] = ["skylake-avx512", "cascadelake", "cooperlake"];
+
+/// Whether a scan takes 64 bytes at a time. Scans of strings are all over a program, so they must not slow the rest.
+pub fn has_wide_scans(config: &Config, machine: &Machine) -> bool {
+    config.avx >= 3 && !SLOWS_FOR_AVX512.contains(&&*machine.cpu)
 }
 
 /// Its DWARF number.
