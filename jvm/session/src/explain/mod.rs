@@ -70,16 +70,21 @@ fn send(mut stream: &UnixStream, message: &impl Serialize) -> io::Result<()> {
 
 /// Returns the overview, and a result for each of its methods.
 pub fn ask(jvm_pid: u32, request: &Request) -> Result<(Overview, Vec<Recorded>)> {
-    let mut stream = match status::connect(jvm_pid)? {
-        Ok(stream) => stream,
+    match status::connect(jvm_pid)? {
+        Ok(stream) => ask_over(stream, jvm_pid, request),
         Err(activity) => bail!("there is nothing to explain in process {jvm_pid}. {}", sentence(activity)),
-    };
+    }
+}
+
+fn ask_over(mut stream: UnixStream, jvm_pid: u32, request: &Request) -> Result<(Overview, Vec<Recorded>)> {
     let no_answer = || format!("process {jvm_pid} does not answer; only its user and root may ask");
     stream.set_read_timeout(Some(TIER_PATIENCE + SOCKET_PATIENCE))?;
     stream.write_all(&[status::EXPLAIN]).and_then(|()| send(&stream, request)).with_context(no_answer)?;
 
     let another_version = || format!("process {jvm_pid} runs another version of Lanner");
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
+    // The other side hangs up once it can take another request. Returning sooner could get the next one refused.
+    let lines: Vec<String> = BufReader::new(stream).lines().map_while(Result::ok).collect();
+    let mut lines = lines.into_iter();
     let parse = |line: String| match serde_json::from_str(&line).ok().with_context(another_version)? {
         Answer::Refusal(why) => bail!("cannot explain process {jvm_pid}: {why}"),
         answer => Ok(answer),
@@ -145,4 +150,30 @@ fn send_overview_and_recordings(session: &Session, stream: &UnixStream, request:
         send(stream, &Answer::Method(Box::new(recorded)))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn a_request_lasts_until_the_other_side_can_take_the_next() {
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        let is_answering = AtomicBool::new(true);
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                BufReader::new(&theirs).read_until(b'\n', &mut Vec::new()).unwrap();
+                send(&theirs, &Answer::Refusal("nothing is hot".into())).unwrap();
+                thread::sleep(Duration::from_millis(200));
+                is_answering.store(false, Ordering::SeqCst);
+                drop(theirs);
+            });
+            let error = ask_over(ours, 7, &Request { only: Vec::new(), max_methods: 1 }).err().unwrap();
+            assert_eq!(error.to_string(), "cannot explain process 7: nothing is hot");
+            assert!(!is_answering.load(Ordering::SeqCst));
+        });
+    }
 }
