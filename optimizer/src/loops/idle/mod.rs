@@ -70,7 +70,7 @@ fn suits_loop_vectorizer(f: &Function, cx: &Context, view: &View, path: &IdlePat
     }
     let clobbers = Clobbers::in_blocks(f, blocks, cx.meta);
     let is_rising = |value: Value| path.shape(view, value) == Some(Shape::Rising);
-    let is_maskable = |&value: &Value| match f[value].op {
+    let is_maskable = |value: Value| match f[value].op {
         Op::Store(access) => {
             access.place == Place::Element && f[f[value].args[2]].ty != Type::Ref && is_rising(f[value].args[1])
         }
@@ -84,7 +84,7 @@ fn suits_loop_vectorizer(f: &Function, cx: &Context, view: &View, path: &IdlePat
     // `range-checks` leaves a check that seldom runs in the loop, and LLVM vectorizes no loop with an exit.
     let keeps_check = |&block: &Block| !view.runs_often(block) && tidy::has(f, block, |op| matches!(op, Op::Guard(_)));
     let is_counter_or_sum = |&param: &Value| view.induction(f, param).is_some() || is_integer_sum(f, view, param);
-    blocks.iter().flat_map(|&block| &f[block].insts).all(is_maskable)
+    view.instructions(f).all(is_maskable)
         && !blocks.iter().any(keeps_check)
         && f[view.each.header].params.iter().all(is_counter_or_sum)
 }
@@ -98,23 +98,22 @@ fn is_integer_sum(f: &Function, view: &View, param: Value) -> bool {
         && users.all(|inst| inst.op == Op::Binary(Binary::Add))
 }
 
-/// As many as fit a vector, and as the loop is likely to have elements for.
-fn lane_count(f: &Function, view: &View, path: &IdlePath) -> u8 {
-    let most = path.mean_run_to_bound(f, view).min(MAX_LANES_PER_IDLE_ITERATION * path.mean_run());
+/// They have as many lanes as fit, and as the loop is likely to have elements for.
+fn choose_vectors(f: &Function, view: &View, path: &IdlePath) -> Vectors {
+    let run_to_bound = path.mean_run_to_bound(f, view);
+    let most = run_to_bound.min(MAX_LANES_PER_IDLE_ITERATION * path.mean_run());
     let widths = path.lane_loads(f).map(|(_, kind)| 1 << kind.shift());
     let mut lanes = MAX_VECTOR_BYTES / widths.max().unwrap_or(1);
     while lanes > MIN_LANES && f32::from(lanes) > most {
         lanes /= 2;
     }
-    lanes
+    Vectors { lanes, are_aligned: path.mean_run().min(run_to_bound) >= MIN_ALIGNED_VECTORS * f32::from(lanes) }
 }
 
 fn transform(f: &mut Function, cx: &Context, view: &View, path: &IdlePath) {
     let header = view.each.header;
     let poll = view.poll(f).expect("`run` takes only loops with a poll");
-    let lanes = lane_count(f, view, path);
-    let run = path.mean_run().min(path.mean_run_to_bound(f, view));
-    let vectors = Vectors { lanes, are_aligned: run >= MIN_ALIGNED_VECTORS * f32::from(lanes) };
+    let vectors = choose_vectors(f, view, path);
     f.here = f.position(poll);
     let (start, params) = view.add_block_ahead(f);
     if path.only_exits_are_busy(f, view) && view.trips() <= MAX_TRIPS_OF_ONE_SCAN {
