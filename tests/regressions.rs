@@ -28,3 +28,16 @@ fn an_overflow_that_keeps_happening_is_a_fast_throw_if_the_vm_allows_it() {
         assert_compiled(&stats, "ExactOverflows.sum");
     }
 }
+
+#[test]
+fn no_exit_resumes_in_an_arm_that_is_skipped() {
+    let program = Program::new("tests/programs/regressions", "SkippedArms");
+    let expected = program.clone().jvm(["-Xint"]).on_plain_jvm();
+    let program = program.jvm(["-Xbatch"]).options(["--strict", "--only=SkippedArms.positions", "--stress=deopt"]);
+    // The seed chooses which guards get an exit.
+    for seed in 0..6 {
+        let (output, stats) = program.clone().options([format!("--stress-seed={seed}")]).on_lanner();
+        output.assert_success().assert_prints(&expected.assert_success().stdout);
+        assert_compiled(&stats, "SkippedArms.positions");
+    }
+}

@@ -8,7 +8,7 @@ use lanner_ir::{
 
 use super::region::Region;
 
-/// That an arm's guard would fail, whether or not the arm is to run.
+/// That an arm's guard would fail, and also that the arm is then to run.
 const RARELY: f32 = 0.001;
 
 /// An edge that is no longer there.
@@ -76,13 +76,15 @@ fn selected_args(b: &mut Builder, ways: &[WayIn]) -> Vec<Value> {
     selected
 }
 
-/// The condition is tested first, since the processor can guess that.
+/// The guard stays under the predicate, since its state holds only there and later passes may leave at it. The condition
+/// is tested first, since the processor can guess that.
 fn guard_if(b: &mut Builder, predicate: Value, condition: Value, exit: Exit, state: Value) {
-    let (would_fail, rest) = (b.f.add_block(), b.f.add_block());
+    let [would_fail, fails, rest] = [(); 3].map(|()| b.f.add_block());
     b.branch(condition, 1.0 - RARELY, Edge::to(rest, &[]), Edge::to(would_fail, &[]));
     b.block = would_fail;
-    let is_skipped = b.unary(Unary::Not, predicate);
-    b.guard(is_skipped, exit, state);
+    b.branch(predicate, RARELY, Edge::to(fails, &[]), Edge::to(rest, &[]));
+    b.block = fails;
+    b.guard(condition, exit, state);
     b.jump(rest, &[]);
     b.block = rest;
 }
