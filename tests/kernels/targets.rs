@@ -29,6 +29,14 @@ fn each_listed_target_emits_loops_division_and_array_checks() {
     }
 }
 
+/// The back end crashes on one only now and then, so the test looks at its input.
+#[test]
+fn spir_v_gets_no_phi_of_structs() {
+    let output = compile(&["--target", "spirv64-unknown-unknown", "--emit", "llvm", "k.Kernels.quotients"]);
+    let phis: Vec<_> = output.assert_success().stdout.lines().filter(|line| line.contains(" = phi ")).collect();
+    assert!(!phis.is_empty() && !phis.iter().any(|phi| phi.contains('{')), "{phis:#?}");
+}
+
 #[test]
 fn a_kernel_that_the_target_cannot_express_is_an_error_and_the_old_output_stays() {
     let folder = scratch();

@@ -5,6 +5,7 @@ mod arrays;
 mod entry;
 mod module;
 mod references;
+mod returns;
 
 use hashbrown::HashMap;
 use inkwell::IntPredicate;
@@ -19,6 +20,7 @@ use lanner_metadata::{ClassId, Kind, MethodId, ObjectId};
 
 pub use self::entry::c_parameter;
 use self::references::References;
+use self::returns::Returns;
 use crate::Kernel;
 use crate::check::{Builtin, builtin};
 use crate::exceptions::{self, STACK_OVERFLOW};
@@ -44,6 +46,7 @@ impl Kernel {
                 kernel: self,
                 method,
                 references: References::new(context),
+                returns: Returns::default(),
                 hidden: Vec::new(),
                 mark: None,
                 thrown: HashMap::new(),
@@ -60,6 +63,7 @@ struct Standalone<'ctx, 'k> {
     kernel: &'k Kernel,
     method: MethodId,
     references: References<'ctx>,
+    returns: Returns<'ctx>,
     /// The arena and the depth, as callees get them.
     hidden: Vec<BasicValueEnum<'ctx>>,
     /// The newest allocation at entry, if the function frees the later ones as it leaves.
@@ -175,20 +179,19 @@ impl<'ctx> Standalone<'ctx, '_> {
         self.hidden[0].into_pointer_value()
     }
 
-    fn finish(&self, cg: &Codegen<'ctx, '_>, status: IntValue<'ctx>, result: &[BasicValueEnum<'ctx>]) -> Result<()> {
+    fn finish(
+        &mut self,
+        cg: &Codegen<'ctx, '_>,
+        status: IntValue<'ctx>,
+        result: &[BasicValueEnum<'ctx>],
+    ) -> Result<()> {
         if let Some(mark) = self.mark {
             cg.helper("lanner.release", &[self.arena().into(), mark])?;
         }
-        let ty = cg.function().get_type().get_return_type().expect("it returns a status").into_struct_type();
-        let mut all = ty.get_poison();
-        for (index, &part) in (0..).zip([status.into()].iter().chain(result)) {
-            all = cg.builder.build_insert_value(all, part, index, "")?.into_struct_value();
-        }
-        cg.builder.build_return(Some(&all))?;
-        Ok(())
+        self.returns.add(cg, &[&[status.into()], result].concat())
     }
 
-    fn fail_unless(&self, cg: &Codegen<'ctx, '_>, holds: IntValue<'ctx>, status: IntValue<'ctx>) -> Result<()> {
+    fn fail_unless(&mut self, cg: &Codegen<'ctx, '_>, holds: IntValue<'ctx>, status: IntValue<'ctx>) -> Result<()> {
         let (rest, failed) = (cg.context.insert_basic_block_after(cg.block(), ""), cg.add_block("failed"));
         cg.likely(holds, rest, failed)?;
         cg.builder.position_at_end(failed);
