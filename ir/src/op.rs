@@ -74,12 +74,16 @@ words! {
 
     /// What the collector needs at an access to a reference.
     Barrier {
-        /// A store's usual barriers; nothing for a load.
+        /// Those of a strong reference.
         Usual,
         /// A store into an object allocated since the last safepoint.
         Elided,
-        /// A load that may read a weak referent, which must then stay alive.
+        /// A load that may read a referent of any strength, which must then stay alive.
         KeepAlive,
+        /// At the referent of a weak or soft reference. A load keeps it alive, and a store clears it.
+        Weak,
+        /// The same for a phantom reference, whose referent lives on while a finalizer can reach it.
+        Phantom,
     }
 
     Mutability {

@@ -33,7 +33,8 @@ words! {
         TryClone,
         /// (a `Reference`, the offset of its referent, an object or null). It is one operation, since a referent that
         /// is loaded without its barrier must not reach a safepoint.
-        RefersTo,
+        RefersToWeak,
+        RefersToPhantom,
         /// As `Class`'s methods.
         Superclass,
         IsAssignableFrom,
@@ -109,7 +110,7 @@ impl Primitive {
             IsAssignableFrom => (&[Ref, Ref], Bool, Effects::PINNED),
             IsHidden => (&[Ref], Bool, Effects::PINNED),
             TryClone => (&[Ref], Ref, Effects::READS),
-            RefersTo => (&[Ref, Long, Ref], Bool, Effects::READS),
+            RefersToWeak | RefersToPhantom => (&[Ref, Long, Ref], Bool, Effects::READS),
             Crc32Step | Compress32 | Expand32 => (&[Int, Int], Int, Effects::PURE),
             Compress64 | Expand64 => (&[Long, Long], Long, Effects::PURE),
             SameClass | IsInstance | CanStore => (&[Ref, Ref], Bool, Effects::PINNED),

@@ -20,7 +20,7 @@ pub fn verify_referents(f: &Function, symbols: &Symbols) -> Result<(), VerifyErr
             // No other field of that class is declared as an `Object`.
             let is_referent = symbols.class(field.holder).name == "java.lang.ref.Reference"
                 && field.class.is_some_and(|class| symbols.class(class).name == "java.lang.Object");
-            if is_referent && (access.barrier != Barrier::KeepAlive || access.order == Order::Plain) {
+            if is_referent && (access.barrier == Barrier::Usual || access.order == Order::Plain) {
                 let problem = format!("{value} loads a referent that may outlive a safepoint without its barrier");
                 return Err(VerifyError { block, problem });
             }

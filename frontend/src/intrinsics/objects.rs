@@ -22,8 +22,9 @@ pub enum ObjectOp {
     IsHidden,
     GetSuperclass,
     Cast,
-    RefersTo,
-    ClearReferent,
+    /// With the barrier that says how strong the referent is.
+    RefersTo(Barrier),
+    ClearReferent(Barrier),
     GetCallerClass,
     /// Returns its first argument, which the interpreter also counts.
     ProfileBoolean,
@@ -46,8 +47,8 @@ impl Expansion<'_, '_, '_> {
             ObjectOp::IsHidden => self.test(Primitive::IsHidden, self.args),
             ObjectOp::GetSuperclass => self.e.primitive(Primitive::Superclass, self.args),
             ObjectOp::Cast => self.cast()?,
-            ObjectOp::RefersTo => self.refers_to()?,
-            ObjectOp::ClearReferent => return self.clear_referent(),
+            ObjectOp::RefersTo(strength) => self.refers_to(strength)?,
+            ObjectOp::ClearReferent(strength) => return self.clear_referent(strength),
             ObjectOp::GetCallerClass => self.caller_class()?,
             ObjectOp::ProfileBoolean => {
                 let [result, _counters] = self.arguments();
@@ -94,18 +95,18 @@ impl Expansion<'_, '_, '_> {
         Some(object)
     }
 
-    fn refers_to(&mut self) -> Option<Value> {
+    fn refers_to(&mut self, strength: Barrier) -> Option<Value> {
         let [reference, object] = self.arguments();
         let referent = self.e.meta.find_field(self.holder(), "referent")?;
         let offset = self.e.long(referent.offset.into());
-        Some(self.test(Primitive::RefersTo, &[reference, offset, object]))
+        let test = if strength == Barrier::Phantom { Primitive::RefersToPhantom } else { Primitive::RefersToWeak };
+        Some(self.test(test, &[reference, offset, object]))
     }
 
-    fn clear_referent(&mut self) -> Option<Outcome> {
+    fn clear_referent(&mut self, strength: Barrier) -> Option<Outcome> {
         let [reference] = self.arguments();
         let referent = self.e.meta.find_field(self.holder(), "referent")?;
-        // Marking need not hear of the old referent, and null dirties no card.
-        let access = Access { order: Order::Plain, barrier: Barrier::Elided, ..field_access(self.e.meta, &referent) };
+        let access = Access { barrier: strength, ..field_access(self.e.meta, &referent) };
         let null = self.e.f.constant(Const::NULL);
         self.e.emit(Op::Store(access), Type::Void, &[reference, null]);
         Some(Outcome::Void)

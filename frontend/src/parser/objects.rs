@@ -71,7 +71,11 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn get_field(&mut self, field: &Field) -> Parsed<Value> {
-        let (object, access) = (self.field_holder(field)?, field_access(self.e.meta, field));
+        let (object, mut access) = (self.field_holder(field)?, field_access(self.e.meta, field));
+        // Only `Reference.get` must not see a referent that is alive for a finalizer's sake alone.
+        if access.barrier == Barrier::KeepAlive && self.method.name == "get" {
+            access.barrier = Barrier::Weak;
+        }
         Ok(self.e.emit(Op::Load(access), Type::of(field.kind), &[object]))
     }
 

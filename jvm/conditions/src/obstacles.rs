@@ -26,9 +26,10 @@ pub fn check_options(jvm: &JvmOptions, replaces_c2: bool) -> Result<()> {
 
 /// What Lanner's code and its agent rely on.
 fn check_runtime(jvm: &JvmOptions) -> Result<()> {
-    for (flag, name) in [("UseZGC", "ZGC"), ("UseShenandoahGC", "Shenandoah"), ("UseEpsilonGC", "Epsilon")] {
-        ensure!(jvm.switch(flag) != Some(true), "the collector is {name}, and Lanner needs G1, Serial or Parallel");
-    }
+    ensure!(
+        jvm.switch("UseEpsilonGC") != Some(true),
+        "the collector is Epsilon, and Lanner needs G1, Serial, Parallel, ZGC or Shenandoah"
+    );
     let is_debugger = |library: &str| {
         let library = library.split(['=', ':']).next().unwrap_or_default();
         matches!(library.rsplit('/').next(), Some("jdwp" | "libjdwp.so"))
@@ -135,8 +136,6 @@ mod tests {
     #[test]
     fn each_obstacle_is_named() {
         for (option, name) in [
-            ("-XX:+UseZGC", "ZGC"),
-            ("-XX:+UseShenandoahGC", "Shenandoah"),
             ("-XX:+UseEpsilonGC", "Epsilon"),
             ("-agentlib:jdwp=transport=dt_socket", "jdwp"),
             ("-agentpath:/jdk/lib/libjdwp.so=server=y", "jdwp"),
@@ -182,7 +181,9 @@ mod tests {
     fn harmless_and_overridden_options_pass() {
         for options in [
             "-XX:+UseSerialGC -XX:LockingMode=2 -XX:-UseCompressedOops -Djvmci.Compiler=lanner",
-            "-XX:+UseZGC -XX:-UseZGC",
+            "-XX:+UseEpsilonGC -XX:-UseEpsilonGC",
+            "-XX:+UseZGC",
+            "-XX:+UseShenandoahGC",
             "-Xint -Xmixed",
             "-XX:DiagnoseSyncOnValueBasedClasses=0 -XX:CodeEntryAlignment=0x40 -XX:CompileThresholdScaling=0.1",
             "-XX:TieredStopAtLevel=1 -XX:TieredStopAtLevel=4",

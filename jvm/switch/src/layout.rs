@@ -23,6 +23,7 @@ pub struct Layout {
     // The VM does not publish the rest, but they lie next to fields that it does.
     pub skipped_size: usize,
     pub compiler: usize,
+    pub unloading_state: usize,
     pub flags: usize,
     pub deoptimization_status: usize,
 }
@@ -51,6 +52,7 @@ impl Layout {
             state,
             skipped_size: stubs_offset - 4,
             compiler: level + 1,
+            unloading_state: level + 2,
             flags: state + 1,
             deoptimization_status: state + 2,
         })

@@ -12,6 +12,8 @@ const IN_USE: u8 = 0;
 const NOT_ENTRANT: u8 = 1;
 /// The collector sets this flag, and leaves the state as it is.
 const IS_UNLINKED: u8 = 1 << 6;
+/// A concurrent collector sets this before it takes the lock to unlink the code from its method, and the other after.
+const IS_UNLOADING: u8 = 1;
 const NOT_MARKED_FOR_DEOPTIMIZATION: u8 = 0;
 const C1: u8 = 1;
 const C2: u8 = 2;
@@ -54,6 +56,7 @@ impl LockedVm<'_> {
         }
         let code = Nmethod { layout, address };
         let is_valid = code.field::<u8>(layout.state) == IN_USE
+            && code.field::<u8>(layout.unloading_state) & IS_UNLOADING == 0
             && code.field::<u8>(layout.flags) & IS_UNLINKED == 0
             && code.field::<u8>(layout.deoptimization_status) == NOT_MARKED_FOR_DEOPTIMIZATION;
         (is_valid && code.entry().is_multiple_of(size_of::<FirstWord>())).then_some(code)

@@ -51,7 +51,7 @@ impl Origin {
         let vm_flags = (config.contract(), &self.directives);
         build_context()
             .with(Cause::Jdk, "the JDK", &self.jdk)
-            .with(Cause::Collector, "the collector", config.collector())
+            .with(Cause::Collector, "the collector", <&str>::from(config.collector()))
             .with(Cause::Cpu, "the processor", &machine.cpu)
             .with_digest(Cause::Cpu, "the digest of the processor's features", machine)
             .with_digest(Cause::VmFlags, "the digest of the VM's flags and layout", &vm_flags)

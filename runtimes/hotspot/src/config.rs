@@ -7,6 +7,8 @@ use lanner_metadata::Kind;
 use serde::{Deserialize, Serialize};
 use strum::IntoEnumIterator;
 
+use crate::Collector;
+
 /// Each entry is `field: how = "the VM's name"`. A `value` must exist, an `optional` defaults to 0, and a `present`
 /// is 1 if the value is not 0.
 macro_rules! config {
@@ -58,6 +60,8 @@ config! {
     g1: optional = "UseG1GC",
     serial: optional = "UseSerialGC",
     parallel: optional = "UseParallelGC",
+    z: optional = "UseZGC",
+    shenandoah: optional = "UseShenandoahGC",
     narrow_references: value = "UseCompressedOops",
     narrow_classes: value = "UseCompressedClassPointers",
     compact_headers: value = "UseCompactObjectHeaders",
@@ -174,6 +178,23 @@ config! {
     card_index: optional = "G1ThreadLocalData::dirty_card_queue_index_offset",
     card_buffer: optional = "G1ThreadLocalData::dirty_card_queue_buffer_offset",
 
+    z_store_buffer: optional = "ZThreadLocalData::store_barrier_buffer_offset",
+    z_buffer_index: optional = "ZStoreBarrierBuffer::current_offset",
+    z_buffer_entries: optional = "ZStoreBarrierBuffer::buffer_offset",
+    z_entry_size: optional = data!("sizeof_ZStoreBarrierEntry"),
+    z_entry_field: optional = "ZStoreBarrierEntry::p_offset",
+    z_entry_old_value: optional = "ZStoreBarrierEntry::prev_offset",
+
+    shenandoah_has_cards: optional = "ShenandoahCardBarrier",
+    shenandoah_card_table: optional = "ShenandoahThreadLocalData::card_table_offset",
+    shenandoah_phase: optional = "ShenandoahThreadLocalData::gc_state_offset",
+    shenandoah_moving: optional = "ShenandoahHeap::HAS_FORWARDED",
+    shenandoah_marking: optional = "ShenandoahHeap::MARKING",
+    shenandoah_clearing: optional = "ShenandoahHeap::WEAK_ROOTS",
+    shenandoah_marking_index: optional = "ShenandoahThreadLocalData::satb_mark_queue_index_offset",
+    shenandoah_marking_buffer: optional = "ShenandoahThreadLocalData::satb_mark_queue_buffer_offset",
+    shenandoah_region_shift: optional = data!("shenandoah_region_size_bytes_shift"),
+
     reason_shift: value = "Deoptimization::_reason_shift",
     action_shift: value = "Deoptimization::_action_shift",
     debug_id_shift: value = "Deoptimization::_debug_id_shift",
@@ -243,7 +264,9 @@ impl Config {
         let short_offsets =
             [config.poll_data + config.poll_word, config.poll_data + config.poll_page, config.entry_guard];
         let obstacles = [
-            (config.g1 + config.serial + config.parallel == 0, "the collector is not G1, Serial or Parallel"),
+            (config.chosen_collector().is_none(), "the collector is not G1, Serial, Parallel, ZGC or Shenandoah"),
+            (config.z != 0 && config.z_entry_size == 0, "this JVM does not export ZGC's barriers"),
+            (config.shenandoah != 0 && config.shenandoah_phase == 0, "this JVM does not export Shenandoah's barriers"),
             (config.narrow_classes == 0, "-XX:-UseCompressedClassPointers is not supported"),
             (config.locking_mode != config.lightweight_locking, "only the default -XX:LockingMode is supported"),
             (config.diagnose_value_locks != 0, "-XX:DiagnoseSyncOnValueBasedClasses is not supported"),
@@ -266,12 +289,20 @@ impl Config {
         obstacles.into_iter().find(|(applies, _)| *applies).map_or(Ok(config), |(_, why)| Err(why.into()))
     }
 
-    pub fn collector(&self) -> &'static str {
-        match (self.g1, self.serial) {
-            (0, 0) => "Parallel",
-            (0, _) => "Serial",
-            _ => "G1",
-        }
+    fn chosen_collector(&self) -> Option<Collector> {
+        let flags = [
+            (self.g1, Collector::G1),
+            (self.serial, Collector::Serial),
+            (self.parallel, Collector::Parallel),
+            (self.z, Collector::Z),
+            (self.shenandoah, Collector::Shenandoah),
+        ];
+        flags.into_iter().find(|&(flag, _)| flag != 0).map(|(_, collector)| collector)
+    }
+
+    /// Only a configuration that comes from no VM names none.
+    pub fn collector(&self) -> Collector {
+        self.chosen_collector().unwrap_or(Collector::Parallel)
     }
 
     /// What two VMs must agree on to share code. Which routines they have is left out: code that calls none is right

@@ -2,6 +2,7 @@
 //!
 //! `docs/hotspot.md` gives the contract.
 
+mod collector;
 mod config;
 mod debug_info;
 mod helpers;
@@ -22,6 +23,7 @@ use lanner_profile::CounterLayout;
 use lanner_protocol::Code;
 use serde::{Deserialize, Serialize};
 
+pub use crate::collector::Collector;
 pub use crate::config::Config;
 use crate::helpers::Helpers;
 pub use crate::x86_64::{Cpu, stubs};
@@ -91,6 +93,7 @@ pub struct Backend {
 impl Backend {
     pub fn new(config: &Config, machine: &Machine) -> Result<Backend> {
         lanner_llvm_backend::set_options(&x86_64::llvm_options(machine));
+        x86_64::register_assembler();
         let helpers = Helpers::new(config, x86_64::has_wide_scans(config, machine))?;
         let emitter = Emitter::new(machine)?;
         Ok(Backend { config: config.clone(), helpers, machine: machine.create()?, emitter, explains: false })
@@ -117,7 +120,7 @@ impl Backend {
         let stage = |name: &str| tracing::debug_span!("llvm", stage = name).entered();
 
         let span = stage("lower");
-        let module = self.helpers.early(&context, &lower::helpers(&unit.function))?;
+        let module = self.helpers.early(&context, &lower::helpers(&unit.function, &self.config))?;
         if self.explains {
             debug_lines::request(&module);
         }

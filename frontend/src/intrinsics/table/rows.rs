@@ -3,7 +3,7 @@
 //! A method is written as its name, which stands for every overload, or as its name and descriptor. It needs the
 //! descriptor where its overloads differ in their expansion, or HotSpot lists only some of them.
 
-use lanner_ir::{Atomic, Binary, Fence, Order, Primitive, Routine, Type, Unary};
+use lanner_ir::{Barrier, Atomic, Binary, Fence, Order, Primitive, Routine, Type, Unary};
 use lanner_metadata::Kind;
 
 use super::Fallback::{Fast, Slow};
@@ -126,11 +126,11 @@ fn objects(table: &mut Table) {
         .add("isHidden", Object(ObjectOp::IsHidden))
         .add("getSuperclass", Object(ObjectOp::GetSuperclass))
         .add("cast", Object(ObjectOp::Cast));
-    for class in ["java.lang.ref.Reference", "java.lang.ref.PhantomReference"] {
+    for (class, strength) in [("java.lang.ref.Reference", Barrier::Weak), ("java.lang.ref.PhantomReference", Barrier::Phantom)] {
         table
             .class(class, Slow)
-            .add("refersTo0", Object(ObjectOp::RefersTo))
-            .add("clear0", Object(ObjectOp::ClearReferent));
+            .add("refersTo0", Object(ObjectOp::RefersTo(strength)))
+            .add("clear0", Object(ObjectOp::ClearReferent(strength)));
     }
     table.class("jdk.internal.reflect.Reflection", Slow).add("getCallerClass", Object(ObjectOp::GetCallerClass));
     table

@@ -26,7 +26,7 @@ use lanner_profile::counters;
 
 use self::routines::{SET_UNSAFE_ACCESS, VmRoutine};
 use self::template::{Binding, Template};
-use crate::config::Config;
+use crate::{Collector, Config};
 
 macro_rules! template {
     ($file:literal) => {
@@ -34,10 +34,20 @@ macro_rules! template {
     };
 }
 
+fn barriers(collector: Collector) -> Template {
+    match collector {
+        Collector::Serial | Collector::Parallel => template!("barriers/cards.ll"),
+        Collector::G1 => template!("barriers/g1.ll"),
+        Collector::Z => template!("barriers/z.ll"),
+        Collector::Shenandoah => template!("barriers/shenandoah.ll"),
+    }
+}
+
 fn templates(config: &Config) -> Vec<Template> {
     vec![
         template!("allocation.ll"),
-        if config.g1 != 0 { template!("barriers_g1.ll") } else { template!("barriers_cards.ll") },
+        barriers(config.collector()),
+        template!("barriers/parts.ll"),
         template!("bits.ll"),
         template!("classes.ll"),
         template!("copy.ll"),
@@ -57,7 +67,7 @@ fn templates(config: &Config) -> Vec<Template> {
 }
 
 /// The placeholders that are not the VM's numbers.
-fn constants(has_wide_scans: bool) -> [Binding; 9] {
+fn constants(has_wide_scans: bool) -> [Binding; 10] {
     let power_of_31 = |exponent| 31_i32.wrapping_pow(exponent);
     let hash_weights = |lanes: u32| {
         let weights: Vec<_> = (0..lanes).rev().map(|exponent| format!("i32 {}", power_of_31(exponent))).collect();
@@ -65,6 +75,8 @@ fn constants(has_wide_scans: bool) -> [Binding; 9] {
     };
     [
         Binding { name: "ref", value: "ptr addrspace(1)".into() },
+        // LLVM replaces this by another number in each copy of a piece of assembly.
+        Binding { name: "unique", value: "${:uid}".into() },
         Binding { name: "has_wide_scans", value: has_wide_scans.to_string() },
         Binding { name: "hash_factor_8", value: power_of_31(8).to_string() },
         Binding { name: "hash_factor_64", value: power_of_31(64).to_string() },
@@ -215,8 +227,13 @@ mod tests {
 
     #[test]
     fn every_helper_is_valid_with_each_collector_and_width_of_references() {
-        for (g1, narrow_references) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let helpers = Helpers::new(&Config { g1, narrow_references, ..Config::default() }, true).unwrap();
+        let mut configs = vec![Config { z: 1, ..Config::default() }];
+        for narrow_references in [0, 1] {
+            let plain = Config { narrow_references, ..Config::default() };
+            configs.extend([Config { g1: 1, ..plain.clone() }, Config { shenandoah: 1, ..plain.clone() }, plain]);
+        }
+        for config in configs {
+            let helpers = Helpers::new(&config, true).unwrap();
             let names: BTreeSet<_> = helpers.items.keys().cloned().chain(composed_names()).collect();
             let names = Vec::from_iter(names);
             let context = Context::create();

@@ -12,6 +12,7 @@
 //!   the sum of two fields.
 //! - `expand` stands for a macro's lines. It may leave out an argument that the macro around it has a parameter of
 //!   the same name for, and that parameter is then passed on.
+//! - `$0` and `$$` belong to inline assembly, and stay.
 //! - Comments and empty lines are dropped, so that LLVM need not read them for each compilation.
 //!
 //! A name that is unknown, and a parameter that gets no value, are errors.
@@ -191,6 +192,11 @@ impl Expander<'_> {
     /// Appends `text`, which is a part of `line`, with its placeholders replaced.
     fn fill(&self, line: Line, mut text: &str, scope: &[Binding], output: &mut String) -> Result<()> {
         while let Some((before, rest)) = text.split_once('$') {
+            if let Some(first) = rest.chars().next().filter(|&first| first == '$' || first.is_ascii_digit()) {
+                output.extend([before, "$", &rest[..first.len_utf8()]]);
+                text = &rest[first.len_utf8()..];
+                continue;
+            }
             let placeholder = rest.strip_prefix('{').and_then(|rest| rest.split_once('}'));
             let (name, after) = placeholder.ok_or_else(|| line.error("a `$` must start a placeholder in braces"))?;
             output.push_str(before);

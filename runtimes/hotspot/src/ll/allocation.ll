@@ -130,7 +130,7 @@ fail:
   ret ${ref} null
 }
 
-; The copy is young, so it needs no barriers.
+; The copy is new, so its stores need no barriers.
 late ${ref} @vm.try_copy_of(${ref} %original, i32 %from, i32 %count, i32 %length, ${ref} %mirror) | memory(read, inaccessiblemem: readwrite) willreturn {
 entry:
   %class = call ptr @class(${ref} %original)
@@ -159,9 +159,9 @@ allocate:
   %full = icmp eq ${ref} %copy, null
   br i1 %full, label %fail, label %fill, !prof !0
 fill:
-  br i1 %needs_tests, label %test_each, label %numbers, !prof !0
-numbers:
-  call void @copy_references(${ref} %original, i64 %first, ${ref} %copy, i64 0, i64 %elements)
+  br i1 %needs_tests, label %test_each, label %untested, !prof !0
+untested:
+  call void @fill_new_array(${ref} %original, i64 %first, ${ref} %copy, i64 %elements)
   ret ${ref} %copy
 test_each:
   %exact = call i1 @copy_exact_elements(${ref} %original, i64 %first, ${ref} %copy, i64 %elements)
@@ -189,7 +189,7 @@ fail:
   ret ${ref} null
 }
 
-; The copy is young, so it needs no barriers. Whole words are copied, so no field is torn.
+; The copy is new, so its stores need no barriers. Whole words are copied, so no field is torn.
 late ${ref} @vm.try_clone(${ref} %original) | memory(argmem: read, inaccessiblemem: readwrite) willreturn {
 entry:
   %class = call ptr @class(${ref} %original)
@@ -199,7 +199,9 @@ entry:
   %ordinary = icmp eq i32 %special, 0
   %instance = icmp sgt i32 %layout, 0
   %simple = and i1 %ordinary, %instance
-  %allowed = and i1 %simple, %cloneable
+  %can_copy = call i1 @can_copy_bits()
+  %possible = and i1 %simple, %can_copy
+  %allowed = and i1 %possible, %cloneable
   br i1 %allowed, label %mortal, label %fail
 mortal:
   %finalizes = call i1 @has_flag(ptr %class, i8 ${has_finalizer})

@@ -195,7 +195,7 @@ yes:
 
 late nonnull ${ref} @mirror(ptr %class) | memory(none) willreturn {
   %handle = call ptr @class_pointer(ptr %class, i64 ${class_mirror})
-  %mirror = load ${ref}, ptr %handle
+  %mirror = call ${ref} @load_handle(ptr %handle)
   ret ${ref} %mirror
 }
 

@@ -24,6 +24,31 @@ wide:
   ret void
 }
 
+declare hidden void @"call.StubRoutines::_oop_arraycopy"(${ref}, ${ref}, i64) nounwind
+declare hidden void @"call.StubRoutines::_oop_disjoint_arraycopy_uninit"(${ref}, ${ref}, i64) nounwind
+
+early ${ref} @reference_element(${ref} %array, i64 %index) {
+  %shift = sub i64 3, ${narrow_references}
+  %skipped = shl i64 %index, %shift
+  %offset = add i64 %skipped, ${reference_base}
+  %element = getelementptr i8, ${ref} %array, i64 %offset
+  ret ${ref} %element
+}
+
+; The destination was allocated since the last safepoint, and may hold anything.
+late void @fill_new_array(${ref} %source, i64 %from, ${ref} %destination, i64 %count) | willreturn {
+  %as_numbers = call i1 @can_copy_bits()
+  br i1 %as_numbers, label %numbers, label %routine
+numbers:
+  call void @copy_references(${ref} %source, i64 %from, ${ref} %destination, i64 0, i64 %count)
+  ret void
+routine:
+  %first_read = call ${ref} @reference_element(${ref} %source, i64 %from)
+  %first_written = call ${ref} @reference_element(${ref} %destination, i64 0)
+  call void @"call.StubRoutines::_oop_disjoint_arraycopy_uninit"(${ref} %first_read, ${ref} %first_written, i64 %count)
+  ret void
+}
+
 ; Copies to the start of a cleared array that needs no barriers. It gives up, and returns false, at the first element
 ; whose class is not exactly the one that the destination is declared to hold.
 late i1 @copy_exact_elements(${ref} %source, i64 %from, ${ref} %destination, i64 %count) | willreturn {
@@ -90,9 +115,15 @@ bounds:
   expand fits_array(array=source, first=first_read)
   expand fits_array(array=destination, first=first_written)
   %inside = and i1 %fits.source, %fits.destination
+  br i1 %inside, label %barriers, label %generic
+barriers:
   %unwatched = call i1 @needs_no_barriers(${ref} %destination)
-  %plain = and i1 %inside, %unwatched
-  br i1 %plain, label %numbers, label %generic
+  br i1 %unwatched, label %numbers, label %watched
+watched:
+  %read_at = call ${ref} @reference_element(${ref} %source, i64 %first_read)
+  %write_at = call ${ref} @reference_element(${ref} %destination, i64 %first_written)
+  call void @"call.StubRoutines::_oop_arraycopy"(${ref} %read_at, ${ref} %write_at, i64 %elements)
+  ret i1 true
 numbers:
   call void @copy_references(${ref} %source, i64 %first_read, ${ref} %destination, i64 %first_written, i64 %elements)
   ret i1 true

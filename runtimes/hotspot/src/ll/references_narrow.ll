@@ -20,19 +20,19 @@ late i32 @encode(${ref} %value) | memory(none) {
   ret i32 %narrow
 }
 
-late ${ref} @load(${ref} %at) | memory(argmem: read) willreturn {
+late ${ref} @read_bits(${ref} %at) | memory(argmem: read) willreturn {
   %narrow = load atomic i32, ${ref} %at unordered, align 4
   %value = call ${ref} @decode(i32 %narrow)
   ret ${ref} %value
 }
 
-late void @write(${ref} %at, ${ref} readnone %value) | memory(argmem: readwrite) willreturn {
+late void @write_bits(${ref} %at, ${ref} readnone %value) | memory(argmem: readwrite) willreturn {
   %narrow = call i32 @encode(${ref} %value)
   store atomic i32 %narrow, ${ref} %at release, align 4
   ret void
 }
 
-late ${ref} @swap_if(${ref} %at, ${ref} %expected, ${ref} %value) | willreturn {
+late ${ref} @swap_bits_if(${ref} %at, ${ref} %expected, ${ref} %value) | willreturn {
   %old = call i32 @encode(${ref} %expected)
   %new = call i32 @encode(${ref} %value)
   %outcome = cmpxchg ${ref} %at, i32 %old, i32 %new seq_cst seq_cst
@@ -41,9 +41,14 @@ late ${ref} @swap_if(${ref} %at, ${ref} %expected, ${ref} %value) | willreturn {
   ret ${ref} %found
 }
 
-late ${ref} @swap(${ref} %at, ${ref} %value) | willreturn {
+late ${ref} @swap_bits(${ref} %at, ${ref} %value) | willreturn {
   %new = call i32 @encode(${ref} %value)
   %narrow = atomicrmw xchg ${ref} %at, i32 %new seq_cst
   %found = call ${ref} @decode(i32 %narrow)
   ret ${ref} %found
 }
+
+; Stands for lines that depend on the width: the VM names a routine for compressed references with a suffix.
+macro with_field_width(lines)
+expand ${lines}(suffix=_narrow)
+end

@@ -38,7 +38,7 @@ late nonnull ${ref} @caught() | willreturn {
 late nonnull ${ref} @thread_object(i64 %offset) | memory(inaccessiblemem: read) willreturn {
   %at = call ptr @thread(i64 %offset)
   %handle = load ptr, ptr %at
-  %object = load ${ref}, ptr %handle
+  %object = call ${ref} @load_handle(ptr %handle)
   ret ${ref} %object
 }
 
@@ -55,7 +55,7 @@ early ${ref} @vm.current_carrier_thread() {
 late ${ref} @vm.scoped_value_cache() | memory(inaccessiblemem: read) willreturn {
   %at = call ptr @thread(i64 ${scoped_value_cache})
   %handle = load ptr, ptr %at
-  %object = load ${ref}, ptr %handle
+  %object = call ${ref} @load_handle(ptr %handle)
   ret ${ref} %object
 }
 

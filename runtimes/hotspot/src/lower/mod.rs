@@ -10,7 +10,7 @@ use std::ffi::CStr;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::{BasicValueEnum, PointerValue};
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Access, Exit, Fence, Function, Inst, Op, Primitive, Type, Value, scopes};
+use lanner_ir::{Exit, Fence, Function, Inst, Op, Primitive, Type, Value, scopes};
 use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime, llvm_error};
 use lanner_metadata::{Kind, ObjectId};
 
@@ -49,14 +49,14 @@ impl<'a> HotSpot<'_, 'a> {
 }
 
 /// All that lowering the function may call.
-pub fn helpers(f: &Function) -> Vec<String> {
+pub fn helpers(f: &Function, config: &Config) -> Vec<String> {
     let insts = Cfg::new(f).order.into_iter().flat_map(|block| &f[block].insts);
-    let names: BTreeSet<_> = insts.flat_map(|&inst| helpers_for(&f[inst])).chain(["object".into()]).collect();
+    let names: BTreeSet<_> = insts.flat_map(|&inst| helpers_for(&f[inst], config)).chain(["object".into()]).collect();
     names.into_iter().collect()
 }
 
 /// Where one does the whole job, it is first.
-fn helpers_for(inst: &Inst) -> Vec<String> {
+fn helpers_for(inst: &Inst, config: &Config) -> Vec<String> {
     let names: &[&str] = match inst.op {
         Op::Guard(_) => &["keep_apart"],
         Op::Poll => &["poll_is_clear"],
@@ -70,9 +70,9 @@ fn helpers_for(inst: &Inst) -> Vec<String> {
         Op::Initialized(_) => &["initialized"],
         Op::ArrayLength => &["array_length"],
         Op::Caught => &["caught", "personality"],
-        Op::Load(Access { kind: Kind::Reference, .. }) => &["load", "load.ordered", "load.keep_alive"],
-        Op::Store(Access { kind: Kind::Reference, .. }) => &["write", "store", "store.volatile", "store.release"],
-        Op::Atomic(atomic, _) => return vec![format!("atomic.{atomic}")],
+        Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.kind == Kind::Reference => {
+            return vec![objects::access_helper(inst.op, access, config)];
+        }
         Op::Fence(fence) => return vec![format!("fence.{fence}")],
         Op::Primitive(primitive) => return vec![format!("vm.{primitive}")],
         Op::Routine(routine) => return vec![format!("vm.{routine}")],
@@ -182,8 +182,8 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::InstanceOf(class) => self.instance_of(cg, class, args[0]),
             Op::HasClass(class) => cg.helper("has_class", &[args[0], objects::narrow_class(cg, class)]),
             Op::Initialized(class) => cg.helper("initialized", &[objects::class_pointer(cg, class)?]),
-            Op::Fence(fence) if fence != Fence::Reachability => cg.helper(&helpers_for(inst)[0], &[]),
-            op => cg.helper(helpers_for(inst).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?, &args),
+            Op::Fence(fence) if fence != Fence::Reachability => cg.helper(&helpers_for(inst, self.config)[0], &[]),
+            op => cg.helper(helpers_for(inst, self.config).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?, &args),
         }
     }
 

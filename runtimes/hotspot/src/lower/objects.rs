@@ -7,6 +7,7 @@ use lanner_llvm_backend::{Codegen, Lowered, Result};
 use lanner_metadata::ClassId;
 
 use super::HotSpot;
+use crate::Config;
 use crate::site::SiteKind;
 use crate::x86_64::convention;
 
@@ -36,6 +37,25 @@ pub fn narrow_class<'ctx>(cg: &Codegen<'ctx, '_>, class: ClassId) -> BasicValueE
         global
     });
     symbol.const_to_int(cg.context.i32_type()).into()
+}
+
+/// The helper for a load, a store or an atomic operation on a reference.
+pub fn access_helper(op: Op, access: Access, config: &Config) -> String {
+    let name = match (op, access.barrier, access.order) {
+        (Op::Atomic(atomic, _), ..) => return format!("atomic.{atomic}"),
+        (Op::Load(_), Barrier::Weak, _) => "load.weak",
+        // A weak load would find null in a strong field of an object that only its finalizer keeps alive.
+        (Op::Load(_), Barrier::Phantom | Barrier::KeepAlive, _) => "load.phantom",
+        (Op::Load(_), _, Order::Plain) => "load",
+        (Op::Load(_), ..) => "load.ordered",
+        (_, Barrier::Weak, _) => "clear.weak",
+        (_, Barrier::Phantom, _) => "clear.phantom",
+        (_, Barrier::Elided, Order::Plain) if config.elide_initial_marks != 0 => "write",
+        (_, _, Order::Plain) => "store",
+        (_, _, Order::Volatile) => "store.volatile",
+        _ => "store.release",
+    };
+    name.into()
 }
 
 impl<'ctx> HotSpot<'ctx, '_> {
@@ -129,19 +149,9 @@ impl<'ctx> HotSpot<'ctx, '_> {
         access: Access,
         args: &[BasicValueEnum<'ctx>],
     ) -> Lowered<'ctx> {
-        let is_elided = access.barrier == Barrier::Elided && self.config.elide_initial_marks != 0;
-        let helper = match (op, access.order) {
-            (Op::Atomic(atomic, _), _) => &*format!("atomic.{atomic}"),
-            (Op::Load(_), _) if access.barrier == Barrier::KeepAlive => "load.keep_alive",
-            (Op::Load(_), Order::Plain) => "load",
-            (Op::Load(_), _) => "load.ordered",
-            (_, Order::Plain) if is_elided => "write",
-            (_, Order::Plain) => "store",
-            (_, Order::Volatile) => "store.volatile",
-            _ => "store.release",
-        };
+        let helper = access_helper(op, access, self.config);
         let address = cg.address(self, access, args)?.into();
-        let call = cg.call_helper(helper, &[&[address], &args[access.address_operands()..]].concat())?;
+        let call = cg.call_helper(&helper, &[&[address], &args[access.address_operands()..]].concat())?;
         if access.order == Order::Plain && access.barrier != Barrier::KeepAlive {
             let last: Option<InstructionValue> = cg.block().get_last_instruction();
             last.map_or(Ok(()), |inst| cg.set_alias_class(inst, access))?;

@@ -121,7 +121,7 @@ impl<'a> Linker<'a> {
 
 /// So a direct call reaches it.
 fn is_in_code_cache(symbol: &str) -> bool {
-    symbol.starts_with("call.lanner::") || (symbol.starts_with("call.StubRoutines::") && symbol.ends_with("_arraycopy"))
+    symbol.starts_with("call.lanner::") || (symbol.starts_with("call.StubRoutines::") && symbol.contains("_arraycopy"))
 }
 
 fn numbered(name: &str, prefix: &str) -> Option<u32> {

@@ -9,6 +9,8 @@ macro_rules! asm {
 }
 
 mod assembler;
+mod barrier_stubs;
+mod colour_marks;
 pub mod convention;
 mod cpu;
 mod entry;
@@ -20,6 +22,7 @@ mod stubs;
 pub mod widening;
 
 use std::ffi::CStr;
+use std::sync::Once;
 
 pub use cpu::Cpu;
 use lanner_llvm_backend::Machine;
@@ -68,6 +71,13 @@ const HAS_JUMP_ERRATUM: [&str; 4] = ["skylake", "skylake-avx512", "cascadelake",
 pub fn llvm_options(machine: &Machine) -> Vec<&'static CStr> {
     let padding = HAS_JUMP_ERRATUM.contains(&&*machine.cpu).then_some(c"-x86-branches-within-32B-boundaries");
     LLVM_OPTIONS.iter().copied().chain(padding).collect()
+}
+
+/// The barriers of the concurrent collectors are inline assembly, which LLVM can only read once it has this parser.
+pub fn register_assembler() {
+    static REGISTERED: Once = Once::new();
+    // SAFETY: it takes nothing, and only sets an entry of LLVM's table of targets, which `Once` guards.
+    REGISTERED.call_once(|| unsafe { llvm_sys::target::LLVMInitializeX86AsmParser() });
 }
 
 /// The width of the registers for vectors of integers. Code that may fault [does without AVX-512](faults).

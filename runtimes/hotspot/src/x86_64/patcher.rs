@@ -8,6 +8,7 @@ use lanner_protocol::{Code, SiteKind as Note};
 use object::{Object, ObjectSection};
 
 use super::assembler::{Assembler, FILLER, Relative};
+use super::colour_marks;
 use super::entry::Entry;
 use super::link::link;
 use crate::config::data;
@@ -103,6 +104,7 @@ pub fn patch(config: &Config, unit: &Unit, sites: &Sites, object: &[u8]) -> Resu
         a.pc = start + access;
         a.note(Note::NullFault(start + on_null));
     }
+    colour_marks::note(&mut a, &file, start)?;
     a.out_of_line(handlers);
     link(&mut a, config, &file, start)?;
 

@@ -7,6 +7,7 @@ use lanner_profile::counters::CLASS_ROWS;
 use lanner_protocol::{Code, DebugInfo, SavedRegister, SiteKind, Slot, Stub};
 
 use super::assembler::{Assembler, FILLER, Relative};
+use super::barrier_stubs;
 use super::patcher::trap_code;
 use crate::Config;
 use crate::config::data;
@@ -68,9 +69,8 @@ pub fn stubs(c: &Config) -> Vec<Stub> {
             a.foreign(Relative::Jump, data!("SharedRuntime_throw_delayed_StackOverflowError_entry"), None);
         }),
     ];
-    if c.g1 != 0 {
-        stubs.push(stub("log_reference", 16, &|a| log_reference(a, c)));
-        stubs.push(stub("log_card", 16, &|a| log_card(a, c)));
+    for &(name, body) in barrier_stubs::of(c.collector()) {
+        stubs.push(stub(name, 16, &|a| body(a, c)));
     }
     stubs
 }
@@ -230,31 +230,4 @@ fn unwind(a: &mut Assembler) {
     asm!(a; mov rsi, [rsp]; push rax);
     call_leaf(a, "SharedRuntime::exception_handler_for_return_address");
     asm!(a; mov rcx, rax; pop rax; pop rdx; jmp rcx);
-}
-
-/// rdi is a reference, or null, that marking must not miss.
-fn log_reference(a: &mut Assembler, c: &Config) {
-    asm!(a; test rdi, rdi);
-    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
-    enqueue(a, c.marking_index, c.marking_buffer, "JVMCIRuntime::write_barrier_pre");
-}
-
-/// rdi is a card that is not young. The store must be visible before the card is read.
-fn log_card(a: &mut Assembler, c: &Config) {
-    asm!(a; lock add DWORD [rsp - 64], 0; cmp BYTE [rdi], c.dirty_card as i8);
-    a.skip(Relative::JumpIfNotEqual, |a| asm!(a; ret));
-    asm!(a; mov BYTE [rdi], c.dirty_card as i8);
-    enqueue(a, c.card_index, c.card_buffer, "JVMCIRuntime::write_barrier_post");
-}
-
-/// Pushes rdi on one of the thread's queues. Of the general registers it changes only r11.
-fn enqueue(a: &mut Assembler, index: i64, buffer: i64, when_full: &str) {
-    asm!(a; mov r11, [r15 + index as i32]; test r11, r11);
-    a.skip(Relative::JumpIfEqual, |a| {
-        asm!(a; sub r11, 8; mov [r15 + index as i32], r11; add r11, [r15 + buffer as i32]; mov [r11], rdi; ret);
-    });
-    // r11 only aligns the stack.
-    asm!(a; push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11; mov rsi, rdi);
-    call_leaf(a, when_full);
-    asm!(a; pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax; ret);
 }

@@ -1,5 +1,9 @@
 ; Serial and Parallel: a store dirties its card.
 
+expand no_load_barriers()
+expand uncoloured_references()
+expand fixed_card_table()
+
 late void @keep_alive(${ref} %value) | willreturn {
   ret void
 }

@@ -1,7 +1,10 @@
 ; G1: while marking, log each overwritten reference; after a store between regions, log its card unless it is young.
-; The logging is in stubs, which keep the general registers.
 
-declare hidden preserve_mostcc void @"call.lanner::log_reference"(${ref}) nounwind cold
+expand no_load_barriers()
+expand uncoloured_references()
+expand snapshot_marking()
+expand fixed_card_table()
+
 declare hidden preserve_mostcc void @"call.lanner::log_card"(ptr) nounwind cold
 
 late i1 @is_marking() | willreturn {
@@ -9,27 +12,6 @@ late i1 @is_marking() | willreturn {
   %active = load i8, ptr %at
   %marking = icmp ne i8 %active, 0
   ret i1 %marking
-}
-
-late void @keep_alive(${ref} %value) | willreturn {
-  %marking = call i1 @is_marking()
-  br i1 %marking, label %log, label %done, !prof !0
-log:
-  call preserve_mostcc void @"call.lanner::log_reference"(${ref} %value)
-  br label %done
-done:
-  ret void
-}
-
-late void @before_store(${ref} %at) | willreturn {
-  %marking = call i1 @is_marking()
-  br i1 %marking, label %log, label %done, !prof !0
-log:
-  %old = call ${ref} @load(${ref} %at)
-  call preserve_mostcc void @"call.lanner::log_reference"(${ref} %old)
-  br label %done
-done:
-  ret void
 }
 
 late void @after_store(${ref} %at, ${ref} %value) | willreturn {
@@ -54,7 +36,6 @@ done:
   ret void
 }
 
-; Whether stores into the object can do without barriers until the next safepoint.
 late i1 @needs_no_barriers(${ref} %object) | willreturn {
   %marking = call i1 @is_marking()
   %card = call ptr @card(${ref} %object)
