@@ -2,7 +2,7 @@
 
 use lanner_hotspot::Unit;
 use lanner_ir::analysis::Loop;
-use lanner_ir::{Function, Op, Value, lanes};
+use lanner_ir::{Function, Op, Value};
 use lanner_llvm_backend::Pipeline;
 use lanner_llvm_backend::loop_hints::{Obstacle, loop_hints};
 
@@ -17,7 +17,6 @@ const NOT_VECTORIZED: &str = "not vectorized";
 pub fn complete(mut rows: Vec<Row>, unit: &Unit, places: &mut Places) -> Vec<Row> {
     let f = &unit.function;
     let (hints, frequencies, loops) = (loop_hints(f), f.frequencies(), f.loops());
-    let in_lanes = lanes::counts(f, &f.cfg()).unwrap_or_default();
     let mut unremarked = Vec::new();
     let mut inner_places = Vec::new();
     for each in &loops.all {
@@ -25,8 +24,8 @@ pub fn complete(mut rows: Vec<Row>, unit: &Unit, places: &mut Places) -> Vec<Row
         let own_places: Vec<usize> = positions.map(|position| places.of(Some(position))).collect();
         let place = own_places.first().copied().unwrap_or_default();
         let runs = frequencies[each.header];
-        if let Some(count) = instructions(f, each).find_map(|value| in_lanes.get(&value)).filter(|_| each.is_innermost)
-        {
+        let shape = instructions(f, each).find_map(|value| f[value].ty.shape());
+        if let Some(count) = shape.filter(|_| each.is_innermost).map(|shape| shape.lanes) {
             let verdict = format!("it runs {count} iterations in the lanes of one vector");
             rows.push(Row {
                 place,

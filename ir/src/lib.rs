@@ -11,6 +11,7 @@ mod routine;
 pub mod scopes;
 mod signature;
 pub mod text;
+mod vector;
 mod verify;
 
 pub use builder::Builder;
@@ -19,10 +20,11 @@ pub use function::{
 };
 pub use op::{
     Access, Atomic, Barrier, Binary, Call, Cond, Const, Dispatch, Exit, Fence, FieldRef, Frame, Mutability, OnThrow,
-    Op, Order, Place, Resume, Type, Unary, Virtual,
+    Op, Order, Place, Resume, Type, Unary, VectorBox, Virtual,
 };
 pub use primitive::Primitive;
 pub use ref_type::RefType;
 pub use routine::Routine;
 pub use signature::Effects;
+pub use vector::{Lanewise, Shape, VectorOp};
 pub use verify::{VerifyError, verify};

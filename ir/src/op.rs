@@ -1,10 +1,12 @@
 //! The operations. An `Op` holds only immediates; `signature.rs` gives its operands and effects.
 
+use std::str::FromStr;
+
 use lanner_metadata::{ClassId, Constant, Kind, MethodId, ObjectId};
 use lanner_profile::{CountedSite, Reason};
 use serde::{Deserialize, Serialize};
 
-use crate::{Primitive, Routine};
+use crate::{Lanewise, Primitive, Routine, Shape, VectorOp};
 
 /// Declares an enum whose variants are words of the text form.
 macro_rules! words {
@@ -18,9 +20,22 @@ macro_rules! words {
 }
 pub(crate) use words;
 
-words! {
-    Type { Void, Bool, Int, Long, Float, Double, Ref, State }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Type {
+    Void,
+    Bool,
+    Int,
+    Long,
+    Float,
+    Double,
+    Ref,
+    State,
+    #[strum(to_string = "{0}")]
+    Vector(Shape),
+}
 
+words! {
     Unary {
         Neg,
         Not,
@@ -196,6 +211,7 @@ impl Frame {
 
 /// An object that was never allocated, and that the VM makes if the interpreter needs it. Only states, and others of
 /// its kind, hold one. Operands: an array's length or 0, then pairs of an offset or index and what is not zero there.
+/// A [`VectorBox`] has the vector in place of its array.
 /// With no operands it stands for the one of the same number in the same state, which closes a cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Virtual {
@@ -203,6 +219,14 @@ pub struct Virtual {
     pub number: u32,
     /// It came from `valueOf`, so the VM looks in the cache first.
     pub is_box: bool,
+}
+
+/// A class of the Vector API's vectors, masks or shuffles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct VectorBox {
+    pub class: ClassId,
+    /// The offset of its only field, which holds an array of the lanes.
+    pub payload: u32,
 }
 
 /// A way out to the interpreter.
@@ -243,6 +267,8 @@ pub enum Op {
     Guard(Exit),
     /// Lets the VM stop this thread.
     Poll,
+    /// At a byte offset, these two may also take a vector of neighbours, and then a mask as their last operand. Lanes
+    /// that it leaves out are not touched, and are loaded as zero.
     Load(Access),
     Store(Access),
     Atomic(Atomic, Access),
@@ -276,17 +302,29 @@ pub enum Op {
     Count(CountedSite),
     /// The same for an object of this class, which need not exist.
     CountClass(CountedSite, ClassId),
-    /// This many neighbouring elements, one in each [lane](crate::lanes). Operands: the array, and the first one's
-    /// `Long` index. All are in bounds.
-    LoadLanes(Kind, u8),
-    /// The first of this many lanes in which a `Bool` holds, or their number if it holds in none.
-    FirstLane(u8),
-    /// Its operands, one in each lane.
-    Pack,
-    /// What this lane of its operand holds.
-    Lane(u8),
-    /// The sum of an integer's lanes.
-    LaneSum,
+    /// Neighbouring elements of this kind, as a vector. Operands: the array, and the first one's `Long` index. All are
+    /// in bounds.
+    LoadLanes(Kind),
+    Lanewise(Lanewise),
+    /// Gives a mask.
+    CompareLanes(Cond),
+    /// Combines the upper half of the lanes with the lower, and so on until one is left.
+    Reduce(Lanewise),
+    Vector(VectorOp),
+    /// The Vector API's object for a vector. It has no identity, and so is allocated only where one must exist.
+    BoxVector(VectorBox),
+    /// The vector in an object that is not null, and has exactly this class.
+    UnboxVector(VectorBox),
+}
+
+impl FromStr for Type {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Type, ()> {
+        use Type::*;
+        let plain = [Void, Bool, Int, Long, Float, Double, Ref, State].into_iter().find(|ty| ty.to_string() == text);
+        plain.map_or_else(|| text.parse().map(Vector), Ok)
+    }
 }
 
 impl Type {
@@ -299,6 +337,10 @@ impl Type {
             Kind::Double => Type::Double,
             Kind::Reference => Type::Ref,
         }
+    }
+
+    pub fn shape(self) -> Option<Shape> {
+        if let Type::Vector(shape) = self { Some(shape) } else { None }
     }
 
     /// It takes two of the interpreter's slots.

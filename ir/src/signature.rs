@@ -2,7 +2,7 @@
 
 use lanner_profile::CountedSite;
 
-use crate::{Access, Atomic, Binary, Fence, Op, Order, Place, Type, Unary};
+use crate::{Access, Atomic, Binary, Fence, Lanewise, Op, Order, Place, Shape, Type, Unary};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effects {
@@ -37,10 +37,10 @@ impl Op {
             | Op::ArrayLength
             | Op::InstanceOf(_)
             | Op::HasClass(_)
-            | Op::FirstLane(_)
-            | Op::Pack
-            | Op::Lane(_)
-            | Op::LaneSum => Effects::PINNED,
+            | Op::Lanewise(Lanewise::Div)
+            | Op::UnboxVector(_) => Effects::PINNED,
+            Op::Lanewise(_) | Op::CompareLanes(_) | Op::Reduce(_) | Op::BoxVector(_) => Effects::PURE,
+            Op::Vector(op) => op.effects(),
             Op::Const(_) | Op::Unary(_) | Op::Binary(_) | Op::Compare(_) | Op::Select => Effects::PURE,
             Op::State(_) | Op::Virtual(_) => Effects::PURE,
             Op::Load(Access { order: Order::Plain, .. }) | Op::Param | Op::Initialized(_) => Effects::READS,
@@ -78,7 +78,7 @@ impl Op {
         let is_java = |ty: &Type| matches!(ty, Int | Long | Float | Double | Ref);
         match *self {
             Op::Const(constant) => is(&[], constant.ty()),
-            Op::Param => operands.is_empty() && (is_java(&result) || result == Bool),
+            Op::Param => operands.is_empty() && (is_java(&result) || matches!(result, Bool | Vector(_))),
             Op::Unary(op) => matches!(*operands, [operand] if op.accepts(operand, result)),
             Op::Binary(Binary::Shl | Binary::Shr | Binary::Ushr) => is(&[Int, Int], Int) || is(&[Long, Int], Long),
             Op::Binary(op) => operands == [result, result] && op.accepts(result),
@@ -95,8 +95,15 @@ impl Op {
             Op::Guard(_) => is(&[Bool, State], Void),
             Op::Poll | Op::Anchor => is(&[State], Void),
             Op::Virtual(_) => {
-                let is_field = |pair: &[Type]| matches!(pair, [Int, value] if is_java(value));
+                let is_field =
+                    |pair: &[Type]| matches!(pair, [Int, value] if is_java(value) || value.shape().is_some());
                 result == Ref && (operands.is_empty() || operands[0] == Int && operands[1..].chunks(2).all(is_field))
+            }
+            Op::Load(access) if result.shape().is_some() => {
+                operands.split_at_checked(2).is_some_and(|(address, mask)| access.accepts_vector(address, result, mask))
+            }
+            Op::Store(access) if operands.get(2).is_some_and(|ty| ty.shape().is_some()) => {
+                access.accepts_vector(&operands[..2], operands[2], &operands[3..]) && result == Void
             }
             Op::Load(access) => access.accepts(operands, 0) && result == Type::of(access.kind),
             Op::Store(access) => access.accepts(operands, 1) && result == Void,
@@ -129,14 +136,20 @@ impl Op {
                 matches!(Type::of(kind), Int | Long)
                     && (is(&[Ref, Long, Type::of(kind), Int], Int) || is(&[Ref, Long, Ref, Long, Int], Int))
             }
-            Op::LoadLanes(kind, lanes) => lanes.is_power_of_two() && result != Ref && is(&[Ref, Long], Type::of(kind)),
-            Op::FirstLane(lanes) => lanes.is_power_of_two() && is(&[Bool], Int),
-            Op::Pack => {
-                let is_number = is_java(&result) && result != Ref;
-                is_number && matches!(operands.len(), 2 | 4 | 8 | 16 | 32) && operands.iter().all(|&ty| ty == result)
+            Op::LoadLanes(kind) => {
+                result.shape().is_some_and(|shape| is(&[Ref, Long], Vector(Shape::of_elements(kind, shape.lanes))))
             }
-            Op::Lane(_) => operands == [result],
-            Op::LaneSum => matches!(result, Int | Long) && operands == [result],
+            Op::Lanewise(op) => {
+                let are_alike = operands.len() == op.operand_count() && operands.iter().all(|&ty| ty == result);
+                are_alike && result.shape().is_some_and(|shape| op.applies_to(shape))
+            }
+            Op::CompareLanes(_) => {
+                matches!(*operands, [Vector(a), Vector(b)] if a == b && !a.is_mask() && result == Vector(a.mask()))
+            }
+            Op::Reduce(op) => matches!(*operands, [Vector(shape)] if op.reduces(shape) && result == shape.scalar()),
+            Op::Vector(op) => op.accepts(operands, result),
+            Op::BoxVector(_) => matches!(operands, [Vector(_)]) && result == Ref,
+            Op::UnboxVector(_) => operands == [Ref] && result.shape().is_some(),
             Op::Primitive(primitive) => is(primitive.signature().0, primitive.signature().1),
         }
     }
@@ -181,6 +194,14 @@ impl Access {
     /// How many operands make the address. Stored values follow them.
     pub fn address_operands(&self) -> usize {
         if matches!(self.place, Place::Field(_)) { 1 } else { 2 }
+    }
+
+    fn accepts_vector(&self, address: &[Type], vector: Type, mask: &[Type]) -> bool {
+        let Type::Vector(shape) = vector else { return false };
+        let is_at_offset =
+            !matches!(self.place, Place::Field(_) | Place::Element) && address == [Type::Ref, Type::Long];
+        let mask_fits = mask.is_empty() || mask == [Type::Vector(shape.mask())];
+        is_at_offset && mask_fits && self.order == Order::Plain && self.kind == shape.element && !shape.is_mask()
     }
 
     fn accepts(&self, operands: &[Type], values: usize) -> bool {

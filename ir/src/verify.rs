@@ -11,13 +11,12 @@
 //! 8. Monitors balance: every path to a place holds as many as its state lists, and none is held on the way out.
 //!    A virtual object's monitor is listed but not held.
 //! 9. Only states and virtual objects use a virtual object.
-//! 10. A value in lanes is used only by operations on as many lanes, and passed only to a parameter that has them.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominators, EdgeRef};
-use crate::{Block, Call, Flow, Function, OnThrow, Op, Resume, Type, Value, lanes};
+use crate::{Block, Call, Flow, Function, OnThrow, Op, Resume, Type, Value};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("invalid IR in {block}: {problem}")]
@@ -52,7 +51,6 @@ pub fn verify(f: &Function) -> Result<(), VerifyError> {
         let checked = verifier.instructions(block).and_then(|()| verifier.terminator(block));
         checked.map_err(|problem| VerifyError { block, problem })?;
     }
-    lanes::counts(f, &cfg).map_err(|block| VerifyError { block, problem: "it misuses a value in lanes".into() })?;
     let mut held = SecondaryMap::new();
     for &block in &cfg.order {
         verifier.count_listed_monitors(block);
@@ -248,9 +246,11 @@ mod tests {
         assert!(problem("b0:\n jump b1(1L)\nb1(v0: int):\n return v0").contains("wrong arguments"));
         let leaks = "b0(v0: ref):\n v1 = state state<m0 0 at 0 0> _, v0\n lock v0, v1\n return";
         assert!(problem(leaks).contains("leaves with a monitor held"));
-        for misuse in ["return v1", "v2 = int div 7, v1\n return", "v2 = int lane<4> v1\n return"] {
-            let text = format!("b0(v0: ref):\n v1 = int load_lanes<int 4> v0, 0L\n {misuse}");
-            assert!(problem(&text).contains("misuses a value in lanes"));
+        for misuse in
+            ["int div 7, v1", "int*8 lanewise<add> v1, v1", "int*4 lanewise<sqrt> v1", "long*4 reinterpret v1"]
+        {
+            let text = format!("b0(v0: ref):\n v1 = int*4 load_lanes<int> v0, 0L\n v2 = {misuse}\n return");
+            assert!(problem(&text).contains("cannot take"));
         }
         assert!(problem("b0:\n jump b0").contains("entry block"));
         assert!(problem("b0:\n v0 = ref caught\n throw v0").contains("caught is misplaced"));

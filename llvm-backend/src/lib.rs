@@ -26,9 +26,9 @@ pub use addresses::{check_addresses_end_at_safepoints, check_no_addresses};
 pub use derived::sink_offsets;
 use inkwell::builder::BuilderError;
 pub use long_blocks::divide_long_blocks;
-pub use lower::{Codegen, Lowered, Runtime, SiteCall, has_alias_class_in_heap, lower};
+pub use lower::{Codegen, Lowered, Runtime, SiteCall, define_permutes, has_alias_class_in_heap, lower};
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
-pub use opaque::opaque;
+pub use opaque::{opaque, opaque_vector};
 pub use pipeline::{Pipeline, run_passes};
 
 /// The shared library that Lanner was built against.

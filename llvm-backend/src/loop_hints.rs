@@ -78,7 +78,7 @@ fn unrolling(f: &Function, each: &Loop) -> Unrolling {
         for &value in &f[block].insts {
             match f[value].op {
                 Op::Guard(_) => exits += 1,
-                Op::LoadLanes(..) => has_vectors = true,
+                Op::LoadLanes(_) => has_vectors = true,
                 op if op.is_description() => {}
                 _ => size += 1,
             }

@@ -2,16 +2,31 @@
 
 use inkwell::attributes::AttributeLoc;
 use inkwell::builder::Builder;
-use inkwell::values::{AnyValue, IntValue};
+use inkwell::context::ContextRef;
+use inkwell::types::BasicType;
+use inkwell::values::{AnyValue, AnyValueEnum, BasicValueEnum, IntValue, VectorValue};
 
 use crate::Result;
 
 /// The same integer, after a passage through a register of which LLVM knows nothing.
 pub fn opaque<'ctx>(b: &Builder<'ctx>, value: IntValue<'ctx>) -> Result<IntValue<'ctx>> {
-    let ty = value.get_type();
-    let (context, signature) = (ty.get_context(), ty.fn_type(&[ty.into()], false));
-    let nothing = context.create_inline_asm(signature, String::new(), "=r,0".into(), false, false, None, false);
+    Ok(through_register(b, value.get_type().get_context(), value.into(), "=r,0")?.into_int_value())
+}
+
+/// The same for a vector that fills one of x86's registers.
+pub fn opaque_vector<'ctx>(b: &Builder<'ctx>, value: VectorValue<'ctx>) -> Result<VectorValue<'ctx>> {
+    Ok(through_register(b, value.get_type().get_context(), value.into(), "=v,0")?.into_vector_value())
+}
+
+fn through_register<'ctx>(
+    b: &Builder<'ctx>,
+    context: ContextRef<'ctx>,
+    value: BasicValueEnum<'ctx>,
+    constraints: &str,
+) -> Result<AnyValueEnum<'ctx>> {
+    let signature = value.get_type().fn_type(&[value.get_type().into()], false);
+    let nothing = context.create_inline_asm(signature, String::new(), constraints.into(), false, false, None, false);
     let call = b.build_indirect_call(signature, nothing, &[value.into()], "")?;
     call.add_attribute(AttributeLoc::Function, context.create_string_attribute("gc-leaf-function", ""));
-    Ok(call.as_any_value_enum().into_int_value())
+    Ok(call.as_any_value_enum())
 }

@@ -5,6 +5,7 @@
 use std::ffi::CStr;
 
 use inkwell::AtomicOrdering;
+use inkwell::builder::Builder;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::Module;
 use inkwell::types::BasicTypeEnum;
@@ -63,15 +64,20 @@ pub fn after_vectorizer(module: &Module) -> Result<()> {
     for call in calls_of(module, "llvm.sideeffect") {
         call.erase_from_basic_block();
     }
-    // instcombine moves a masked load down to a select that is its only use, past any store (215453).
     let builder = module.get_context().create_builder();
     for load in calls_of(module, "llvm.masked.load.") {
         if let Some(next) = load.get_next_instruction() {
             builder.position_before(&next);
-            let loaded = load.as_any_value_enum().into_vector_value();
-            builder.build_call(intrinsic(module, "llvm.fake.use")?, &[loaded.into()], "")?;
+            pin_masked_load(module, &builder, load.as_any_value_enum().into_vector_value())?;
         }
     }
+    Ok(())
+}
+
+/// instcombine moves a masked load down to a select that is its only use, past any store (215453). The builder stands
+/// behind the load.
+pub fn pin_masked_load<'ctx>(module: &Module<'ctx>, builder: &Builder<'ctx>, loaded: VectorValue<'ctx>) -> Result<()> {
+    builder.build_call(intrinsic(module, "llvm.fake.use")?, &[loaded.into()], "")?;
     Ok(())
 }
 

@@ -239,6 +239,11 @@ impl<'a> Metadata<'a> {
         self.read(Question::ReadElement { array, index }, false)
     }
 
+    /// Of an array that never changes, so that a zero counts too.
+    pub fn read_fixed_element(&mut self, array: ObjectId, index: u32) -> Option<Constant> {
+        self.read(Question::ReadElement { array, index }, true)
+    }
+
     pub fn array_length(&mut self, array: ObjectId) -> Option<i32> {
         if let Some(length) = self.object(array).length {
             return length.try_into().ok();

@@ -50,6 +50,6 @@ fn may_share(exit: Exit) -> bool {
     use Reason::*;
     let before_loops =
         [HoistedInvariant, HoistedBounds, HoistedConditional, LoopLimit, ShortLoop, DistinctArrays, Jammed];
-    let guesses = [ExactArray, FixedLength, InvariantBranch, LockHeld];
+    let guesses = [ExactArray, FixedLength, InvariantBranch, LockHeld, VectorClass];
     exit.speculative && !guesses.contains(&exit.reason) && !before_loops.contains(&exit.reason)
 }

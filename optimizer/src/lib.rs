@@ -25,6 +25,7 @@ mod simplify;
 mod stress;
 mod switches;
 mod tidy;
+mod vector_boxes;
 mod zeroing;
 
 use hashbrown::HashMap;
@@ -115,6 +116,7 @@ pub enum Pass {
     Inline,
     Unroll,
     Escape,
+    VectorBoxes,
     DropAnchors,
     NestedLocks,
     CoarsenLocks,
@@ -140,7 +142,7 @@ pub enum Pass {
     Stress,
 }
 
-pub const PIPELINE: [Pass; 29] = [
+pub const PIPELINE: [Pass; 30] = [
     Pass::Simplify,
     Pass::Inline,
     // Gives escape analysis constant indices.
@@ -149,6 +151,8 @@ pub const PIPELINE: [Pass; 29] = [
     Pass::Escape,
     Pass::Inline,
     Pass::Escape,
+    // After `escape` has freed the vectors from the objects that held them.
+    Pass::VectorBoxes,
     Pass::DropAnchors,
     Pass::Simplify,
     // After `escape` has removed the locks that it can, and `simplify` the checks between the others.
@@ -202,6 +206,7 @@ impl Pass {
             Pass::MinChains => loops::min_chains::run(f),
             Pass::MergeChecks => merge_checks::run(f, cx),
             Pass::Escape => escape::run(f, cx),
+            Pass::VectorBoxes => vector_boxes::run(f, cx),
             Pass::DropAnchors => escape::drop_anchors(f),
             Pass::NestedLocks => nested_locks::run(f, cx),
             Pass::CoarsenLocks => coarsen_locks::run(f),
@@ -263,7 +268,10 @@ impl Pass {
 
     /// The other passes only move, add and remove instructions.
     fn replaces_values(self) -> bool {
-        matches!(self, Pass::Simplify | Pass::Inline | Pass::Unroll | Pass::Escape | Pass::IfConvert)
+        matches!(
+            self,
+            Pass::Simplify | Pass::Inline | Pass::Unroll | Pass::Escape | Pass::VectorBoxes | Pass::IfConvert
+        )
     }
 }
 

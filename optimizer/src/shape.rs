@@ -1,7 +1,8 @@
 //! Gives the graph the shapes that passes rely on. `tidy` undoes them.
 
+use hashbrown::HashMap;
 use lanner_ir::analysis::EdgeRef;
-use lanner_ir::{Block, Flow, Function, Terminator};
+use lanner_ir::{Block, Builder, Flow, Function, Terminator, Value};
 
 use crate::tidy;
 
@@ -39,4 +40,18 @@ pub fn split_critical_edges(f: &mut Function) {
             }
         }
     }
+}
+
+/// Appends to a block that ends in a jump the state in which it does so. `opening` is the poll or the anchor that the
+/// jump's target starts with.
+pub fn state_on_jump(f: &mut Function, block: Block, opening: Value) -> Value {
+    let jump = f[block].end.edges[0].clone();
+    let target = f[jump.target].clone();
+    let mut copies: HashMap<_, _> = target.params.into_iter().zip(jump.args).collect();
+    for value in target.insts.into_iter().take_while(|&value| value != opening) {
+        let mut inst = f[value].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
+        copies.insert(value, Builder::at_end(f, block).emit(inst.op, inst.ty, &inst.args));
+    }
+    copies.get(&f[opening].args[0]).copied().unwrap_or(f[opening].args[0])
 }

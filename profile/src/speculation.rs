@@ -65,6 +65,8 @@ pub enum Reason {
     InvariantBranch,
     /// An object is one of those that the enclosing locks hold.
     LockHeld,
+    /// An object is a vector of the class of those that it is merged or combined with.
+    VectorClass,
 }
 
 impl Reason {

@@ -16,6 +16,7 @@ mod strings;
 mod system;
 pub mod table;
 mod unsafe_access;
+pub mod vectors;
 
 use lanner_ir::{Block, Edge, Primitive, RefType, Routine, Type, Unary, Value};
 use lanner_metadata::{Kind, MethodId};
@@ -31,6 +32,7 @@ pub use self::objects::ObjectOp;
 pub use self::sort::SortOp;
 pub use self::strings::{Search, StringOp};
 pub use self::unsafe_access::{Accessor, UnsafeOp};
+pub use self::vectors::VectorApiOp;
 use crate::Emitter;
 
 /// What the compiler knows a JDK method to do.
@@ -48,6 +50,7 @@ pub enum Intrinsic {
     Checksum(ChecksumOp),
     Crypto(CryptoOp),
     Sort(SortOp),
+    Vector(VectorApiOp),
     /// A method without parameters that is one service of the runtime, such as reading a clock.
     Service(Primitive),
     /// An empty method that `CompileCommand=blackhole` names. Its arguments must be computed.
@@ -91,6 +94,10 @@ pub struct Support {
     pub half_floats: bool,
     /// `Sort` and `Partition` also take longs and doubles.
     pub wide_sort: bool,
+    /// The VM can make the Vector API's objects from the vectors in a frame state.
+    pub vector_api: bool,
+    /// The widest vector of floats that one register holds.
+    pub float_vector_bits: u32,
     pub routines: Vec<Routine>,
     /// Where the elements of a primitive array start, by the logarithm of their size.
     pub array_bases: [u32; 4],
@@ -149,6 +156,7 @@ impl Expansion<'_, '_, '_> {
             Intrinsic::Checksum(op) => self.checksum(op),
             Intrinsic::Crypto(op) => self.crypto(op),
             Intrinsic::Sort(op) => self.sort(op),
+            Intrinsic::Vector(op) => self.vector_api(op),
             Intrinsic::Service(primitive) => Some(self.service(primitive)),
             Intrinsic::Blackhole => Some(self.blackhole()),
             Intrinsic::Linker(_)

@@ -11,7 +11,7 @@ use crate::SeenClasses;
 use crate::Unparsable;
 
 /// The JDK never rewrites the final fields in these packages, and relies on their being folded.
-const TRUSTED_PACKAGES: [&str; 7] = [
+const TRUSTED_PACKAGES: [&str; 9] = [
     "java.lang",
     "java.lang.invoke",
     "java.lang.reflect",
@@ -19,6 +19,8 @@ const TRUSTED_PACKAGES: [&str; 7] = [
     "jdk.internal.foreign",
     "jdk.internal.foreign.layout",
     "jdk.internal.reflect",
+    "jdk.internal.vm.vector",
+    "jdk.incubator.vector",
 ];
 
 const MAX_TESTED_CLASSES: usize = 3;

@@ -8,7 +8,7 @@ use lanner_profile::{CountedSite, InliningContext};
 
 use crate::{
     Access, Barrier, Block, Call, Const, Edge, Exit, FieldRef, Flow, Frame, Function, Inst, Op, Order, Place,
-    Terminator, Type, Value, Values,
+    Terminator, Type, Value, Values, VectorBox,
 };
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -119,11 +119,12 @@ impl<'a> Tokens<'_, 'a> {
             }),
             "guard" => Op::Guard(self.exit()?),
             "scan" => Op::Scan(self.word()?, self.word()?),
-            "load_lanes" => Op::LoadLanes(self.word()?, self.word()?),
-            "first_lane" => Op::FirstLane(self.word()?),
-            "pack" => Op::Pack,
-            "lane" => Op::Lane(self.word()?),
-            "lane_sum" => Op::LaneSum,
+            "load_lanes" => Op::LoadLanes(self.word()?),
+            "lanewise" => Op::Lanewise(self.word()?),
+            "compare_lanes" => Op::CompareLanes(self.word()?),
+            "reduce" => Op::Reduce(self.word()?),
+            "box_vector" => Op::BoxVector(VectorBox { class: self.class()?, payload: self.word()? }),
+            "unbox_vector" => Op::UnboxVector(VectorBox { class: self.class()?, payload: self.word()? }),
             "count" => Op::Count(CountedSite {
                 context: InliningContext(self.word()?),
                 bci: self.word()?,
@@ -164,6 +165,7 @@ impl<'a> Tokens<'_, 'a> {
                 .or_else(|_| name.parse().map(Op::Compare))
                 .or_else(|_| name.parse().map(Op::Primitive))
                 .or_else(|_| name.parse().map(Op::Routine))
+                .or_else(|_| name.parse().map(Op::Vector))
                 .map_err(|_| format!("`{name}` is not an operation"))?,
         })
     }

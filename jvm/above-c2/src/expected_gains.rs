@@ -7,11 +7,8 @@ use lanner_ir::{Function, Op};
 use lanner_llvm_backend::Pipeline;
 use lanner_optimizer::notes::{Notes, Verdict};
 
-const VECTOR_API: [&str; 2] = ["jdk.incubator.vector.", "jdk.internal.vm.vector."];
 /// A call that runs less often than this, for each entry of the root, is too cold for its intrinsic to matter.
 const MIN_FREQUENCY: f32 = 0.01;
-/// The Vector API is so slow without intrinsics that any use counts. A path that the profile never saw lies below this.
-const MIN_VECTOR_FREQUENCY: f32 = 1e-4;
 
 /// Returns the reasons, in words, why this code should be faster than C2's. Code with none may still be faster, so
 /// only a missing intrinsic declines the method.
@@ -34,13 +31,11 @@ pub fn expected_gains(unit: &Unit, notes: &Notes, called_by_c2: &[String]) -> Re
 
 fn check_intrinsics(unit: &Unit, notes: &Notes) -> Result<(), Decline> {
     for call in &notes.calls {
-        let name = unit.symbols.method_name(call.callee);
-        let is_vector_api = VECTOR_API.iter().any(|package| name.starts_with(package));
         // C2 does not know the target of a dispatched call either, so it gains nothing there.
         let is_as_in_c2 = matches!(call.verdict, Verdict::Intrinsic | Verdict::UnknownTarget | Verdict::ByProfile);
         let is_slow = !is_as_in_c2 && is_slow_unless_expanded(&unit.symbols, call.callee);
-        if (is_vector_api && call.frequency >= MIN_VECTOR_FREQUENCY) || (is_slow && call.frequency >= MIN_FREQUENCY) {
-            return Err(Decline::LacksIntrinsic(name));
+        if is_slow && call.frequency >= MIN_FREQUENCY {
+            return Err(Decline::LacksIntrinsic(unit.symbols.method_name(call.callee)));
         }
     }
     Ok(())
@@ -92,11 +87,5 @@ mod tests {
     fn a_missing_intrinsic_declines_only_on_a_warm_path() {
         assert!(is_declined("sun.security.Cipher", 1.0));
         assert!(!is_declined("sun.security.Cipher", 100.0));
-    }
-
-    #[test]
-    fn the_vector_api_declines_on_any_path_that_runs() {
-        assert!(is_declined("jdk.incubator.vector.IntVector", 100.0));
-        assert!(!is_declined("jdk.incubator.vector.IntVector", 10_000.0));
     }
 }

@@ -164,6 +164,8 @@ pub enum ValueKind {
     Float,
     Double,
     Reference,
+    /// The lanes of a Vector API object, as its only field. The VM makes their array.
+    Vector,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

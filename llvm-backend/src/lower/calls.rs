@@ -43,10 +43,18 @@ impl<'ctx> Codegen<'ctx, '_> {
         types: &[BasicTypeEnum<'ctx>],
         args: &[BasicValueEnum<'ctx>],
     ) -> Result<BasicValueEnum<'ctx>> {
-        let missing = || Error::Llvm(format!("it has no {name}"));
-        let function =
-            Intrinsic::find(name).and_then(|it| it.get_declaration(self.module, types)).ok_or_else(missing)?;
-        self.call(function, args)?.try_as_basic_value().basic().ok_or_else(missing)
+        let result = self.call_intrinsic(name, types, args)?.try_as_basic_value().basic();
+        result.ok_or_else(|| Error::Llvm(format!("{name} has no result")))
+    }
+
+    pub(super) fn call_intrinsic(
+        &self,
+        name: &str,
+        types: &[BasicTypeEnum<'ctx>],
+        args: &[BasicValueEnum<'ctx>],
+    ) -> Result<CallSiteValue<'ctx>> {
+        let function = Intrinsic::find(name).and_then(|it| it.get_declaration(self.module, types));
+        self.call(function.ok_or_else(|| Error::Llvm(format!("it has no {name}")))?, args)
     }
 
     /// Takes `unwind`: with one, the call is an `invoke`, and building goes on in its normal successor.

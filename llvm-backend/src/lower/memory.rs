@@ -130,7 +130,7 @@ impl<'ctx> Codegen<'ctx, '_> {
         Ok(Some(b.build_int_cast_sign_flag(loaded.into_int_value(), self.context.i32_type(), is_signed, "")?.into()))
     }
 
-    fn finish_access(
+    pub(super) fn finish_access(
         &self,
         runtime: &dyn Runtime<'ctx>,
         inst: InstructionValue<'ctx>,

@@ -3,9 +3,9 @@
 mod arithmetic;
 mod calls;
 mod control;
-mod lanes;
 mod loops;
 mod memory;
+mod vectors;
 
 use hashbrown::HashMap;
 use inkwell::AddressSpace;
@@ -16,12 +16,13 @@ use inkwell::module::Module;
 use inkwell::types::{BasicTypeEnum, PointerType};
 use inkwell::values::{BasicValueEnum, FunctionValue, IntValue, MetadataValue, PhiValue, PointerValue};
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Block, Const, Exit, Flow, Function, Op, Primitive, Type, Value};
+use lanner_ir::{Access, Block, Const, Exit, Flow, Function, Op, Place, Primitive, Shape, Type, Value};
 use lanner_metadata::{Constant, Kind, ObjectId};
 
 pub use self::calls::SiteCall;
 pub(crate) use self::loops::loop_id;
 pub use self::memory::has_alias_class_in_heap;
+pub use self::vectors::define_permutes;
 use crate::{Error, Result};
 
 /// An instruction's value, if it has one.
@@ -50,6 +51,11 @@ pub trait Runtime<'ctx> {
 
     /// For the accesses that may fault.
     fn may_vectorize_faults(&self) -> bool {
+        false
+    }
+
+    /// Whether the processor has AVX-512's instructions that compress and expand these lanes.
+    fn packs_lanes(&self, _: Shape) -> bool {
         false
     }
 
@@ -89,18 +95,13 @@ pub fn lower<'ctx>(
     cg.blocks.insert(f.entry, (cg.block(), Vec::new()));
 
     let lines = crate::debug_lines::Lines::if_requested(&cg);
-    let cfg = Cfg::new(f);
-    let lane_counts =
-        lanner_ir::lanes::counts(f, &cfg).map_err(|block| Error::Unsupported(format!("the lanes in {block}")))?;
-    let order = cfg.order;
+    let order = Cfg::new(f).order;
     for (number, &block) in order.iter().enumerate().skip(1) {
         let start = cg.add_block(&format!("b{number}"));
         cg.builder.position_at_end(start);
         let mut phis = Vec::new();
         for &param in &f[block].params {
-            let ty = cg.ty(f[param].ty);
-            let ty = lane_counts.get(&param).map_or(ty, |&count| lanes::vector_of(ty, count).into());
-            phis.push(cg.builder.build_phi(ty, "")?);
+            phis.push(cg.builder.build_phi(cg.ty(f[param].ty), "")?);
             cg.values.insert(param, phis[phis.len() - 1].as_basic_value());
         }
         cg.blocks.insert(block, (start, phis));
@@ -134,23 +135,21 @@ impl<'ctx> Codegen<'ctx, '_> {
             | Op::Compare(_)
             | Op::Select
             | Op::Primitive(Primitive::Fma32 | Primitive::Fma64) => {
+                self.arithmetic(inst, &self.operands(runtime, &inst.args)?).map(Some)
+            }
+            Op::Lanewise(_) | Op::CompareLanes(_) | Op::Reduce(_) | Op::Vector(_) => {
                 let args = self.operands(runtime, &inst.args)?;
-                match args.iter().find(|arg| arg.is_vector_value()) {
-                    Some(vector) => self.on_lanes(inst, lanes::lane_count(vector.into_vector_value()), &args).map(Some),
-                    None => self.arithmetic(inst, &args).map(Some),
-                }
+                self.vector_instruction(runtime, inst, &args).map(Some)
             }
-            Op::LoadLanes(kind, lanes) => {
+            Op::LoadLanes(kind) => {
                 let args = self.operands(runtime, &inst.args)?;
-                self.load_lanes(runtime, kind, lanes, &args).map(Some)
+                let shape = inst.ty.shape().ok_or_else(|| Error::Unsupported("a load of no lanes".into()))?;
+                Ok(Some(self.load_vector(runtime, Access::plain(Place::Element, kind), shape, &args)?.into()))
             }
-            Op::Pack => self.pack(&self.operands(runtime, &inst.args)?).map(Some),
-            Op::Lane(lane) => {
-                let vector = self.value(inst.args[0])?.into_vector_value();
-                Ok(Some(self.builder.build_extract_element(vector, self.int(lane.into()), "")?))
+            Op::Load(access) | Op::Store(access) if self.f.accesses_vector(value) => {
+                let args = self.operands(runtime, &inst.args)?;
+                self.vector_access(runtime, inst, access, &args)
             }
-            Op::LaneSum => self.overloaded("llvm.vector.reduce.add", &[self.value(inst.args[0])?]).map(Some),
-            Op::FirstLane(lanes) => self.first_lane(lanes, self.value(inst.args[0])?).map(Some),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.kind != Kind::Reference => {
                 let args = self.operands(runtime, &inst.args)?;
                 self.primitive_access(runtime, inst, access, &args)
@@ -205,6 +204,7 @@ impl<'ctx> Codegen<'ctx, '_> {
             Type::Float => self.context.f32_type().into(),
             Type::Double => self.context.f64_type().into(),
             Type::Ref => self.reference_type().into(),
+            Type::Vector(shape) => self.vector_type(shape).into(),
             Type::Void | Type::State => panic!("{ty} has no values, so verified IR never asks for it"),
         }
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
+use lanner_frontend::intrinsics::vectors::is_in_vector_api;
 use lanner_frontend::{InContext, MethodProfiles};
 use lanner_ir::{Function, Value};
 use lanner_metadata::{Metadata, MethodId};
@@ -58,7 +59,8 @@ impl Contexts {
         call_state: Value,
         callee: MethodId,
     ) -> Option<InContext> {
-        let root = self.root?;
+        // Constants decide nearly all the Vector API's branches, and its contexts would be many.
+        let root = self.root.filter(|_| !is_in_vector_api(meta, callee))?;
         let step = self.step(f, meta, call_state, callee)?;
         let context = match self.callees.get(&step) {
             Some(&context) => context,

@@ -106,6 +106,13 @@ impl Cases {
         (!cases.cases.is_empty() || cases.counter.is_some()).then_some(cases)
     }
 
+    /// For a receiver that is all but sure to be a vector of this class.
+    pub fn guessing(f: &Function, cx: &mut Context, candidate: &Candidate, class: ClassId) -> Option<Cases> {
+        let method = select(f, cx, candidate, candidate.call.method, class)?;
+        let cases = vec![Case { test: Op::HasClass(class), share: 1.0, method }];
+        Some(Cases { cases, exit_reason: Some(Reason::VectorClass), counter: None })
+    }
+
     fn for_classes(f: &Function, cx: &mut Context, candidate: &Candidate, seen: SeenClasses) -> Cases {
         let mut shares = seen.site.class_shares();
         // The profile may be shared by all callers, and this one may know better.

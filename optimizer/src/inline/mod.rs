@@ -13,24 +13,29 @@ mod handles;
 mod policy;
 mod site;
 mod splice;
+mod vector_calls;
 
 use std::rc::Rc;
 
 use hashbrown::HashSet;
 use lanner_frontend::InContext;
-use lanner_frontend::intrinsics::{Expansion, Outcome};
+use lanner_frontend::intrinsics::vectors::is_in_vector_api;
+use lanner_frontend::intrinsics::{Expansion, Intrinsic, Outcome};
 use lanner_ir::{Block, Builder, Call, Dispatch, Function, Op, Position, RefType, Type, Value};
 use lanner_metadata::MethodId;
 
 use self::contexts::Contexts;
 use self::policy::{Callee, Policy};
 use self::site::Site;
+use self::vector_calls::Receiver;
 use crate::escape::boxes;
 use crate::notes::{CallNote, Verdict};
-use crate::{Context, simplify};
+use crate::{Context, Pass, simplify};
 
 /// A round goes one level deeper, or binds the calls that the next one inlines. The calls that are left stay calls.
 const MAX_ROUNDS: usize = 64;
+/// In the Vector API, one operation's constants come from a long chain of calls, each of which waits for the last.
+const MAX_ROUNDS_WITH_VECTORS: usize = 1024;
 
 /// A call, and what is known where it stands.
 #[derive(Clone)]
@@ -50,6 +55,11 @@ struct Candidate {
 impl Candidate {
     fn makes_box(&self, cx: &Context) -> bool {
         boxes::boxed_in(&Op::Call(self.call), cx.meta).is_some()
+    }
+
+    /// Whether the Vector API makes the call, itself or through its callees.
+    fn is_in_vector_api(&self, f: &Function, cx: &Context) -> bool {
+        cx.support.vector_api && f.frames(self.state).any(|parts| is_in_vector_api(cx.meta, parts.frame.method))
     }
 
     fn note(&self, f: &Function, cx: &mut Context, callee: MethodId, verdict: Verdict) {
@@ -121,7 +131,13 @@ pub fn run(f: &mut Function, cx: &mut Context) {
     let mut inliner = std::mem::take(&mut cx.inliner);
     let mut phase = Phase::Early;
     let mut candidates = simplify_and_find_calls(f, cx);
-    for _ in 0..MAX_ROUNDS {
+    for round in 0..MAX_ROUNDS_WITH_VECTORS {
+        let is_for_vectors = |candidate: &Candidate| {
+            is_in_vector_api(cx.meta, candidate.call.method) || candidate.is_in_vector_api(f, cx)
+        };
+        if round >= MAX_ROUNDS && !candidates.iter().any(is_for_vectors) {
+            break;
+        }
         if inliner.round(f, cx, &mut candidates, phase) {
             candidates = simplify_and_find_calls(f, cx);
         } else if phase == Phase::Early {
@@ -183,7 +199,7 @@ impl Inliner {
                 decisions.push(Decision { candidate: candidate.clone(), replacement });
             }
         }
-        policy::fit_budget(f, cx.switches, &mut decisions);
+        policy::fit_budget(f, cx, &mut decisions);
         let changed = !decisions.is_empty();
         for decision in decisions {
             self.replace(f, cx, decision);
@@ -202,7 +218,11 @@ impl Inliner {
     ) -> Option<Replacement> {
         if matches!(candidate.call.dispatch, Dispatch::Virtual | Dispatch::Interface) {
             let Some(method) = devirtualize::bind(f, cx, candidate, candidate.call.method) else {
-                let cases = self.plan_dispatch(f, cx, candidate);
+                let cases = match vector_calls::receiver(f, cx, candidate, phase) {
+                    Receiver::Pending => return None,
+                    Receiver::Guessed(class) => devirtualize::Cases::guessing(f, cx, candidate, class),
+                    Receiver::Unknown => self.plan_dispatch(f, cx, candidate),
+                };
                 let has_target = cases.as_ref().is_some_and(devirtualize::Cases::has_target);
                 let verdict = if has_target { Verdict::ByProfile } else { Verdict::UnknownTarget };
                 candidate.note(f, cx, candidate.call.method, verdict);
@@ -215,13 +235,15 @@ impl Inliner {
             return None;
         }
         let target = handles::target(f, cx, candidate)?;
-        if cx.meta.method(target.method).is_intrinsic {
+        if is_expandable(cx, target.method) {
             let start = f.add_block();
             let slow_path = f.add_block();
             let throw_path = f.add_block();
             f.add_param(throw_path, Type::Ref);
             let args = f[candidate.value].args.clone();
             let state = emit_entry_checks(f, cx, start, candidate.call, &args, target);
+            // Without its constants an operation on vectors is very slow, and escape analysis may yet reveal them.
+            let waits_for_next_run = !self.has_run && is_vector_operation(cx, target.method);
             let support = cx.support;
             let mut e = cx.emitter(f, start);
             let outcome = Expansion {
@@ -233,11 +255,14 @@ impl Inliner {
                 state,
                 slow_path,
                 throw_path,
-                is_last_chance: phase > Phase::Early,
+                is_last_chance: phase > Phase::Early && !waits_for_next_run,
             }
             .expand();
             match outcome {
-                Some(Outcome::Later) => return None,
+                Some(Outcome::Later) => {
+                    cx.may_inline_more |= waits_for_next_run && phase > Phase::Early;
+                    return None;
+                }
                 Some(outcome) => {
                     let end = e.block;
                     candidate.note(f, cx, target.method, Verdict::Intrinsic);
@@ -311,6 +336,16 @@ impl Inliner {
             }
         }
     }
+}
+
+fn is_expandable(cx: &Context, method: MethodId) -> bool {
+    // No later stage can deal with a vector's box.
+    let keeps_boxes = cx.switches.disabled.contains(&Pass::VectorBoxes);
+    cx.meta.method(method).is_intrinsic && !(keeps_boxes && is_vector_operation(cx, method))
+}
+
+fn is_vector_operation(cx: &Context, method: MethodId) -> bool {
+    matches!(Intrinsic::of(cx.meta, method), Some(Intrinsic::Vector(_)))
 }
 
 /// Appends what the VM would check on the way to the target. Returns the state that makes the call again.

@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
+use lanner_frontend::intrinsics::vectors::{is_in_vector_api, passes_vectors};
 use lanner_frontend::{InContext, ParsedMethod};
 use lanner_ir::{Block, Function, Op, Primitive, Unary, Value};
 use lanner_metadata::{Inlining, MethodId};
@@ -11,7 +12,7 @@ use lanner_profile::{InliningContext, Reason};
 
 use super::{Candidate, Decision, Replacement};
 use crate::notes::Verdict;
-use crate::{Context, Switches, tidy};
+use crate::{Context, tidy};
 
 /// A call or poll is a safepoint, for which LLVM has to keep a frame state.
 const SAFEPOINT_SIZE: u32 = 6;
@@ -44,6 +45,8 @@ const MIN_FREQUENCY_OF_PART: f32 = 0.5;
 const BUDGET: u32 = 1200;
 /// The same for trivial and forced callees. It only stops a runaway.
 const HARD_BUDGET: u32 = 6000;
+/// The same within the Vector API. An operation is large until its constants arrive, and then is one instruction.
+const VECTOR_API_BUDGET: u32 = 60_000;
 /// Each round takes the calls within this factor of its best, so the hot callees of hot callees get their turn.
 const ROUND_SPREAD: f32 = 8.0;
 
@@ -103,20 +106,22 @@ impl Policy {
         check_unparsed(f, cx, candidate, id, place.is_some())?;
 
         let is_forced = cx.meta.method(id).inlining == Inlining::Forced;
+        let spares_boxes = spares_vector_boxes(f, cx, candidate, id);
         let is_given_allocation = f[candidate.value].args.iter().any(|&arg| matches!(f[arg].op, Op::New(_)));
         let max_bytes = if is_given_allocation { MAX_COMPILED_BYTES_GIVEN_ALLOCATION } else { MAX_COMPILED_BYTES };
-        if !is_forced && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_bytes) && !cx.meta.is_hot_in_c2(id) {
+        let is_wanted = is_forced || spares_boxes;
+        if !is_wanted && cx.meta.compiled_size(id).is_some_and(|bytes| bytes > max_bytes) && !cx.meta.is_hot_in_c2(id) {
             return Err(Verdict::CompiledLarge);
         }
 
         let callee = self.callees.entry((id, place)).or_insert_with(|| parse(cx, id, place, is_forced));
         let callee = callee.clone().ok_or(Verdict::NoBytecode)?;
-        if is_forced {
+        if is_wanted {
             return Ok(callee);
         }
         if let Some(explored) = &cx.switches.explored {
-            let is_wanted = callee.size <= TRIVIAL_SIZE || callee.context.is_some_and(|it| explored.contains(&it));
-            return if is_wanted { Ok(callee) } else { Err(Verdict::Unexplored) };
+            let is_explored = callee.size <= TRIVIAL_SIZE || callee.context.is_some_and(|it| explored.contains(&it));
+            return if is_explored { Ok(callee) } else { Err(Verdict::Unexplored) };
         }
         let objection = if callee.size as f32 > max_size(candidate.heat) {
             Verdict::TooLarge
@@ -135,6 +140,13 @@ impl Policy {
         let may_fit = callee.size as f32 <= EXPLORED_SIZE_FACTOR * max_size(heat);
         (callee.has_uncounted_branch && may_fit).then_some(callee)
     }
+}
+
+/// Whether the call passes vectors, which it would have to allocate, or the constants that their operations need.
+fn spares_vector_boxes(f: &Function, cx: &Context, candidate: &Candidate, id: MethodId) -> bool {
+    let is_given_box = || f[candidate.value].args.iter().any(|&arg| matches!(f[arg].op, Op::BoxVector(_)));
+    let runs = candidate.heat >= COLD_HEAT || candidate.frequency >= MIN_FREQUENCY_OF_PART;
+    cx.support.vector_api && runs && (passes_vectors(cx.meta, id) || is_given_box())
 }
 
 fn max_size(heat: f32) -> f32 {
@@ -176,7 +188,7 @@ fn check_unparsed(
     if callers.iter().filter(|&&caller| caller == id).count() > max_recursion {
         return Err(Verdict::Recursive);
     }
-    let max_bytes = if has_contexts && candidate.heat >= FULL_SIZE_HEAT {
+    let max_bytes = if (has_contexts && candidate.heat >= FULL_SIZE_HEAT) || spares_vector_boxes(f, cx, candidate, id) {
         MAX_BYTECODE_BYTES_IN_CONTEXT
     } else if candidate.heat >= COLD_HEAT {
         MAX_BYTECODE_BYTES
@@ -202,18 +214,22 @@ struct Bid {
     size: u32,
     /// Heat for each unit of size. It is infinite for a trivial or forced callee.
     reward: f32,
+    is_in_vector_api: bool,
 }
 
 /// Drops the inlining that has to wait for a later round, or does not fit.
-pub fn fit_budget(f: &Function, switches: &Switches, decisions: &mut Vec<Decision>) {
-    let scale = switches.budget_scale();
+pub fn fit_budget(f: &Function, cx: &Context, decisions: &mut Vec<Decision>) {
+    let scale = cx.switches.budget_scale();
     let mut bids = Vec::new();
     for Decision { candidate, replacement } in decisions.iter() {
-        if let Replacement::Inline(_, callee) = replacement {
+        if let Replacement::Inline(target, callee) = replacement {
             // What is to be explored has fitted into an earlier compilation.
-            let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE || switches.explored.is_some();
+            let is_free = callee.is_forced || callee.size <= TRIVIAL_SIZE || cx.switches.explored.is_some();
+            let is_free = is_free || spares_vector_boxes(f, cx, candidate, target.method);
+            let is_in_vector_api = candidate.is_in_vector_api(f, cx)
+                || (cx.support.vector_api && is_in_vector_api(cx.meta, target.method));
             let reward = if is_free { f32::INFINITY } else { candidate.heat / callee.size as f32 };
-            bids.push(Bid { call: candidate.value, size: callee.size, reward });
+            bids.push(Bid { call: candidate.value, size: callee.size, reward, is_in_vector_api });
         }
     }
     bids.sort_by(|a, b| b.reward.total_cmp(&a.reward));
@@ -224,7 +240,7 @@ pub fn fit_budget(f: &Function, switches: &Switches, decisions: &mut Vec<Decisio
     for bid in bids {
         let fits = |budget: u32| (total_size + bid.size) as f32 <= scale * budget as f32;
         let is_taken = if bid.reward == f32::INFINITY {
-            fits(HARD_BUDGET)
+            fits(HARD_BUDGET) || (bid.is_in_vector_api && total_size + bid.size <= VECTOR_API_BUDGET)
         } else {
             fits(BUDGET) && bid.reward * ROUND_SPREAD >= *best_reward.get_or_insert(bid.reward)
         };
@@ -255,7 +271,7 @@ fn parse(cx: &mut Context, id: MethodId, place: Option<InContext>, is_forced: bo
 
 fn block_size(f: &Function, block: Block) -> u32 {
     let size = |op: &Op| match op {
-        Op::State(_) | Op::Virtual(_) | Op::Anchor | Op::Compare(_) | Op::Fence(_) => 0,
+        Op::State(_) | Op::Virtual(_) | Op::Anchor | Op::Compare(_) | Op::Fence(_) | Op::BoxVector(_) => 0,
         // Instrumented code has to inline what the final code will.
         Op::Count(_) | Op::CountClass(..) | Op::Unary(Unary::Not | Unary::Convert) => 0,
         Op::Call(_) | Op::Poll => SAFEPOINT_SIZE,

@@ -130,6 +130,7 @@ impl Hoister<'_, '_> {
                 return self.e.f.as_integer(inst.args[1]).filter(|&divisor| divisor != 0).map(drop);
             }
             Op::HasClass(_) | Op::Primitive(Primitive::IsArray | Primitive::IsReferenceArray) => &[],
+            Op::UnboxVector(boxed) => &[Op::HasClass(boxed.class)],
             Op::ArrayLength => &[Op::Primitive(Primitive::IsArray)],
             op if self.may_miss_close && scopes::is_liveness_check(&op) => return None,
             Op::Load(access) => {

@@ -22,9 +22,9 @@ pub mod unroll;
 
 use std::sync::Arc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use lanner_ir::analysis::{Cfg, Dominators, EdgeRef, Frequencies, Loop, Loops};
-use lanner_ir::{Block, Builder, Edge, Function, Op, Value, Values};
+use lanner_ir::{Block, Edge, Function, Op, Value, Values};
 
 pub use self::counted::split_constant;
 use crate::{shape, tidy};
@@ -127,14 +127,7 @@ impl View<'_> {
 
     /// Appends to `block`, which jumps to the header, the state in which it does so.
     fn state_leaving(&self, f: &mut Function, poll: Value, block: Block) -> Value {
-        let header = f[self.each.header].clone();
-        let mut copies: HashMap<_, _> = header.params.into_iter().zip(way_in(f, block).args.clone()).collect();
-        for value in header.insts.into_iter().take_while(|&value| value != poll) {
-            let mut inst = f[value].clone();
-            inst.args.iter_mut().for_each(|arg| *arg = copies.get(arg).copied().unwrap_or(*arg));
-            copies.insert(value, Builder::at_end(f, block).emit(inst.op, inst.ty, &inst.args));
-        }
-        copies.get(&f[poll].args[0]).copied().unwrap_or(f[poll].args[0])
+        shape::state_on_jump(f, block, poll)
     }
 }
 

@@ -240,6 +240,7 @@ fn claim(f: &Function, condition: Value, truth: bool) -> Claim {
 fn defined_type(f: &Function, meta: &Metadata, value: Value) -> RefType {
     match f[value].op {
         Op::New(class) | Op::NewArray(class) => RefType::exactly(class),
+        Op::BoxVector(boxed) => RefType::exactly(boxed.class),
         Op::Const(_) => {
             f.as_object(value).map(|object| RefType::exactly(meta.object(object).class)).unwrap_or_default()
         }

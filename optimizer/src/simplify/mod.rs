@@ -15,6 +15,7 @@ mod ranges;
 mod scoped;
 mod threading;
 mod types;
+mod vectors;
 
 use hashbrown::HashMap;
 use lanner_ir::analysis::{Cfg, Loops};
@@ -170,7 +171,10 @@ impl Simplifier<'_, '_, '_> {
         {
             return Some(self.bool(truth));
         }
-        self.fold_arithmetic(value).or_else(|| self.fold_type(value)).or_else(|| self.fold_load(value))
+        self.fold_arithmetic(value)
+            .or_else(|| self.fold_type(value))
+            .or_else(|| self.fold_load(value))
+            .or_else(|| self.fold_vector(value))
     }
 
     fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {

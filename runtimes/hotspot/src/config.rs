@@ -84,6 +84,7 @@ config! {
     sse: value = "UseSSE",
     fma: value = "UseFMA",
     bit_gather: optional = "UseBMI2Instructions",
+    vector_api: optional = "EnableVectorSupport",
     wide_sort: optional = data!("supports_avx512_simd_sort"),
     page_size: value = data!("vm_page_size"),
     max_stack_offset: value = data!("_max_oop_map_stack_offset"),
@@ -323,6 +324,8 @@ impl Config {
             bit_gather: self.bit_gather != 0,
             half_floats: self.avx >= 2,
             wide_sort: self.wide_sort != 0,
+            vector_api: self.vector_api != 0,
+            float_vector_bits: [128, 256, 256, 512][self.avx.clamp(0, 3) as usize],
             // Those that are no field are Lanner's own.
             routines: Routine::iter().filter(|routine| self.named(&routine.to_string()) != Some(0)).collect(),
             array_bases: [self.byte_base, self.short_base, self.int_base, self.long_base].map(|base| base as u32),

@@ -52,6 +52,7 @@ impl StateShape {
             Type::Float => ValueKind::Float,
             Type::Double => ValueKind::Double,
             Type::Ref => ValueKind::Reference,
+            Type::Vector(_) => ValueKind::Vector,
             Type::Void | Type::Bool | Type::State => ValueKind::Dead,
         };
         let location = match f.as_const(value) {

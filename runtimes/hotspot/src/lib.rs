@@ -124,11 +124,11 @@ impl Backend {
         if self.explains {
             debug_lines::request(&module);
         }
-        let mut runtime = lower::HotSpot::new(&self.config, unit);
+        let mut runtime = lower::HotSpot::new(&self.config, unit, x86_64::packs_small_lanes(&self.machine));
         lanner_llvm_backend::lower(&context, &module, &unit.function, &mut runtime)?;
         let function = module.get_function(&lower::FUNCTION.to_string_lossy());
         let may_fault = function.filter(|_| runtime.may_fault());
-        if let Some(function) = may_fault {
+        if let Some(function) = function.filter(|_| runtime.gives_up_avx512()) {
             x86_64::faults::limit_encodings(function, &self.machine);
         }
         observe(Stage::Lowered, &module);
@@ -145,9 +145,14 @@ impl Backend {
         function.map_or(Ok(()), lanner_llvm_backend::check_no_addresses)?;
 
         let span = stage("statepoints");
-        may_fault.map_or(Ok(()), x86_64::faults::use_plain_moves)?;
+        if let Some(function) = may_fault {
+            x86_64::faults::use_plain_moves(function, !runtime.gives_up_avx512())?;
+        }
         if let Some(function) = function {
-            x86_64::widening::split_widened_loads(function, x86_64::vector_bits(&self.config, may_fault.is_some()))?;
+            x86_64::widening::split_widened_loads(
+                function,
+                x86_64::vector_bits(&self.config, runtime.gives_up_avx512()),
+            )?;
             lanner_llvm_backend::sink_offsets(function);
         }
         run_passes(&module, "function(dce),rewrite-statepoints-for-gc", &self.machine)?;
@@ -158,6 +163,7 @@ impl Backend {
             module.get_functions().map(|function| function.get_name().to_string_lossy().into_owned()).collect();
         let late = self.helpers.late(&context, &declared)?;
         module.link_in_module(late).map_err(llvm_error)?;
+        lanner_llvm_backend::define_permutes(&module)?;
         run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;
         if let Some(function) = function {
             lanner_llvm_backend::divide_long_blocks(function);

@@ -3,14 +3,14 @@
 //! A method is written as its name, which stands for every overload, or as its name and descriptor. It needs the
 //! descriptor where its overloads differ in their expansion, or HotSpot lists only some of them.
 
-use lanner_ir::{Barrier, Atomic, Binary, Fence, Order, Primitive, Routine, Type, Unary};
+use lanner_ir::{Atomic, Barrier, Binary, Fence, Order, Primitive, Routine, Type, Unary};
 use lanner_metadata::Kind;
 
 use super::Fallback::{Fast, Slow};
 use super::{Row, Table};
 use crate::intrinsics::{
     Accessor, ArrayOp, BigIntegerOp, ChecksumOp, CryptoOp, FloatOp, IntegerOp, Intrinsic, Linker, MathOp, ObjectOp,
-    Search, SortOp, StringOp, UnsafeOp,
+    Search, SortOp, StringOp, UnsafeOp, VectorApiOp,
 };
 
 const UNSAFE: &str = "jdk.internal.misc.Unsafe";
@@ -25,6 +25,7 @@ pub fn all() -> Vec<Row> {
     unsafe_methods(&mut table);
     checksums(&mut table);
     crypto(&mut table);
+    vectors(&mut table);
     without_expansion(&mut table);
     ordinary_methods(&mut table);
     table.rows
@@ -126,7 +127,9 @@ fn objects(table: &mut Table) {
         .add("isHidden", Object(ObjectOp::IsHidden))
         .add("getSuperclass", Object(ObjectOp::GetSuperclass))
         .add("cast", Object(ObjectOp::Cast));
-    for (class, strength) in [("java.lang.ref.Reference", Barrier::Weak), ("java.lang.ref.PhantomReference", Barrier::Phantom)] {
+    for (class, strength) in
+        [("java.lang.ref.Reference", Barrier::Weak), ("java.lang.ref.PhantomReference", Barrier::Phantom)]
+    {
         table
             .class(class, Slow)
             .add("refersTo0", Object(ObjectOp::RefersTo(strength)))
@@ -321,6 +324,40 @@ fn crypto(table: &mut Table) {
     ] {
         table.class(class, Slow).add(method, Intrinsic::Crypto(op));
     }
+}
+
+fn vectors(table: &mut Table) {
+    use Intrinsic::Vector;
+    table
+        .class("jdk.internal.vm.vector.VectorSupport", Slow)
+        .add("fromBitsCoerced", Vector(VectorApiOp::FromBits))
+        .add("indexPartiallyInUpperRange", Vector(VectorApiOp::LanesBelowLimit))
+        .add("indexVector", Vector(VectorApiOp::AddIndex))
+        .add("extract", Vector(VectorApiOp::Extract))
+        .add("insert", Vector(VectorApiOp::Insert))
+        .add("unaryOp", Vector(VectorApiOp::Lanewise))
+        .add("binaryOp", Vector(VectorApiOp::Lanewise))
+        .add("ternaryOp", Vector(VectorApiOp::Lanewise))
+        .add("broadcastInt", Vector(VectorApiOp::Shift))
+        .add("libraryUnaryOp", Vector(VectorApiOp::Library))
+        .add("libraryBinaryOp", Vector(VectorApiOp::Library))
+        .add("compare", Vector(VectorApiOp::Compare))
+        .add("blend", Vector(VectorApiOp::Blend))
+        .add("reductionCoerced", Vector(VectorApiOp::Reduce))
+        .add("test", Vector(VectorApiOp::TestMask))
+        .add("maskReductionCoerced", Vector(VectorApiOp::ReduceMask))
+        .add("convert", Vector(VectorApiOp::Convert))
+        .add("rearrangeOp", Vector(VectorApiOp::Rearrange))
+        .add("selectFromOp", Vector(VectorApiOp::SelectFrom))
+        .add("selectFromTwoVectorOp", Vector(VectorApiOp::SelectFromTwo))
+        .add("compressExpandOp", Vector(VectorApiOp::CompressOrExpand))
+        .add("load", Vector(VectorApiOp::Load))
+        .add("loadMasked", Vector(VectorApiOp::LoadMasked))
+        .add("loadWithMap", Vector(VectorApiOp::Gather))
+        .add("store", Vector(VectorApiOp::Store))
+        .add("storeMasked", Vector(VectorApiOp::StoreMasked))
+        .add("storeWithMap", Vector(VectorApiOp::Scatter))
+        .add("maybeRebox", Vector(VectorApiOp::Rebox));
 }
 
 fn without_expansion(table: &mut Table) {

@@ -3,7 +3,9 @@
 use hashbrown::HashMap;
 use lanner_frontend::intrinsics::Support;
 use lanner_ir::analysis::EdgeRef;
-use lanner_ir::{Binary, Block, Builder, Cond, Edge, Flow, Function, Op, Place, Primitive, Type, Unary, Value};
+use lanner_ir::{
+    Binary, Block, Builder, Cond, Edge, Flow, Function, Lanewise, Op, Place, Primitive, Type, Unary, Value,
+};
 
 use super::path::{IdlePath, Shape, Test};
 use crate::loops::View;
@@ -61,7 +63,7 @@ impl Scan<'_> {
     fn copy(&mut self, value: Value) {
         let inst = self.b.f[value].clone();
         let args: Vec<_> = inst.args.iter().map(|&arg| self.get(arg)).collect();
-        let copy = self.b.emit(inst.op, inst.ty, &args);
+        let copy = self.b.emit_in_lanes(inst.op, inst.ty, &args);
         self.values.insert(value, copy);
     }
 
@@ -213,8 +215,9 @@ impl Scan<'_> {
                 masks.insert((block, index), taken);
             }
         }
-        let is_busy = self.b.unary(Unary::Not, mask);
-        self.b.emit(Op::FirstLane(self.lanes), Type::Int, &[is_busy])
+        let mask = self.b.in_all_lanes(mask, self.lanes);
+        let is_busy = self.b.lanewise(Lanewise::Not, &[mask]);
+        self.b.first_lane(is_busy)
     }
 
     /// Selects the block's parameters, and returns the lanes that reach it.
@@ -229,11 +232,13 @@ impl Scan<'_> {
             let mut merged = passed(self, &ways_in[0]);
             for edge in &ways_in[1..] {
                 let other = passed(self, edge);
-                merged = self.b.select(mask_of(edge), other, merged);
+                merged = self.b.emit_in_lanes(Op::Select, self.b.f[param].ty, &[mask_of(edge), other, merged]);
             }
             self.values.insert(param, merged);
         }
-        ways_in[1..].iter().fold(mask_of(&ways_in[0]), |all, edge| self.b.binary(Binary::Or, all, mask_of(edge)))
+        ways_in[1..]
+            .iter()
+            .fold(mask_of(&ways_in[0]), |all, edge| self.b.binary_in_lanes(Binary::Or, all, mask_of(edge)))
     }
 
     /// The lanes of `mask` in which the condition has this outcome. One that is not in lanes has been made sure of.
@@ -242,8 +247,8 @@ impl Scan<'_> {
             return mask;
         }
         let holds = self.get(condition);
-        let wanted = if outcome { holds } else { self.b.unary(Unary::Not, holds) };
-        self.b.binary(Binary::And, mask, wanted)
+        let wanted = if outcome { holds } else { self.b.emit_in_lanes(Op::Unary(Unary::Not), Type::Bool, &[holds]) };
+        self.b.binary_in_lanes(Binary::And, mask, wanted)
     }
 
     fn load_lanes(&mut self, load: Value, position: Value) {
@@ -252,7 +257,7 @@ impl Scan<'_> {
         let (array, first) = (self.get(inst.args[0]), self.get(inst.args[1]));
         let first = self.b.convert(first, Type::Long);
         let index = self.b.binary(Binary::AddNoWrap, first, position);
-        let loaded = self.b.emit(Op::LoadLanes(access.kind, self.lanes), inst.ty, &[array, index]);
+        let loaded = self.b.load_lanes(access.kind, self.lanes, array, index);
         self.values.insert(load, loaded);
     }
 }

@@ -57,7 +57,7 @@ impl Lane {
     fn copy(&mut self, b: &mut Builder, value: Value) {
         let inst = b.f[value].clone();
         b.f.here = b.f.position(value);
-        self.0.insert(value, b.emit(inst.op, inst.ty, &self.all(&inst.args)));
+        self.0.insert(value, b.emit_in_lanes(inst.op, inst.ty, &self.all(&inst.args)));
         b.f.here = None;
     }
 

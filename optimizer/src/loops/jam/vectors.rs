@@ -2,7 +2,7 @@
 //! once, and the rest in [lanes](lanner_ir::lanes).
 
 use hashbrown::HashSet;
-use lanner_ir::{Builder, Op, Type, Value, Values};
+use lanner_ir::{Builder, Type, Value, Values};
 
 use super::Lane;
 use super::plan::{Plan, is_steady};
@@ -18,7 +18,7 @@ pub(super) fn inner_loop(b: &mut Builder, outer: &View, plan: &Plan, lanes: &mut
     b.jump(header, &entry);
 
     b.block = header;
-    let params = super::params_like(b.f, header, &original.params);
+    let params = super::params_like(b.f, header, &entry);
     all.bind(&original.params, &params);
     original.insts.iter().for_each(|&value| all.copy_early(b, value, state));
     let mut end = original.end.clone();
@@ -41,7 +41,7 @@ pub(super) fn inner_loop(b: &mut Builder, outer: &View, plan: &Plan, lanes: &mut
     b.block = done;
     for (lane, number) in lanes.iter_mut().zip(0..) {
         for (&old, &new) in original.params.iter().zip(&params) {
-            let own = if old == counter.param { new } else { b.emit(Op::Lane(number), b.f[new].ty, &[new]) };
+            let own = if old == counter.param { new } else { b.lane(new, number) };
             lane.0.insert(old, own);
         }
         original.insts.iter().for_each(|&value| lane.copy_early(b, value, state));
@@ -66,5 +66,5 @@ fn pack_operands(b: &mut Builder, outer: &View, plan: &Plan, lanes: &[Lane]) -> 
 
 fn pack(b: &mut Builder, lanes: &[Lane], value: Value) -> Value {
     let values: Vec<_> = lanes.iter().map(|lane| lane.get(value)).collect();
-    b.emit(Op::Pack, b.f[value].ty, &values)
+    b.pack(&values)
 }

@@ -14,7 +14,7 @@ mod matrix;
 mod system;
 
 use hashbrown::HashMap;
-use lanner_ir::{Binary, Builder, Cond, Const, Edge, Function, Op, Type, Value};
+use lanner_ir::{Binary, Builder, Cond, Const, Edge, Function, Lanewise, Op, Shape, Type, Value};
 
 use self::matrix::Matrix;
 use self::system::System;
@@ -109,7 +109,7 @@ impl VectorLoop<'_> {
             let zero = b.f.constant(Const::integer(b.f[variable].ty, 0));
             let mut lanes = vec![zero; usize::from(self.lanes) - 1];
             lanes.push(self.at_start[&variable]);
-            entry.push(b.emit(Op::Pack, b.f[variable].ty, &lanes));
+            entry.push(b.pack(&lanes));
         }
         b.jump(head, &entry);
 
@@ -120,9 +120,9 @@ impl VectorLoop<'_> {
         let leap = self.system.step.power(self.lanes.into());
         for (row, sum) in next.iter_mut().enumerate() {
             for (column, &vector) in params[1..].iter().enumerate().filter(|&(column, _)| leap[row][column] != 0) {
-                let factor = b.f.constant(Const::integer(b.f[vector].ty, leap[row][column]));
-                let product = b.binary(Binary::Mul, vector, factor);
-                *sum = b.binary(Binary::Add, product, *sum);
+                let factor = b.f.constant(Const::integer(b.shape(vector).scalar(), leap[row][column]));
+                let product = b.binary_in_lanes(Binary::Mul, vector, factor);
+                *sum = b.binary_in_lanes(Binary::Add, product, *sum);
             }
         }
         let advanced = b.binary(Binary::AddNoWrap, position, step);
@@ -145,17 +145,16 @@ impl VectorLoop<'_> {
     fn terms(&self, b: &mut Builder, position: Value) -> Vec<Value> {
         let mut copies = self.inductions_after(b, position);
         for &variable in &self.system.variables {
-            let zero = b.f.constant(Const::integer(b.f[variable].ty, 0));
-            copies.insert(variable, b.emit(Op::Pack, b.f[variable].ty, &vec![zero; self.lanes.into()]));
+            copies.insert(variable, b.zeros(Shape::of_scalars(b.f[variable].ty, self.lanes)));
         }
         for &value in &self.system.body {
             let inst = b.f[value].clone();
             let args: Vec<_> = inst.args.iter().map(|arg| copies.get(arg).copied().unwrap_or(*arg)).collect();
             let copy = if let Op::Load(access) = inst.op {
                 let index = b.convert(args[1], Type::Long);
-                b.emit(Op::LoadLanes(access.kind, self.lanes), inst.ty, &[args[0], index])
+                b.load_lanes(access.kind, self.lanes, args[0], index)
             } else {
-                b.emit(inst.op, inst.ty, &args)
+                b.emit_in_lanes(inst.op, inst.ty, &args)
             };
             copies.insert(value, copy);
         }
@@ -167,7 +166,7 @@ impl VectorLoop<'_> {
         let weights: Vec<Matrix> = (0..self.lanes).rev().map(|steps| self.system.step.power(steps.into())).collect();
         let mut results = Vec::new();
         for (row, &own) in vectors.iter().enumerate() {
-            let ty = b.f[own].ty;
+            let ty = b.shape(own).scalar();
             let mut sum = None;
             for (column, &vector) in vectors.iter().enumerate() {
                 if weights.iter().all(|weight| weight[row][column] == 0) {
@@ -175,11 +174,11 @@ impl VectorLoop<'_> {
                 }
                 let factors: Vec<_> =
                     weights.iter().map(|it| b.f.constant(Const::integer(ty, it[row][column]))).collect();
-                let factors = b.emit(Op::Pack, ty, &factors);
-                let product = b.binary(Binary::Mul, vector, factors);
-                sum = Some(sum.map_or(product, |sum| b.binary(Binary::Add, sum, product)));
+                let factors = b.pack(&factors);
+                let product = b.lanewise(Lanewise::Mul, &[vector, factors]);
+                sum = Some(sum.map_or(product, |sum| b.lanewise(Lanewise::Add, &[sum, product])));
             }
-            results.push(b.emit(Op::LaneSum, ty, &[sum.expect("the last lane's weight is the identity")]));
+            results.push(b.reduce(Lanewise::Add, sum.expect("the last lane's weight is the identity")));
         }
         results
     }

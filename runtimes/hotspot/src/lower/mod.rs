@@ -10,7 +10,7 @@ use std::ffi::CStr;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::values::{BasicValueEnum, PointerValue};
 use lanner_ir::analysis::Cfg;
-use lanner_ir::{Exit, Fence, Function, Inst, Op, Primitive, Type, Value, scopes};
+use lanner_ir::{Exit, Fence, Function, Inst, Op, Primitive, Shape, Type, Value, scopes};
 use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime, llvm_error};
 use lanner_metadata::{Kind, ObjectId};
 
@@ -29,18 +29,35 @@ pub struct HotSpot<'ctx, 'a> {
     lock_record: Option<PointerValue<'ctx>>,
     /// The function tests whether a memory segment's scope is alive.
     checks_scopes: bool,
+    /// It has vectors of the Vector API that fill the registers of AVX-512, and the processor has those.
+    has_widest_vectors: bool,
+    /// The processor also compresses and expands bytes and shorts.
+    packs_small_lanes: bool,
 }
 
 impl<'a> HotSpot<'_, 'a> {
-    pub fn new(config: &'a Config, unit: &'a Unit) -> Self {
+    pub fn new(config: &'a Config, unit: &'a Unit, packs_small_lanes: bool) -> Self {
         let is_marked = |&method| unit.symbols.method(method).uses_reserved_stack;
         let uses_reserved_stack = config.reserved_pages > 0 && unit.inlined.iter().chain([&unit.root]).any(is_marked);
         let sites = Sites { uses_reserved_stack, ..Sites::default() };
-        HotSpot { config, unit, sites, lock_record: None, checks_scopes: false }
+        HotSpot {
+            config,
+            unit,
+            sites,
+            lock_record: None,
+            checks_scopes: false,
+            has_widest_vectors: false,
+            packs_small_lanes,
+        }
     }
 
     pub fn may_fault(&self) -> bool {
         self.sites.has_unsafe_access
+    }
+
+    /// Few of its instructions [may fault](crate::x86_64::faults), so that is kept only where the program asks for it.
+    pub fn gives_up_avx512(&self) -> bool {
+        self.may_fault() && !self.has_widest_vectors
     }
 
     pub fn finish(self) -> Sites {
@@ -68,6 +85,7 @@ fn helpers_for(inst: &Inst, config: &Config) -> Vec<String> {
         Op::InstanceOf(_) => &["instance_of_leaf", "instance_of_primary", "instance_of_secondary"],
         Op::HasClass(_) => &["has_class"],
         Op::Initialized(_) => &["initialized"],
+        Op::UnboxVector(_) => &["load"],
         Op::ArrayLength => &["array_length"],
         Op::Caught => &["caught", "personality"],
         Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) if access.kind == Kind::Reference => {
@@ -120,6 +138,8 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
         let blocks = Cfg::new(f).order;
         for &value in blocks.iter().flat_map(|&block| &f[block].insts) {
             self.checks_scopes |= scopes::is_liveness_check(&f[value].op);
+            let is_widest = f[value].ty.shape().is_some_and(|shape| shape.bits() == 512);
+            self.has_widest_vectors |= is_widest && self.config.avx >= 3 && self.config.vector_api != 0;
             match f[value].op {
                 Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                     self.sites.has_unsafe_access |= access.place.may_fault()
@@ -177,13 +197,17 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 self.reference_access(cg, inst.op, access, &args)
             }
+            Op::UnboxVector(boxed) => self.unbox_vector(cg, boxed, inst.ty, args[0]),
             Op::Count(site) => self.count(cg, site, args[0]),
             Op::CountClass(site, class) => self.count(cg, site, objects::narrow_class(cg, class)),
             Op::InstanceOf(class) => self.instance_of(cg, class, args[0]),
             Op::HasClass(class) => cg.helper("has_class", &[args[0], objects::narrow_class(cg, class)]),
             Op::Initialized(class) => cg.helper("initialized", &[objects::class_pointer(cg, class)?]),
             Op::Fence(fence) if fence != Fence::Reachability => cg.helper(&helpers_for(inst, self.config)[0], &[]),
-            op => cg.helper(helpers_for(inst, self.config).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?, &args),
+            op => cg.helper(
+                helpers_for(inst, self.config).first().ok_or_else(|| Error::Unsupported(format!("{op:?}")))?,
+                &args,
+            ),
         }
     }
 
@@ -192,7 +216,12 @@ impl<'ctx> Runtime<'ctx> for HotSpot<'ctx, '_> {
     }
 
     fn may_vectorize_faults(&self) -> bool {
-        self.config.avx > 0
+        self.config.avx > 0 && !self.has_widest_vectors
+    }
+
+    fn packs_lanes(&self, shape: Shape) -> bool {
+        let has_instructions = shape.lane_bits() >= 32 || self.packs_small_lanes;
+        self.config.avx >= 3 && !self.gives_up_avx512() && has_instructions && (128..=512).contains(&shape.bits())
     }
 
     fn leave(&mut self, cg: &mut Codegen<'ctx, '_>, result: Option<BasicValueEnum<'ctx>>) -> Result<()> {

@@ -1,10 +1,10 @@
 //! Allocation, type tests, and accesses to references.
 
 use inkwell::values::{BasicValueEnum, InstructionValue, PointerValue};
-use inkwell::{AddressSpace, GlobalVisibility};
-use lanner_ir::{Access, Barrier, Op, Order, Type, Value};
-use lanner_llvm_backend::{Codegen, Lowered, Result};
-use lanner_metadata::ClassId;
+use inkwell::{AddressSpace, GlobalVisibility, IntPredicate};
+use lanner_ir::{Access, Barrier, Op, Order, Place, Shape, Type, Value, VectorBox};
+use lanner_llvm_backend::{Codegen, Error, Lowered, Result};
+use lanner_metadata::{ClassId, Kind};
 
 use super::HotSpot;
 use crate::Config;
@@ -140,6 +140,26 @@ impl<'ctx> HotSpot<'ctx, '_> {
             Some(at) => cg.helper("instance_of_primary", &[object, class_pointer(cg, id)?, cg.long(at.into()).into()]),
             None => cg.helper("instance_of_secondary", &[object, class_pointer(cg, id)?]),
         }
+    }
+
+    pub(super) fn unbox_vector(
+        &self,
+        cg: &Codegen<'ctx, '_>,
+        boxed: VectorBox,
+        ty: Type,
+        object: BasicValueEnum<'ctx>,
+    ) -> Lowered<'ctx> {
+        let shape = ty.shape().ok_or_else(|| Error::Unsupported("a box of no vector".into()))?;
+        let field = Access::plain(Place::Heap, Kind::Reference);
+        let field = cg.address(self, field, &[object, cg.long(boxed.payload.into()).into()])?;
+        let array = cg.helper_value("load", &[field.into()])?;
+        let stored = Shape::of_elements(shape.element, shape.lanes);
+        let lanes =
+            cg.load_vector(self, Access::plain(Place::Element, stored.element), stored, &[array, cg.long(0).into()])?;
+        if !shape.is_mask() {
+            return Ok(Some(lanes.into()));
+        }
+        Ok(Some(cg.builder.build_int_compare(IntPredicate::NE, lanes, lanes.get_type().const_zero(), "")?.into()))
     }
 
     pub(super) fn reference_access(

@@ -77,7 +77,7 @@ impl<'ctx> HotSpot<'ctx, '_> {
         state: Option<Value>,
     ) -> Lowered<'ctx> {
         let shape = state.map(|state| StateShape::new(cg.f, state)).unwrap_or_default();
-        let mut operands = shape.operands.iter().map(|&operand| cg.value(operand)).collect::<Result<Vec<_>>>()?;
+        let mut operands = shape.operands.iter().map(|&operand| in_state(cg, operand)).collect::<Result<Vec<_>>>()?;
         operands.extend(self.lock_record.filter(|_| shape.holds_monitor()).map(BasicValueEnum::from));
 
         // A declaration each, since LLVM misreads effects that are put on a call with a state.
@@ -109,6 +109,12 @@ impl<'ctx> HotSpot<'ctx, '_> {
         self.sites.all.push(Site { kind, state: shape });
         Ok(cg.site(SiteCall { callee, args, state: &operands, attributes: &attributes }))
     }
+}
+
+fn in_state<'ctx>(cg: &Codegen<'ctx, '_>, operand: Value) -> Result<BasicValueEnum<'ctx>> {
+    let value = cg.value(operand)?;
+    let Type::Vector(shape) = cg.f[operand].ty else { return Ok(value) };
+    Ok(cg.vector_in_state(shape, value.into_vector_value())?.into())
 }
 
 fn name(kind: SiteKind) -> &'static str {

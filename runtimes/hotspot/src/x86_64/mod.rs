@@ -25,6 +25,7 @@ use std::ffi::CStr;
 use std::sync::Once;
 
 pub use cpu::Cpu;
+use inkwell::targets::TargetMachine;
 use lanner_llvm_backend::Machine;
 use lanner_protocol::Location;
 pub use patcher::{patch, patch_size};
@@ -80,13 +81,18 @@ pub fn register_assembler() {
     REGISTERED.call_once(|| unsafe { llvm_sys::target::LLVMInitializeX86AsmParser() });
 }
 
-/// The width of the registers for vectors of integers. Code that may fault [does without AVX-512](faults).
-pub fn vector_bits(config: &Config, may_fault: bool) -> u32 {
+/// The width of the registers for vectors of integers. Code that may fault [mostly gives up AVX-512](faults).
+pub fn vector_bits(config: &Config, gives_up_avx512: bool) -> u32 {
     match config.avx {
         0 | 1 => 128,
-        3.. if !may_fault => 512,
+        3.. if !gives_up_avx512 => 512,
         _ => 256,
     }
+}
+
+/// Whether AVX-512, if it is in use, also compresses and expands lanes of bytes and shorts.
+pub fn packs_small_lanes(machine: &TargetMachine) -> bool {
+    machine.get_feature_string().to_string_lossy().contains("+avx512vbmi2")
 }
 
 /// These lower their clock for a while after any instruction on 64 bytes.

@@ -26,7 +26,7 @@ import lanner.agent.wire.Wire;
 
 /** Translates what the collector and the deoptimizer must know at a site. */
 final class DebugInfos {
-    /** JVMCI reads a location's kind only to tell wide references from narrow ones. */
+    /** JVMCI reads a location's kind only to tell wide references from narrow ones, and from vectors. */
     private static final class Width extends ValueKind<Width> {
         Width(PlatformKind kind) {
             super(kind);
@@ -39,6 +39,8 @@ final class DebugInfos {
     }
 
     private static final Width WORD = new Width(AMD64Kind.QWORD);
+    /** The VM takes a vector's true size from the class of its object. */
+    private static final Width VECTOR = new Width(AMD64Kind.V128_BYTE);
     private static final int XMM_SIZE = 16;
     private static final int VECTOR_SIZE = (int) Math.max(XMM_SIZE, VmNames.get("MaxVectorSize"));
     private static final Wire.DebugInfo EMPTY = new Wire.DebugInfo(
@@ -125,7 +127,7 @@ final class DebugInfos {
             for (Wire.DebugField field : contents.fields()) {
                 if (field.place() == (element == null ? fields[i].getOffset() : i)
                         && kind(field.value().kind()) == kinds[i]) {
-                    values[i] = value(kinds[i], field.value().location());
+                    values[i] = value(field.value());
                     unplaced--;
                 }
             }
@@ -138,10 +140,9 @@ final class DebugInfos {
         JavaValue[] values = new JavaValue[frame.values().length];
         JavaKind[] kinds = new JavaKind[frame.locals() + frame.stack()];
         for (int i = 0; i < values.length; i++) {
-            JavaKind kind = kind(frame.values()[i].kind());
-            values[i] = value(kind, frame.values()[i].location());
+            values[i] = value(frame.values()[i]);
             if (i < kinds.length) {
-                kinds[i] = kind;
+                kinds[i] = kind(frame.values()[i].kind());
             } else {
                 boolean isNested = (frame.nestedLocks() >>> (i - kinds.length) & 1) != 0;
                 boolean isEliminated = isNested || values[i] instanceof VirtualObject;
@@ -153,14 +154,17 @@ final class DebugInfos {
                 values, kinds, frame.locals(), frame.stack(), values.length - kinds.length);
     }
 
-    private JavaValue value(JavaKind kind, Wire.Location location) {
+    private JavaValue value(Wire.DebugValue value) {
+        JavaKind kind = kind(value.kind());
+        Wire.Location location = value.location();
+        Width width = value.kind() == Wire.ValueKind.Vector ? VECTOR : WORD;
         if (kind == JavaKind.Illegal) return Value.ILLEGAL;
-        if (location instanceof Wire.Location.Stack stack) return slot(stack.value());
+        if (location instanceof Wire.Location.Stack stack) return StackSlot.get(width, stack.value(), false);
         if (location instanceof Wire.Location.Register register) {
             return AMD64.cpuRegisters.get(register.value()).asValue(WORD);
         }
         if (location instanceof Wire.Location.FloatRegister register) {
-            return AMD64.xmmRegistersAVX512.get(register.value()).asValue(WORD);
+            return AMD64.xmmRegistersAVX512.get(register.value()).asValue(width);
         }
         if (location instanceof Wire.Location.Object object) return Vm.wrap(symbols.object(object.value()));
         if (location instanceof Wire.Location.Virtual virtual) return objects[virtual.value()];
@@ -175,7 +179,7 @@ final class DebugInfos {
             case Long -> JavaKind.Long;
             case Float -> JavaKind.Float;
             case Double -> JavaKind.Double;
-            case Reference -> JavaKind.Object;
+            case Reference, Vector -> JavaKind.Object;
         };
     }
 }

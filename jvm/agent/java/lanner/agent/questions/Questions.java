@@ -110,7 +110,8 @@ public final class Questions {
         }
         if (question instanceof Wire.Question.ClassesByHeader headers) return classesByHeader(headers.value());
         if (question instanceof Wire.Question.JdkClass named) {
-            String descriptor = new StringBuilder("L").append(named.value().replace('.', '/')).append(';').toString();
+            String path = named.value().replace('.', '/');
+            String descriptor = path.startsWith("[") ? path : new StringBuilder("L").append(path).append(';').toString();
             JavaType type = Vm.RUNTIME.lookupType(descriptor, Vm.type(Object.class), false);
             return type instanceof ResolvedJavaType loaded ? new Wire.Answer.Class(symbols.classId(loaded)) : UNKNOWN;
         }
