@@ -147,7 +147,7 @@ fn a_compiler_that_dies_is_replaced() {
 
 #[test]
 fn code_is_switched_under_threads_collections_deoptimizations_and_unloading() {
-    for collector in ["G1", "Parallel", "Serial"] {
+    for collector in ["G1", "Parallel", "Serial", "Z", "Shenandoah"] {
         let program = Program::new("tests/programs/above", "Churn").jvm(["-Xmx64m", &format!("-XX:+Use{collector}GC")]);
         // Once its caller has inlined it, C2 may never compile this method, which has arguments on the stack.
         let program = program.jvm(["-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Churn::mix"]);
@@ -161,29 +161,6 @@ fn code_is_switched_under_threads_collections_deoptimizations_and_unloading() {
         jvm.finish().assert_success().assert_prints(PRINTED).assert_silent();
         assert_compiled(&Stats::read(&stats), "Churn.mix");
     }
-}
-
-#[test]
-fn the_vector_api_is_left_to_c2() {
-    let folder = scratch();
-    let [source, stats] = ["Lanes.java", "stats.json"].map(|it| folder.path().join(it));
-    // Not among the programs, since `javac` always warns of this module.
-    let text = "import jdk.incubator.vector.*;
-        class Lanes {
-            static void twice(int[] a) {
-                for (int i = 0; i < a.length; i += 4) IntVector.fromArray(IntVector.SPECIES_128, a, i).mul(3).intoArray(a, i);
-            }
-            void main() { for (int[] a = new int[4096];;) twice(a); }
-        }";
-    fs::write(&source, text).unwrap();
-    let mut command = lanner();
-    command.arg("run").args(OPTIONS).args(["--only=Lanes", "--stats"]).arg(&stats).arg(jdk_tool("java"));
-    command.args(["--add-modules=jdk.incubator.vector", "-XX:CompileCommand=dontinline,Lanes::twice"]);
-    let _jvm = Running::start(command.arg(source));
-    wait_for_states(&stats, "Lanes.twice", &["passed_over"]);
-    let all = attempts(&stats, "Lanes.");
-    assert!(all.iter().all(|it| it["state"] == "passed_over"), "{all:?}");
-    assert!(all.iter().any(|it| it["reasons"][0].as_str().unwrap().contains("vector")), "{all:?}");
 }
 
 #[test]

@@ -78,7 +78,10 @@ fn offers_no_workaround_while_another_method_is_wrong() {
 #[test]
 fn blames_no_method_without_cause() {
     assert_gives_up(&bisect(&["--only=Suspects"], &[], "print"), "are the plain JVM's; compilations: 5");
-    assert_gives_up(&bisect(&[], &["-XX:+UseZGC"], "print"), "running without Lanner");
+    assert_gives_up(
+        &bisect(&[], &["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"], "print"),
+        "running without Lanner",
+    );
     assert_gives_up(&bisect(&[], &[], "clock"), "differs between two runs on the plain JVM");
     assert_gives_up(&bisect(&[], &[], "compiler"), "even when Lanner compiles nothing");
 }

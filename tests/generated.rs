@@ -24,12 +24,12 @@ fn assert_all_agree(output: &Output, count: usize) {
 
 #[test]
 fn a_sample_agrees_under_every_setting() {
-    assert_all_agree(&fuzz("--count 200 --batch 25", scratch().path()), 200);
+    assert_all_agree(&fuzz("--count 220 --batch 20", scratch().path()), 220);
 }
 
 #[test]
 fn saved_cases_agree_under_every_setting() {
-    const SETTINGS: usize = 8;
+    const SETTINGS: usize = 11;
     let cases = files_below(&repository().join("tools/fuzz/cases")).len();
     assert_all_agree(&fuzz("--replay tools/fuzz/cases", scratch().path()), cases * SETTINGS);
 }

@@ -322,6 +322,8 @@ mod stepping_aside {
     use super::*;
 
     /// Without --strict the application runs after one line. With it, the application does not start.
+    const UNLOCK: &str = "-XX:+UnlockExperimentalVMOptions";
+
     #[track_caller]
     fn assert_steps_aside(folder: &Path, command: &mut Command, why: &str, stdout: &str) {
         run(command).assert_success().assert_says(why).assert_prints(stdout);
@@ -332,8 +334,8 @@ mod stepping_aside {
     #[test]
     fn for_jvm_options() {
         let folder = scratch();
-        for (option, why) in [("-XX:+UseZGC", "ZGC"), ("-XX:+UseShenandoahGC", "Shenandoah"), ("-Xint", "-Xint")] {
-            let mut command = hot().jvm([option]).lanner_command(&folder.path().join("stats.json"));
+        for (option, why) in [("-XX:+UseEpsilonGC", "Epsilon"), ("-Xint", "-Xint")] {
+            let mut command = hot().jvm([UNLOCK, option]).lanner_command(&folder.path().join("stats.json"));
             assert_steps_aside(folder.path(), &mut command, why, &HOT_OUTPUT);
         }
     }
@@ -344,19 +346,25 @@ mod stepping_aside {
         let stats = folder.path().join("stats.json");
         for variable in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
             let mut command = hot().lanner_command(&stats);
-            assert_steps_aside(folder.path(), command.env(variable, "-XX:+UseZGC"), "ZGC", &HOT_OUTPUT);
+            assert_steps_aside(
+                folder.path(),
+                command.env(variable, format!("{UNLOCK} -XX:+UseEpsilonGC")),
+                "Epsilon",
+                &HOT_OUTPUT,
+            );
         }
-        fs::write(folder.path().join("options"), "'-XX:+UseZGC'\n").unwrap();
-        fs::write(folder.path().join("flags"), "# the collector\n+UseZGC\n").unwrap();
+        fs::write(folder.path().join("options"), format!("{UNLOCK} '-XX:+UseEpsilonGC'\n")).unwrap();
+        fs::write(folder.path().join("flags"), "# the collector\n+UnlockExperimentalVMOptions\n+UseEpsilonGC\n")
+            .unwrap();
         for option in ["@options", "-XX:VMOptionsFile=options", "-XX:Flags=flags"] {
             let mut command = hot().jvm([option]).lanner_command(&stats);
-            assert_steps_aside(folder.path(), command.current_dir(&folder), "ZGC", &HOT_OUTPUT);
+            assert_steps_aside(folder.path(), command.current_dir(&folder), "Epsilon", &HOT_OUTPUT);
         }
     }
 
     #[test]
     fn not_for_an_option_that_a_later_one_undoes() {
-        assert_compiled(&hot().jvm(["-XX:+UseZGC", "-XX:-UseZGC"]).assert_same_as_plain_jvm(), HOT);
+        assert_compiled(&hot().jvm([UNLOCK, "-XX:+UseEpsilonGC", "-XX:-UseEpsilonGC"]).assert_same_as_plain_jvm(), HOT);
     }
 
     #[test]

@@ -10,7 +10,8 @@ const TINY_VERIFIED: [&str; 5] =
     ["-Xmn2m", "-Xmx256m", "-XX:+UnlockDiagnosticVMOptions", "-XX:+VerifyBeforeGC", "-XX:+VerifyAfterGC"];
 
 /// Options of Lanner and of the JVM. CI gives each program every collector, the verified heap and every stress
-/// switch, in three runs; `LANNER_TEST_ALL=1` tries each by itself under each collector.
+/// switch, in three runs, and one concurrent collector in a fourth; `LANNER_TEST_ALL=1` tries each by itself under each
+/// collector.
 fn configurations(name: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
     let kinds = [
         (vec!["--stress=verify"], vec![]),
@@ -24,9 +25,23 @@ fn configurations(name: &str) -> Vec<(Vec<&'static str>, Vec<&'static str>)> {
     ];
     let with = |(options, jvm): &(Vec<_>, Vec<_>), collector| (options.clone(), [&jvm[..], &[collector]].concat());
     if is_thorough() {
-        return kinds.iter().flat_map(|kind| COLLECTORS.map(|collector| with(kind, collector))).collect();
+        let stresses = kinds.iter().filter(|(_, jvm)| jvm.is_empty()).map(|(options, _)| options);
+        let concurrent =
+            stresses.flat_map(|options| Concurrent::ALL.map(|collector| (options.clone(), collector.busy())));
+        return kinds
+            .iter()
+            .flat_map(|kind| COLLECTORS.map(|collector| with(kind, collector)))
+            .chain(concurrent)
+            .collect();
     }
-    kinds.iter().zip(name.len()..).take(3).map(|(kind, turn)| with(kind, COLLECTORS[turn % 3])).collect()
+    let concurrent = (vec![], Concurrent::ALL[name.len() % 3].busy());
+    kinds
+        .iter()
+        .zip(name.len()..)
+        .take(3)
+        .map(|(kind, turn)| with(kind, COLLECTORS[turn % 3]))
+        .chain([concurrent])
+        .collect()
 }
 
 fn rounds(name: &str, count: &str) -> Program {

@@ -61,9 +61,11 @@ impl Case {
     }
 
     #[track_caller]
-    fn check_each_collector(&self, expected: &str) -> [Stats; 3] {
+    fn check_each_collector(&self, expected: &str) -> Vec<Stats> {
         let stdout = self.oracle(expected);
-        COLLECTORS.map(|collector| self.clone().jvm([collector]).assert_prints(&stdout))
+        let options =
+            COLLECTORS.map(|collector| vec![collector]).into_iter().chain(Concurrent::ALL.map(Concurrent::busy));
+        options.map(|options| self.clone().jvm(options).assert_prints(&stdout)).collect()
     }
 }
 

@@ -1,4 +1,5 @@
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 
 /** A folder of programs, with the seconds for which they usually warm up. */
@@ -8,6 +9,7 @@ enum Group {
     OBJECTS("workloads/objects", 25),
     APPLICATIONS("applications", 40),
     SERVICES("services", 60),
+    VECTORS("vectors", 15),
     INTRINSICS("intrinsics", 5);
 
     final Path folder;
@@ -21,6 +23,11 @@ enum Group {
     /** A workload is one file that knows nothing of the harness. */
     boolean hasWorkloads() {
         return this == LOOPS || this == NESTS || this == OBJECTS;
+    }
+
+    /** What both javac and java need. */
+    List<String> moduleOptions() {
+        return this == VECTORS ? List.of("--add-modules=jdk.incubator.vector") : List.of();
     }
 
     @Override

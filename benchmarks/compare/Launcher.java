@@ -110,7 +110,8 @@ final class Launcher {
             String classPath = folder.resolve("programs.jar").toString();
             String libraries = Files.exists(group.folder.resolve("pom.xml")) ? ":" + jars(fetchJars(group.folder)) : "";
             List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", classes, "-cp", classes + libraries,
-                    "-sourcepath", "benchmarks/harness"));
+                    "-sourcepath", "benchmarks/harness", "-Xlint:-incubating"));
+            arguments.addAll(group.moduleOptions());
             for (Program program : programs) {
                 if (program.group() != group) continue;
                 arguments.add(program.source().toString());
@@ -180,6 +181,7 @@ final class Launcher {
             command.addAll(List.of("-XX:+UnlockExperimentalVMOptions", "-XX:+EnableJVMCI", "-XX:+UseJVMCICompiler",
                     "-XX:+EagerJVMCI", "-Djdk.graal.CompileGraalWithC1Only=true", "--upgrade-module-path", graalJars.toString()));
         }
+        command.addAll(program.group().moduleOptions());
         command.addAll(jvmOptions());
         command.addAll(List.of(moreJvmOptions));
         boolean isService = program.group() == Group.SERVICES;

@@ -130,5 +130,10 @@ pub fn optimize(
         verify_all: settings.switches.verify_all,
         #[cfg(feature = "faults")]
         is_unguarded: settings.switches.plant == Some(lanner_optimizer::Plant::Unguarded),
+        #[cfg(feature = "faults")]
+        missing_barrier: match settings.switches.plant {
+            Some(lanner_optimizer::Plant::Missing(kind)) => Some(kind.to_string()),
+            _ => None,
+        },
     })
 }

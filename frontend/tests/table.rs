@@ -115,6 +115,8 @@ fn full_support() -> Support {
         bit_gather: true,
         half_floats: true,
         wide_sort: true,
+        vector_api: true,
+        float_vector_bits: 512,
         routines: Routine::iter().collect(),
         array_bases: [16; 4],
     }

@@ -18,8 +18,8 @@ words! {
         IsReferenceArray,
         /// The logarithm of the size of an array's elements.
         ElementShift,
-        /// (an object, a byte offset): how far into its cache line that is. It is only a hint, since objects move.
-        OffsetInLine,
+        /// (an object, a byte offset): how far into its page of 4,096 bytes that is. It holds until the next safepoint.
+        OffsetInPage,
         HasFinalizer,
         RegisterFinalizer,
         /// The identity hash if the header has it, else 0.
@@ -116,7 +116,7 @@ impl Primitive {
             SameClass | IsInstance | CanStore => (&[Ref, Ref], Bool, Effects::PINNED),
             IsBooleanArray | IsArray | IsReferenceArray | HasFinalizer => (&[Ref], Bool, Effects::PINNED),
             ElementShift => (&[Ref], Int, Effects::PINNED),
-            OffsetInLine => (&[Ref, Long], Long, Effects::READS),
+            OffsetInPage => (&[Ref, Long], Long, Effects::READS),
             RegisterFinalizer => (&[Ref, State], Void, Effects::CALLS),
             KnownHash => (&[Ref], Int, Effects::READS),
             TryNewArrayOf => (&[Ref, Int], Ref, Effects::READS),

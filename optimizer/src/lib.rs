@@ -37,7 +37,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::Guarantees;
 #[cfg(feature = "faults")]
-pub use crate::plants::Plant;
+pub use crate::plants::{BarrierKind, Plant};
 pub use crate::switches::Switches;
 
 /// What the passes of one compilation share.

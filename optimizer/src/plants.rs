@@ -23,6 +23,27 @@ pub enum Plant {
     CrashInCode,
     /// The IR stays as it is, and LLVM runs without its guards.
     Unguarded,
+    /// The IR stays as it is, and a concurrent collector does without this barrier.
+    #[strum(to_string = "missing-barrier-{0}")]
+    Missing(BarrierKind),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
+pub enum BarrierKind {
+    #[default]
+    Load,
+    Handle,
+    /// Keeping a referent alive.
+    KeepAlive,
+    /// Seeing that a referent is dead.
+    Peek,
+    Store,
+    Card,
+    Swap,
+    /// Of a copy into a new object.
+    Clone,
+    Arraycopy,
 }
 
 impl Plant {
@@ -30,7 +51,7 @@ impl Plant {
         match self {
             Plant::WrongArithmetic | Plant::DroppedStore | Plant::DroppedTypeCheck => Pass::Simplify,
             Plant::DroppedBoundsCheck => Pass::RangeChecks,
-            Plant::StaleState | Plant::CrashInCode | Plant::Unguarded => Pass::ShareExits,
+            Plant::StaleState | Plant::CrashInCode | Plant::Unguarded | Plant::Missing(_) => Pass::ShareExits,
             Plant::DroppedBarrier => Pass::Barriers,
         }
     }

@@ -42,11 +42,11 @@ pub fn split_critical_edges(f: &mut Function) {
     }
 }
 
-/// Appends to a block that ends in a jump the state in which it does so. `opening` is the poll or the anchor that the
-/// jump's target starts with.
-pub fn state_on_jump(f: &mut Function, block: Block, opening: Value) -> Value {
+/// Appends to a block that jumps with the arguments for `target` the state in which it does so. `opening` is the poll or
+/// the anchor that the target starts with.
+pub fn state_on_jump(f: &mut Function, block: Block, target: Block, opening: Value) -> Value {
     let jump = f[block].end.edges[0].clone();
-    let target = f[jump.target].clone();
+    let target = f[target].clone();
     let mut copies: HashMap<_, _> = target.params.into_iter().zip(jump.args).collect();
     for value in target.insts.into_iter().take_while(|&value| value != opening) {
         let mut inst = f[value].clone();

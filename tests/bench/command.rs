@@ -83,7 +83,10 @@ fn a_failed_run_shows_its_output_and_no_result() {
 #[test]
 fn never_compares_a_compiler_with_itself() {
     let flags = run(lanner().arg("flags")).stdout;
-    for (jvm, cause) in [(vec!["-XX:+UseZGC"], "ZGC"), (flags.split_whitespace().collect(), "already load Lanner")] {
+    for (jvm, cause) in [
+        (vec!["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"], "Epsilon"),
+        (flags.split_whitespace().collect(), "already load Lanner"),
+    ] {
         let (output, order) = bench("", &jvm, "1", "1");
         output.assert_status(70).assert_says(cause);
         assert_eq!(order, "");

@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use super::collectors::with_forced_collector;
 use super::jdk::{classes, jdk_tool};
 use super::process::{Output, Running, TIMEOUT, command, lanner, scratch};
 use super::stats::Stats;
-
-pub const COLLECTORS: [&str; 3] = ["-XX:+UseG1GC", "-XX:+UseSerialGC", "-XX:+UseParallelGC"];
 
 /// What the JVM's and the agent's own threads run.
 const BYSTANDERS: [&str; 4] = [
@@ -94,7 +93,7 @@ impl Program {
     /// What follows `java`.
     pub fn java_arguments(&self) -> Vec<OsString> {
         let main = ["-cp".into(), self.class_path.clone().into(), self.main_class.clone().into()];
-        [&self.jvm, &main[..], &self.args].concat()
+        [&with_forced_collector(&self.jvm), &main[..], &self.args].concat()
     }
 
     pub fn lanner_command(&self, stats: &Path) -> Command {

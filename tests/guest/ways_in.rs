@@ -61,9 +61,10 @@ fn attach_says_why_it_cannot_and_the_process_runs_on() {
         ("-XX:+EnableDynamicAgentLoading", "it was not started with -XX:+UnlockExperimentalVMOptions -XX:+EnableJVMCI"),
         ("-XX:-EnableDynamicAgentLoading", "Dynamic agent loading is not enabled"),
         ("-XX:+DisableAttachMechanism", "-XX:+DisableAttachMechanism"),
-        ("-XX:+UseZGC", "ZGC"),
+        ("-XX:+UnlockExperimentalVMOptions -XX:+UseEpsilonGC", "Epsilon"),
     ] {
-        let jvm = start_command(command(jdk_tool("java")).args(program("Work").jvm([option]).java_arguments()));
+        let jvm =
+            start_command(command(jdk_tool("java")).args(program("Work").jvm(option.split(' ')).java_arguments()));
         attach(&jvm).assert_status(70).assert_says(why);
         jvm.finish().assert_success().assert_silent().assert_prints(READY_AND_DONE);
     }
@@ -82,7 +83,7 @@ fn under_flags_c2_runs_where_lanner_cannot() {
         let flags = run(lanner().args(["flags", tier])).stdout;
         for (home, option, why) in [
             (jdk_17().as_path(), "-Dany=option", "this is JDK 17"),
-            (jdk(), "-XX:+UseZGC", "ZGC"),
+            (jdk(), "-XX:+UseEpsilonGC", "Epsilon"),
             (jdk(), "-XX:DiagnoseSyncOnValueBasedClasses=2", "DiagnoseSyncOnValueBasedClasses"),
         ] {
             let mut java = command(home.join("bin/java"));

@@ -159,3 +159,15 @@ fn has_input(process: u32) -> bool {
     // SAFETY: `wanted` is one valid entry.
     unsafe { libc::poll(&mut wanted, 1, 0) == 1 }
 }
+
+/// Code for one collector has that one's barriers, so it must never reach a JVM with another.
+#[test]
+fn each_concurrent_collector_gets_its_own_code_and_shares_it() {
+    let server = Server::start(|command| command);
+    server.serve(&server.client("hot"));
+    for collector in Concurrent::ALL {
+        let client = server.client("hot").jvm(["-XX:-UseSerialGC"]).jvm(collector.busy());
+        assert_eq!(sources(&server.serve(&client), "reads"), ["server"], "{collector:?}");
+        assert_eq!(sources(&server.serve(&client), "reads"), ["server-cache"], "{collector:?}");
+    }
+}

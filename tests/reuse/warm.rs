@@ -115,3 +115,13 @@ fn above_c2_what_was_kept_returns_early_and_is_judged_again_and_what_was_given_b
     let (stats, reasons) = until("--start-after=2", &["on_trial", "kept"]);
     assert!(stats.compiled == 1 && !reasons.contains("in an earlier run"), "{stats}{reasons}");
 }
+
+#[test]
+fn each_concurrent_collector_has_entries_of_its_own() {
+    let cache = Private::warm();
+    for collector in Concurrent::ALL {
+        let program = shop("hot").jvm(["-XX:-UseSerialGC"]).jvm(collector.busy());
+        assert_eq!(cache.run(program.clone()).cache_hits, 0, "{collector:?}");
+        assert_fates(&cache.run(program), "hit", &[]);
+    }
+}

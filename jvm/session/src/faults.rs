@@ -48,6 +48,8 @@ impl FromStr for Fault {
             FaultKind::Process(fault)
         } else if let Ok(miscompile) = name.parse() {
             FaultKind::Miscompile(miscompile)
+        } else if let Some(barrier) = name.strip_prefix("missing-barrier-").and_then(|kind| kind.parse().ok()) {
+            FaultKind::Miscompile(Plant::Missing(barrier))
         } else if name == "bad-questions" {
             FaultKind::BadQuestions
         } else {

@@ -127,7 +127,7 @@ impl View<'_> {
 
     /// Appends to `block`, which jumps to the header, the state in which it does so.
     fn state_leaving(&self, f: &mut Function, poll: Value, block: Block) -> Value {
-        shape::state_on_jump(f, block, poll)
+        shape::state_on_jump(f, block, self.each.header, poll)
     }
 }
 

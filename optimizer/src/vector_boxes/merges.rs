@@ -165,7 +165,7 @@ impl Merges<'_> {
         let object = edge.of(f).args[slot.index];
         let is_known = self.contents(f, object).is_some() || f.as_object(object).is_some();
         if let Some(opening) = opening(f, slot.block).filter(|_| !is_known) {
-            let state = shape::state_on_jump(f, edge.from, opening);
+            let state = shape::state_on_jump(f, edge.from, slot.block, opening);
             let mut e = cx.emitter(f, edge.from);
             e.check_zero(Cond::Ne, object, Reason::VectorClass, state);
             let has_class = e.emit(Op::HasClass(contents.boxed.class), Type::Bool, &[object]);

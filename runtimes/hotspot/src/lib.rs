@@ -2,6 +2,7 @@
 //!
 //! `docs/hotspot.md` gives the contract.
 
+mod array_loops;
 mod collector;
 mod config;
 mod debug_info;
@@ -60,6 +61,9 @@ pub struct Unit {
     /// A planted fault: LLVM runs without the guards against its own bugs and against races.
     #[cfg(feature = "faults")]
     pub is_unguarded: bool,
+    /// A planted fault: the kind of barrier to leave out, as `ll/barriers/missing.ll` names it.
+    #[cfg(feature = "faults")]
+    pub missing_barrier: Option<String>,
 }
 
 /// A point at which the LLVM IR can be looked at.
@@ -161,7 +165,12 @@ impl Backend {
         }
         let declared: Vec<_> =
             module.get_functions().map(|function| function.get_name().to_string_lossy().into_owned()).collect();
-        let late = self.helpers.late(&context, &declared)?;
+        let helpers = &self.helpers;
+        #[cfg(feature = "faults")]
+        let faulty = unit.missing_barrier.as_ref().map(|kind| helpers.without_barrier(kind));
+        #[cfg(feature = "faults")]
+        let helpers = faulty.as_ref().unwrap_or(helpers);
+        let late = helpers.late(&context, &declared)?;
         module.link_in_module(late).map_err(llvm_error)?;
         lanner_llvm_backend::define_permutes(&module)?;
         run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;

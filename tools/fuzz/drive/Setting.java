@@ -12,7 +12,15 @@ enum Setting {
     SERIAL_VERIFY("-XX:+UseSerialGC -Xmn2m", "verify"),
     PARALLEL_DEOPT("-XX:+UseParallelGC -Xmn2m -XX:-UseCompressedOops", "deopt"),
     SERIAL_COMPACT("-XX:+UseSerialGC -Xmn2m -XX:+UseCompactObjectHeaders", ""),
-    G1_PROFILES("-XX:+UseG1GC -Xmn4m -Xmx5g -XX:PerMethodRecompilationCutoff=400", "profiles");
+    G1_PROFILES("-XX:+UseG1GC -Xmn4m -Xmx5g -XX:PerMethodRecompilationCutoff=400", "profiles"),
+    Z(Setting.BUSY + " -XX:+UseZGC -XX:ZCollectionIntervalMinor=0.01 -XX:ZCollectionIntervalMajor=0.1"
+            + " -XX:ZTenuringThreshold=1 -XX:+ZVerifyRoots -XX:+ZVerifyObjects -XX:+ZVerifyRemembered", ""),
+    SHENANDOAH(Setting.BUSY + " -XX:+UseShenandoahGC -XX:ShenandoahGCHeuristics=aggressive -XX:+ShenandoahVerify", ""),
+    SHENANDOAH_GENERATIONAL(Setting.BUSY + " -XX:+UseShenandoahGC -XX:ShenandoahGCMode=generational"
+            + " -XX:ShenandoahGuaranteedYoungGCInterval=10 -XX:ShenandoahGuaranteedOldGCInterval=100"
+            + " -XX:ShenandoahImmediateThreshold=100 -XX:ShenandoahGenerationalMaxTenuringAge=1 -XX:+ShenandoahVerify", "deopt");
+
+    private static final String BUSY = "-XX:+UnlockDiagnosticVMOptions -XX:+UnlockExperimentalVMOptions -Xmx512m";
 
     final List<String> jvmOptions;
     final String stress;

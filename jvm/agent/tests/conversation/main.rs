@@ -34,8 +34,9 @@ fn main() {
     check("unfit,--strict", &[], LONG_MS, (70, "", &format!("lanner: unfit{strict}")));
     let unstartable = format!("lanner: the compiler cannot be started: it ended unexpectedly{strict}");
     check("exit,--strict", &[], LONG_MS, (70, "", &unstartable));
-    let zgc = format!("lanner: the collector is ZGC, and Lanner needs G1, Serial or Parallel{without}");
-    check("install", &["-XX:+UseZGC"], 100, (0, "unchanged\n", &zgc));
+    let epsilon =
+        format!("lanner: the collector is Epsilon, and Lanner needs G1, Serial, Parallel, ZGC or Shenandoah{without}");
+    check("install", &["-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC"], 100, (0, "unchanged\n", &epsilon));
 }
 
 fn check(words: &str, options: &[&str], run_ms: u32, expected: (i32, &str, &str)) {

@@ -61,11 +61,28 @@ impl<'ctx> Codegen<'ctx, '_> {
         vector: VectorValue<'ctx>,
         mask: VectorValue<'ctx>,
     ) -> Result<BasicValueEnum<'ctx>> {
-        if shape.lanes <= MAX_TABLE_LANES && !runtime.packs_lanes(shape) {
+        let (b, zeros) = (&self.builder, vector.get_type().const_zero());
+        // Without the instruction, LLVM goes lane by lane through the stack, and fails on some shapes.
+        if runtime.packs_lanes(shape) {
+            return self.overloaded("llvm.experimental.vector.compress", &[vector.into(), mask.into(), zeros.into()]);
+        }
+        if shape.lanes <= MAX_TABLE_LANES {
             return self.pack_by_table(Packing::Compress, shape, vector, mask);
         }
-        let zeros = vector.get_type().const_zero();
-        self.overloaded("llvm.experimental.vector.compress", &[vector.into(), mask.into(), zeros.into()])
+        // Each half is compressed by itself, and the upper one then moves down over the zeros of the lower.
+        let (half, lanes, integers) =
+            (Shape { lanes: shape.lanes / 2, ..shape }, u32::from(shape.lanes), shape.integral());
+        let compress_half = |first: u32| -> Result<VectorValue<'ctx>> {
+            let part = |whole| self.shuffle(whole, first..first + lanes / 2);
+            Ok(self.compress(runtime, half, part(vector)?, part(mask)?)?.into_vector_value())
+        };
+        let (lower, upper) = (self.resize(compress_half(0)?, lanes)?, self.resize(compress_half(lanes / 2)?, lanes)?);
+        let count = self.overloaded("llvm.ctpop", &[self.mask_bits(self.shuffle(mask, 0..lanes / 2)?)?.into()])?;
+        let counts = self.splat(integers, self.narrow_to_lane(integers, count)?)?;
+        let numbers: Vec<_> = (0..lanes).map(|lane| self.long(lane.into()).into()).collect();
+        let sources = b.build_int_sub(self.pack(integers, &numbers)?, counts, "")?;
+        let is_lower = self.compare_lanes(Cond::Lt, integers, sources, self.splat_number(integers, 0))?;
+        Ok(b.build_select(is_lower, lower, self.permute(shape, upper, sources)?, "")?)
     }
 
     pub(super) fn expand(

@@ -186,7 +186,7 @@ impl Scan<'_> {
         let (array, first) = (self.get(self.b.f[load].args[0]), self.get(self.b.f[load].args[1]));
         let b = &mut self.b;
         let address = support.address(b, array, kind, first, kind.shift());
-        let bytes = b.emit(Op::Primitive(Primitive::OffsetInLine), Type::Long, &address);
+        let bytes = b.emit(Op::Primitive(Primitive::OffsetInPage), Type::Long, &address);
         let (shift, mask) = (b.int(kind.shift() as i32), b.long(i64::from(self.lanes) - 1));
         let elements = b.binary(Binary::Ushr, bytes, shift);
         Some(b.binary(Binary::And, elements, mask))

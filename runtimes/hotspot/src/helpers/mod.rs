@@ -11,6 +11,7 @@
 //! Any other line declares something for both modules. Parsing costs time, so a module holds only what its method
 //! needs.
 
+pub mod built;
 mod routines;
 mod template;
 
@@ -19,13 +20,12 @@ use std::collections::BTreeSet;
 use hashbrown::HashMap;
 use inkwell::context::Context;
 use inkwell::module::Module;
-use lanner_ir::Cond;
 use lanner_llvm_backend::{Result, llvm_error, parse_module};
-use lanner_metadata::Kind;
 use lanner_profile::counters;
 
 use self::routines::{SET_UNSAFE_ACCESS, VmRoutine};
 use self::template::{Binding, Template};
+use crate::array_loops::{ArrayLoop, OFFSET_IN_PAGE};
 use crate::{Collector, Config};
 
 macro_rules! template {
@@ -47,53 +47,36 @@ fn templates(config: &Config) -> Vec<Template> {
     vec![
         template!("allocation.ll"),
         barriers(config.collector()),
+        #[cfg(feature = "faults")]
+        template!("barriers/missing.ll"),
         template!("barriers/parts.ll"),
         template!("bits.ll"),
         template!("classes.ll"),
         template!("copy.ll"),
         template!("counters.ll"),
-        template!("find.ll"),
-        template!("hash.ll"),
         template!("locks.ll"),
         template!("math.ll"),
-        template!("recode.ll"),
         template!("references.ll"),
         if config.narrow_references != 0 { template!("references_narrow.ll") } else { template!("references_wide.ll") },
-        template!("scan.ll"),
         template!("store_if.ll"),
         template!("thread.ll"),
-        template!("vector_loops.ll"),
     ]
 }
 
 /// The placeholders that are not the VM's numbers.
-fn constants(has_wide_scans: bool) -> [Binding; 10] {
-    let power_of_31 = |exponent| 31_i32.wrapping_pow(exponent);
-    let hash_weights = |lanes: u32| {
-        let weights: Vec<_> = (0..lanes).rev().map(|exponent| format!("i32 {}", power_of_31(exponent))).collect();
-        weights.join(", ")
-    };
+fn constants() -> [Binding; 5] {
     [
         Binding { name: "ref", value: "ptr addrspace(1)".into() },
         // LLVM replaces this by another number in each copy of a piece of assembly.
         Binding { name: "unique", value: "${:uid}".into() },
-        Binding { name: "has_wide_scans", value: has_wide_scans.to_string() },
-        Binding { name: "hash_factor_8", value: power_of_31(8).to_string() },
-        Binding { name: "hash_factor_64", value: power_of_31(64).to_string() },
-        Binding { name: "hash_weights_8", value: hash_weights(8) },
-        Binding { name: "hash_weights_64", value: hash_weights(64) },
         Binding { name: "counter_stripes", value: counters::STRIPES.to_string() },
         Binding { name: "counter_stripe_words", value: counters::STRIPE_WORDS.to_string() },
         Binding { name: "null_class", value: counters::NULL_CLASS.to_string() },
     ]
 }
 
-/// The name of a helper in `scan.ll`.
-pub fn scan_name(kind: Kind, cond: Cond, has_two_arrays: bool) -> String {
-    format!("scan.{}.{cond}{}", 8 << kind.shift(), if has_two_arrays { ".arrays" } else { "" })
-}
-
 /// A function or a declaration, as LLVM IR for each of the two modules.
+#[derive(Clone)]
 struct Item {
     early: String,
     late: String,
@@ -130,15 +113,17 @@ fn definition<'a>(signature: &str, lines: &mut impl Iterator<Item = &'a str>) ->
     text
 }
 
+#[derive(Clone)]
 pub struct Helpers {
     prelude: String,
     items: HashMap<String, Item>,
     heap_base: i64,
+    has_wide_scans: bool,
 }
 
 impl Helpers {
     pub fn new(config: &Config, has_wide_scans: bool) -> Result<Helpers> {
-        let constants = constants(has_wide_scans);
+        let constants = constants();
         let expand = |templates: &[Template]| template::expand(templates, &constants, config).map_err(llvm_error);
         let text = expand(&templates(config))?;
         let mut items = HashMap::new();
@@ -150,7 +135,19 @@ impl Helpers {
                 return Err(llvm_error(format!("the helper {name} is defined twice")));
             }
         }
-        Ok(Helpers { prelude: expand(&[template!("prelude.ll")])?, items, heap_base: config.heap_base })
+        Ok(Helpers { prelude: expand(&[template!("prelude.ll")])?, items, heap_base: config.heap_base, has_wide_scans })
+    }
+
+    /// Each helper `missing.KIND.NAME` takes the place of `NAME`.
+    #[cfg(feature = "faults")]
+    pub fn without_barrier(&self, kind: &str) -> Helpers {
+        let (mut faulty, prefix) = (self.clone(), format!("missing.{kind}."));
+        for (name, item) in &self.items {
+            if let Some(replaced) = name.strip_prefix(&prefix).and_then(|name| faulty.items.get_mut(name)) {
+                replaced.late = item.late.replace(&prefix, "");
+            }
+        }
+        faulty
     }
 
     /// The module to lower into, with the helpers of these names.
@@ -159,6 +156,9 @@ impl Helpers {
         let module = parse_module(context, &self.module_text(names, |item| &item.early))?;
         for routine in vm_routines(wanted) {
             routine.declare_helper(&module);
+        }
+        for each in array_loops(wanted) {
+            each.declare_helper(&module);
         }
         Ok(module)
     }
@@ -169,7 +169,11 @@ impl Helpers {
         if vm_routines(wanted).any(VmRoutine::may_fault) {
             names.push(SET_UNSAFE_ACCESS);
         }
+        names.extend(array_loops(wanted).next().map(|_| OFFSET_IN_PAGE));
         let module = parse_module(context, &self.module_text(names, |item| &item.late))?;
+        for each in array_loops(wanted) {
+            each.define_helper(context, &module, self.has_wide_scans)?;
+        }
         for routine in vm_routines(wanted) {
             routine.define_helper(&module, self.heap_base)?;
         }
@@ -196,6 +200,10 @@ fn vm_routines(helpers: &[String]) -> impl Iterator<Item = VmRoutine> {
     helpers.iter().filter_map(|helper| VmRoutine::called_by(helper))
 }
 
+fn array_loops(helpers: &[String]) -> impl Iterator<Item = ArrayLoop> {
+    helpers.iter().filter_map(|helper| ArrayLoop::named(helper))
+}
+
 /// Each `@name` and `@"name"` in LLVM IR.
 fn global_names(text: &str) -> impl Iterator<Item = &str> {
     text.split('@').skip(1).filter_map(|rest| match rest.strip_prefix('"') {
@@ -206,7 +214,8 @@ fn global_names(text: &str) -> impl Iterator<Item = &str> {
 
 #[cfg(test)]
 mod tests {
-    use lanner_ir::Routine;
+    use lanner_ir::{Cond, Routine};
+    use lanner_metadata::Kind;
     use strum::IntoEnumIterator;
 
     use super::*;
@@ -219,7 +228,9 @@ mod tests {
         names.extend(MATH_ROUTINES.map(|routine| format!("vm.{routine}")));
         for kind in [Kind::Byte, Kind::Char, Kind::Int, Kind::Long] {
             for cond in [Eq, Ne, Lt, Le, Gt, Ge, Below, BelowEq, Above, AboveEq] {
-                names.extend([scan_name(kind, cond, false), scan_name(kind, cond, true)]);
+                names.extend(
+                    [false, true].map(|has_two_arrays| ArrayLoop::Scan { kind, cond, has_two_arrays }.to_string()),
+                );
             }
         }
         names

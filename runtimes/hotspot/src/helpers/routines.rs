@@ -4,15 +4,14 @@
 //! The routines take C's arguments, but some reload r12 with the heap base. So they are called with `preserve_nonecc`,
 //! under which they save no register. That convention has four argument registers before C's six, and two after them.
 
-use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::GlobalVisibility;
 use inkwell::builder::Builder;
-use inkwell::module::{Linkage, Module};
-use inkwell::types::BasicMetadataTypeEnum;
+use inkwell::module::Module;
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, FunctionValue};
-use inkwell::{AddressSpace, GlobalVisibility};
 use lanner_ir::{Routine, Type};
 use lanner_llvm_backend::{Error, Result};
 
+use super::built::{Signature, add_attribute};
 use crate::config::Config;
 use crate::x86_64::convention;
 
@@ -43,18 +42,12 @@ impl VmRoutine {
     }
 
     pub fn declare_helper(self, module: &Module) {
-        let helper = self.add_helper(module);
-        add_flag(helper, "willreturn");
-        add_flag(helper, "nounwind");
-        let leaf = module.get_context().create_string_attribute("gc-leaf-function", "");
-        helper.add_attribute(AttributeLoc::Function, leaf);
+        self.signature().declare(module);
     }
 
     /// If the routine may fault, the module must hold [`SET_UNSAFE_ACCESS`].
     pub fn define_helper(self, module: &Module, heap_base: i64) -> Result<()> {
-        let helper = self.add_helper(module);
-        helper.set_linkage(Linkage::LinkOnceODR);
-        add_flag(helper, "alwaysinline");
+        let helper = self.signature().define(module);
         let context = module.get_context();
         let builder = context.create_builder();
         builder.position_at_end(context.append_basic_block(helper, "entry"));
@@ -81,34 +74,18 @@ impl VmRoutine {
             set_unsafe_access(module, &builder, false)?;
         }
         match call.try_as_basic_value().basic() {
-            Some(result) if self.has_result() => builder.build_return(Some(&result))?,
+            Some(result) if self.signature().result != Type::Void => builder.build_return(Some(&result))?,
             _ => builder.build_return(None)?,
         };
         Ok(())
     }
 
-    /// A result is always an int.
-    fn has_result(self) -> bool {
-        let (_, result) = self.routine.shape();
-        result != Type::Void
-    }
-
-    fn add_helper<'ctx>(self, module: &Module<'ctx>) -> FunctionValue<'ctx> {
-        let context = module.get_context();
-        let llvm_type = |operand| -> BasicMetadataTypeEnum {
-            match operand {
-                Type::Ref => context.ptr_type(AddressSpace::from(1)).into(),
-                Type::Long => context.i64_type().into(),
-                _ => context.i32_type().into(),
-            }
-        };
-        let parameters: Vec<_> = self.routine.operands().into_iter().map(llvm_type).collect();
-        let signature = if self.has_result() {
-            context.i32_type().fn_type(&parameters, false)
-        } else {
-            context.void_type().fn_type(&parameters, false)
-        };
-        module.add_function(&format!("vm.{}", self.routine), signature, None)
+    fn signature(self) -> Signature {
+        Signature {
+            name: format!("vm.{}", self.routine),
+            operands: self.routine.operands(),
+            result: self.routine.shape().1,
+        }
     }
 
     fn declare_routine<'ctx>(self, module: &Module<'ctx>, arguments: &[BasicValueEnum<'ctx>]) -> FunctionValue<'ctx> {
@@ -117,7 +94,7 @@ impl VmRoutine {
         let routine = module.add_function(&format!("call.{}", self.vm_name), signature, None);
         routine.set_call_conventions(convention::OUTGOING);
         routine.as_global_value().set_visibility(GlobalVisibility::Hidden);
-        add_flag(routine, "nounwind");
+        add_attribute(routine, "nounwind", 0);
         routine
     }
 }
@@ -147,9 +124,4 @@ fn set_unsafe_access<'ctx>(module: &Module<'ctx>, builder: &Builder<'ctx>, is_in
     let state = module.get_context().i8_type().const_int(is_inside.into(), false);
     builder.build_call(setter, &[state.into()], "")?;
     Ok(())
-}
-
-fn add_flag(function: FunctionValue, name: &str) {
-    let flag = function.get_type().get_context().create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0);
-    function.add_attribute(AttributeLoc::Function, flag);
 }

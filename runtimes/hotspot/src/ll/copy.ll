@@ -207,3 +207,11 @@ end
 
 expand copy_by_call(bits=32, element=jint, base=${int_base})
 expand copy_by_call(bits=64, element=jlong, base=${long_base})
+
+; It reads what a safepoint writes, so LLVM does not keep the answer beyond one.
+late i64 @vm.offset_in_page(${ref} readnone %object, i64 %offset) | memory(inaccessiblemem: read) willreturn {
+  %start = ptrtoint ${ref} %object to i64
+  %address = add i64 %start, %offset
+  %result = and i64 %address, 4095
+  ret i64 %result
+}

@@ -14,7 +14,7 @@ use lanner_ir::{Exit, Fence, Function, Inst, Op, Primitive, Shape, Type, Value, 
 use lanner_llvm_backend::{Codegen, Error, Lowered, Result, Runtime, llvm_error};
 use lanner_metadata::{Kind, ObjectId};
 
-use crate::helpers::scan_name;
+use crate::array_loops::ArrayLoop;
 use crate::site::{SiteKind, Sites};
 use crate::x86_64::convention;
 use crate::{Config, Unit};
@@ -94,7 +94,7 @@ fn helpers_for(inst: &Inst, config: &Config) -> Vec<String> {
         Op::Fence(fence) => return vec![format!("fence.{fence}")],
         Op::Primitive(primitive) => return vec![format!("vm.{primitive}")],
         Op::Routine(routine) => return vec![format!("vm.{routine}")],
-        Op::Scan(kind, cond) => return vec![scan_name(kind, cond, inst.args.len() == 5)],
+        Op::Scan(..) => return ArrayLoop::of(inst.op, inst.args.len()).iter().map(ArrayLoop::to_string).collect(),
         _ => &[],
     };
     names.iter().map(|&name| name.into()).collect()
