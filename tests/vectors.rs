@@ -3,6 +3,7 @@
 mod common;
 
 use std::ffi::OsStr;
+use std::fs;
 use std::time::Duration;
 
 use common::*;
@@ -98,6 +99,37 @@ fn cached_code_works_in_the_next_run() {
     assert_agrees(&program, &species);
     let stats = assert_agrees(&program, &species);
     assert!(stats.of("Operations.testArithmetic").all(|it| it.source == "cache"), "{stats}");
+}
+
+fn keyed(pin: u32) -> Program {
+    let commands = ["dontinline,Keyed::mix", "exclude,Keyed::main"].map(|it| format!("-XX:CompileCommand={it}"));
+    program("Keyed")
+        .options(["--only=Keyed.mix"])
+        .jvm(["-XX:CompileCommand=quiet", &format!("-Dpin={pin}")])
+        .jvm(commands)
+}
+
+/// An entry that held the vector's lanes, or the math library's address, would miss.
+#[test]
+fn a_constant_vector_stays_out_of_the_cache() {
+    let cache = scratch();
+    for (pin, source) in [(739_154, "local"), (4821, "cache")] {
+        let (output, stats) = keyed(pin).jvm(["-Xbatch"]).cached(&cache.path().join("cache")).on_lanner();
+        output.assert_success().assert_prints("done\n");
+        assert_compiled(&stats, "Keyed.mix");
+        assert!(stats.of("Keyed.mix").all(|it| it.source == source), "{stats}");
+    }
+}
+
+#[test]
+fn vector_code_is_taken_over_above_c2() {
+    let folder = scratch();
+    let [stats, log] = ["stats.json", "log"].map(|it| folder.path().join(it));
+    let program = keyed(4821).options(["--tier=above-c2", "--start-after=0", "--stress=takeover"]);
+    let jvm = Running::start(&mut program.options([OsStr::new("--log-file"), log.as_os_str()]).lanner_command(&stats));
+    wait_until("the takeover", || fs::read_to_string(&log).is_ok_and(|text| text.contains("took over Keyed.mix")));
+    jvm.finish().assert_success().assert_prints("done\n");
+    assert_compiled(&Stats::read(&stats), "Keyed.mix");
 }
 
 #[test]

@@ -9,7 +9,7 @@ enum Group {
     OBJECTS("workloads/objects", 25),
     APPLICATIONS("applications", 40),
     SERVICES("services", 60),
-    VECTORS("vectors", 15),
+    VECTORS("vectors", 25),
     INTRINSICS("intrinsics", 5);
 
     final Path folder;

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 /** One benchmark: a source file in its group's folder. */
 record Program(Group group, String name) {
     /** These have so much warm code that they need as long as a service. */
-    private static final Set<String> LARGE = Set.of("ClojureLedger", "Javac", "LuceneSearch");
+    private static final Set<String> LARGE = Set.of("ClojureLedger", "Javac", "LuceneNeighbours", "LuceneSearch");
 
     static List<Program> all() throws IOException {
         List<Program> programs = new ArrayList<>();

@@ -7,6 +7,7 @@ use std::process::Command;
 use lanner_classfile::{ClassPath, Classes, split_method};
 use lanner_frontend::Emitter;
 use lanner_frontend::intrinsics::table::{Row, rows};
+use lanner_frontend::intrinsics::vectors::VectorApiOp;
 use lanner_frontend::intrinsics::{Expansion, Intrinsic, ObjectOp, Outcome, StringOp, Support};
 use lanner_ir::{Builder, Const, Exit, Flow, Frame, Function, Op, Primitive, RefType, Resume, Routine, Type};
 use lanner_metadata::{Answer, ClassId, Field, Kind, Metadata, MethodId, Question, Reply, Request, Vm};
@@ -65,6 +66,7 @@ fn each_expansion_gives_valid_ir_for_its_methods() {
             // These need constant arguments, or a caller.
             Some(Intrinsic::Object(ObjectOp::AllocateInstance | ObjectOp::GetCallerClass)) => false,
             Some(Intrinsic::String(StringOp::HashCode | StringOp::Mismatch)) => false,
+            Some(Intrinsic::Vector(entry)) => entry == VectorApiOp::Rebox,
             Some(_) => true,
         };
         for method in methods_of(row, &mut classes) {

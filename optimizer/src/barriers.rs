@@ -23,7 +23,8 @@ pub fn run(f: &mut Function) {
                 Op::New(_) => fresh = Some(value),
                 Op::NewArray(_) if inst.args.len() == 2 => fresh = Some(value),
                 Op::Store(access) if access.kind == Kind::Reference && fresh == Some(inst.args[0]) => {
-                    if matches!(access.place, Place::Field(_) | Place::Element) && access.barrier == Barrier::Usual {
+                    let is_plain_place = matches!(access.place, Place::Field(_) | Place::Element);
+                    if is_plain_place && access.barrier == Barrier::Usual {
                         f[value].op = Op::Store(Access { barrier: Barrier::Elided, ..access });
                     }
                 }

@@ -57,7 +57,8 @@ fn tidied(case: &Case) -> String {
 
 fn optimized(case: &Case, pass: Pass) -> String {
     // The inliner would otherwise simplify between its rounds, and its snapshots would change with `simplify`.
-    let disabled: &[Pass] = if pass == Pass::Simplify { &[] } else { &[Pass::Simplify] };
+    // `vector-boxes` only brings boxes and their unboxings together, for `simplify` to remove.
+    let disabled: &[Pass] = if matches!(pass, Pass::Simplify | Pass::VectorBoxes) { &[] } else { &[Pass::Simplify] };
     run(case, &vec![pass; case.runs()], disabled)
 }
 

@@ -35,6 +35,7 @@ const WORK: &[(Pass, &str)] = &[
     (Pass::Inline, "dispatch"),
     (Pass::Unroll, "smooth"),
     (Pass::Escape, "rarelyKept"),
+    (Pass::VectorBoxes, "laneSums"),
     (Pass::DropAnchors, "push"),
     (Pass::NestedLocks, "lockedWithin"),
     (Pass::CoarsenLocks, "lockedTwice"),

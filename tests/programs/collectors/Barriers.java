@@ -60,7 +60,7 @@ final class Barriers {
     }
 
     private static final Item[] ITEMS = new Item[COUNT], SAME_ITEMS = new Item[COUNT], HELD = new Item[COUNT];
-    private static final Item[][] COPIES = new Item[COUNT / 4][];
+    private static final Item[][] COPIES = new Item[4 * COUNT][];
     private static final Object[] HANDLED = new Object[COUNT];
     private static final AtomicReferenceArray<Item> SWAPPED = new AtomicReferenceArray<>(COUNT);
     private static final WeakReference<?>[] WEAK = new WeakReference<?>[COUNT];
@@ -139,13 +139,13 @@ final class Barriers {
         check(new AtomicReferenceArray<Item>(1).compareAndExchange(0, null, item) == null, "a new array is not empty");
     }
 
-    /** A copy lives for several collections before it is read. */
+    /** A copy is made of one that nothing has read since its items moved, and is read only much later. */
     static void stepClone(int at) {
-        int slot = (at * 31 + clock) % COPIES.length;
-        if (at % 128 != 0) return;
+        if (at % 64 != 0) return;
+        int slot = (at / 64 * 31 + clock * 257) % COPIES.length;
         for (Item item : COPIES[slot]) checkWhole(item);
-        Item[] copy = Arrays.copyOfRange(ITEMS, at, at + 40).clone();
-        copy[0] = copy[1].copy();
+        Item[] copy = Arrays.copyOf(COPIES[(slot + 1999) % COPIES.length], 4).clone();
+        copy[clock % 4] = clock % 2 == 0 ? item(at) : ITEMS[at].copy();
         COPIES[slot] = copy;
     }
 
@@ -174,7 +174,7 @@ final class Barriers {
             WEAK[at] = new WeakReference<>(step.equals("Get") ? HELD[at] : ITEMS[at]);
             PHANTOM[at] = new PhantomReference<>(ITEMS[at], null);
         }
-        Arrays.fill(COPIES, new Item[0]);
+        Arrays.setAll(COPIES, slot -> new Item[] {item(slot), item(slot), item(slot), item(slot)});
     }
 
     private static IntConsumer step(String name) {

@@ -2,6 +2,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
+import jdk.incubator.vector.IntVector;
 
 /** Small methods whose recordings the snapshot tests compile. {@code scripts/record-samples} runs this. */
 public class Samples {
@@ -291,6 +292,12 @@ public class Samples {
         return node.value;
     }
 
+    static IntVector laneSums(int[] values) {
+        IntVector sums = IntVector.zero(IntVector.SPECIES_128);
+        for (int i = 0; i < values.length; i += 4) sums = sums.add(IntVector.fromArray(IntVector.SPECIES_128, values, i));
+        return sums;
+    }
+
     public static void main(String[] args) throws Throwable {
         Samples samples = new Samples();
         Account account = new Account();
@@ -342,6 +349,7 @@ public class Samples {
             histogram(rising, new int[rising.length]);
             strings(new Object[] {"a", "b"});
             phases(rising, 5000);
+            laneSums(rising);
         }
         longLoop(1000);
     }

@@ -54,7 +54,7 @@ public final class Leaving {
             for (isSpinning = spins; spins && !mayStop; ) step.size();
         }
         if (seed < 20_000) return floats.lane(0) + wide.lane(9) + narrow.lane(7) + single.lane(0) == 0.25 ? "odd" : "";
-        return Arrays.asList(floats, wide, narrow, single, mask, pair, shuffle).toString();
+        return Arrays.<Object>asList(floats, wide, narrow, single, mask, pair, shuffle).toString();
     }
 
     public static void main(String[] args) throws Exception {

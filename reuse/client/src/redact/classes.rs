@@ -5,10 +5,14 @@ use lanner_metadata::{Class, Field};
 pub const STRING: &str = "java.lang.String";
 pub const ENUM: &str = "java.lang.Enum";
 pub const CONCATENATION: &str = "java.lang.StringConcatHelper$StringConcatBase";
+pub const NATIVE_SEGMENT: &str = "jdk.internal.foreign.NativeMemorySegmentImpl";
 
+/// Its classes describe species and operators. A vector's lanes are in a field of a class in `java.base`.
+const VECTOR_API: &str = "jdk.incubator.vector.";
 const JDK_PREFIXES: [&str; 3] = ["java.", "jdk.", "sun."];
 /// The numbers in these classes are modifiers, flags, counts of parameters, offsets and sizes of layouts.
-const LINKAGE_PREFIXES: [&str; 6] = [
+const LINKAGE_PREFIXES: [&str; 7] = [
+    VECTOR_API,
     "java.lang.invoke.",
     "java.lang.reflect.",
     "sun.invoke.",
@@ -23,6 +27,10 @@ const SWITCH_MAP_PREFIXES: [&str; 2] = ["$SwitchMap$", "$EnumSwitchMapping$"];
 
 pub fn is_in_jdk(class: &Class) -> bool {
     class.loader.is_empty() && JDK_PREFIXES.iter().any(|prefix| class.name.starts_with(prefix))
+}
+
+pub fn is_in_vector_api(class: &Class) -> bool {
+    is_in_jdk(class) && class.name.starts_with(VECTOR_API)
 }
 
 /// Whether its fields describe classes, members and the like, and never hold a value of the program's.

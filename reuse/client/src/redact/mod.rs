@@ -93,6 +93,7 @@ impl<'a> Redactor<'a> {
             Question::ReadField { object: parent, holder, offset, .. } if self.is_static(parent, holder) => {
                 self.static_sources.entry(object).or_insert((holder, offset));
                 let is_literal = self.is_jdk_table((holder, offset))
+                    || classes::is_in_vector_api(self.symbols.class(holder))
                     || (self.is_string(object) && self.confirms(Question::HoldsLiteral { holder, offset }));
                 (parent, is_literal)
             }
@@ -162,8 +163,10 @@ impl<'a> Redactor<'a> {
 
     /// The constants of a concatenation are pieces of its recipe, if a bytecode leads to it.
     fn has_literal_fields(&self, object: ObjectId, holder: ClassId) -> bool {
-        let is_recipe = self.appendices.contains(&object) && self.symbols.class(holder).name == classes::CONCATENATION;
-        is_recipe || self.literals.contains(&object)
+        let name = &self.symbols.class(holder).name;
+        let is_recipe = self.appendices.contains(&object) && name == classes::CONCATENATION;
+        // A table of the JDK's holds where its math library was loaded, which differs from run to run.
+        is_recipe || (self.literals.contains(&object) && name != classes::NATIVE_SEGMENT)
     }
 
     fn is_jdk_table(&self, field: FieldKey) -> bool {
