@@ -61,9 +61,22 @@ impl<'ctx> SharedAccess<'ctx> {
     }
 }
 
-fn shared_accesses<'ctx>(module: &Module<'ctx>) -> impl Iterator<Item = SharedAccess<'ctx>> {
+fn instructions<'ctx>(module: &Module<'ctx>) -> impl Iterator<Item = InstructionValue<'ctx>> {
     let blocks = module.get_functions().flat_map(|function| function.get_basic_block_iter());
-    blocks.flat_map(|block| block.get_instructions()).filter_map(SharedAccess::of)
+    blocks.flat_map(|block| block.get_instructions())
+}
+
+fn shared_accesses<'ctx>(module: &Module<'ctx>) -> impl Iterator<Item = SharedAccess<'ctx>> {
+    instructions(module).filter_map(SharedAccess::of)
+}
+
+/// The load that serves only to give this instruction a lane of a vector.
+fn load_of_lane(insertion: InstructionValue) -> Option<SharedAccess> {
+    if insertion.get_opcode() != InstructionOpcode::InsertElement {
+        return None;
+    }
+    let lane = insertion.get_operand(1)?.value()?.as_instruction_value()?;
+    SharedAccess::of(lane).filter(|_| lane.get_first_use().is_some_and(|first| first.get_next_use().is_none()))
 }
 
 /// Makes each plain access unordered, or volatile if it is a vector.
@@ -103,6 +116,12 @@ pub fn prepare_for_code_generator(module: &Module) -> Result<()> {
             access.set_ordering(AtomicOrdering::NotAtomic)?;
             access.set_volatile()?;
         }
+    }
+    // No atomic load becomes a broadcast from memory.
+    for load in instructions(module).filter_map(load_of_lane).filter(|load| load.ordering == AtomicOrdering::Unordered)
+    {
+        load.set_ordering(AtomicOrdering::NotAtomic)?;
+        load.set_volatile()?;
     }
     Ok(())
 }

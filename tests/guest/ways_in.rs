@@ -87,7 +87,11 @@ fn under_flags_c2_runs_where_lanner_cannot() {
             (jdk(), "-XX:DiagnoseSyncOnValueBasedClasses=2", "DiagnoseSyncOnValueBasedClasses"),
         ] {
             let mut java = command(home.join("bin/java"));
-            java.args(flags.split_whitespace()).args(["-XX:+UnlockDiagnosticVMOptions", option]);
+            java.args(flags.split_whitespace()).args([
+                "-XX:+UnlockDiagnosticVMOptions",
+                "-XX:+UnlockExperimentalVMOptions",
+                option,
+            ]);
             let output = run(java.args(["-Xbatch", "-XX:+PrintCompilation", "-cp"]).arg(folder.path()).arg("app.Hot"));
             assert!(by_c2.is_match(&output.assert_success().assert_says(why).stdout), "{output}");
             assert!(!output.stdout.contains("COMPILE SKIPPED"), "{output}");

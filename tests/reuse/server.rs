@@ -168,6 +168,6 @@ fn each_concurrent_collector_gets_its_own_code_and_shares_it() {
     for collector in Concurrent::ALL {
         let client = server.client("hot").jvm(["-XX:-UseSerialGC"]).jvm(collector.busy());
         assert_eq!(sources(&server.serve(&client), "reads"), ["server"], "{collector:?}");
-        assert_eq!(sources(&server.serve(&client), "reads"), ["server-cache"], "{collector:?}");
+        assert_eq!(sources(&server.serve(&client), "reads"), ["cache"], "{collector:?}");
     }
 }

@@ -149,14 +149,12 @@ impl Backend {
         function.map_or(Ok(()), lanner_llvm_backend::check_no_addresses)?;
 
         let span = stage("statepoints");
+        let register_bits = x86_64::vector_bits(&self.config, runtime.gives_up_avx512());
         if let Some(function) = may_fault {
             x86_64::faults::use_plain_moves(function, !runtime.gives_up_avx512())?;
         }
         if let Some(function) = function {
-            x86_64::widening::split_widened_loads(
-                function,
-                x86_64::vector_bits(&self.config, runtime.gives_up_avx512()),
-            )?;
+            x86_64::widening::split_widened_loads(function, register_bits)?;
             lanner_llvm_backend::sink_offsets(function);
         }
         run_passes(&module, "function(dce),rewrite-statepoints-for-gc", &self.machine)?;
@@ -175,6 +173,9 @@ impl Backend {
         lanner_llvm_backend::define_permutes(&module)?;
         run_passes(&module, AFTER_STATEPOINTS, &self.machine)?;
         if let Some(function) = function {
+            if register_bits < 512 {
+                x86_64::mask_phis::widen_mask_phis(function)?;
+            }
             lanner_llvm_backend::divide_long_blocks(function);
         }
         observe(Stage::Final, &module);

@@ -16,6 +16,7 @@ mod cpu;
 mod entry;
 pub mod faults;
 mod link;
+pub mod mask_phis;
 pub mod null_checks;
 mod patcher;
 mod stubs;
