@@ -56,6 +56,9 @@ pub fn with_forced_collector(options: &[OsString]) -> Vec<OsString> {
     let has = |wanted: &str| options.iter().any(|option| option == wanted);
     let keeps_its_own = has("-Xint") || has("-XX:+UseZGC") || has("-XX:+UseShenandoahGC");
     let Some(collector) = Concurrent::forced().filter(|_| !keeps_its_own) else { return options.to_vec() };
-    let others = options.iter().filter(|option| !COLLECTORS.iter().any(|collector| option == collector)).cloned();
+    // ZGC refuses to start with a maximum below its own threshold.
+    let is_replaced =
+        |option: &OsString| COLLECTORS.iter().any(|it| option == it) || option == "-XX:MaxTenuringThreshold=0";
+    let others = options.iter().filter(|option| !is_replaced(option)).cloned();
     collector.busy().into_iter().map(OsString::from).chain(others).collect()
 }

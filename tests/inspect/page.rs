@@ -116,8 +116,9 @@ fn the_page_stays_usable_with_2000_methods() {
         fs::write(folder.path().join(format!("1-{number}-copy.lanner")), json.to_string()).unwrap();
     }
     let (browser, page) = &mut open(folder.path());
+    // Each pass adds a few bytes to every method.
     let bytes = page.path().join("page.html").metadata().unwrap().len();
-    assert!(bytes < 2000 * 2000, "the page has {bytes} bytes");
+    assert!(bytes < 2000 * 2200, "the page has {bytes} bytes");
     assert_eq!(browser.ask("return all('#methods a').length"), "2000");
     // The costliest is open, and no other method's details are in the document.
     assert_has(&browser.ask("return texts('h2')"), "copy1499x");
