@@ -9,7 +9,7 @@ use inkwell::values::InstructionOpcode::{And, Load, Or, SExt, Shl, ZExt};
 use inkwell::values::{AnyValue, BasicValue, InstructionValue};
 
 use crate::opaque::opaque;
-use crate::{Result, races};
+use crate::{Result, has_one_use, races};
 
 pub fn allow_combining(module: &Module) -> Result<()> {
     let builder = module.get_context().create_builder();
@@ -51,10 +51,9 @@ fn bytes_only_for(word: InstructionValue) -> Vec<InstructionValue> {
     while let Some(user) = pending.pop() {
         let operands = user.get_operands().filter_map(|operand| operand?.value()?.as_instruction_value());
         for part in operands.filter(|part| part.get_parent() == word.get_parent()) {
-            let has_one_use = part.get_first_use().is_some_and(|first| first.get_next_use().is_none());
             match part.get_opcode() {
-                Or | And | Shl | ZExt | SExt if has_one_use => pending.push(part),
-                Load if has_one_use && bits(part) == Some(8) && races::is_unordered(part) => bytes.push(part),
+                Or | And | Shl | ZExt | SExt if has_one_use(part) => pending.push(part),
+                Load if has_one_use(part) && bits(part) == Some(8) && races::is_unordered(part) => bytes.push(part),
                 _ => {}
             }
         }

@@ -19,6 +19,7 @@ mod ordered_sums;
 mod pipeline;
 mod races;
 pub mod remarks;
+mod uses;
 mod workarounds;
 mod wrapping;
 
@@ -30,6 +31,7 @@ pub use lower::{Codegen, Lowered, Runtime, SiteCall, define_permutes, has_alias_
 pub use machine::{BACK_ENDS, Diagnostics, Machine, parse_module, set_options};
 pub use opaque::{opaque, opaque_vector};
 pub use pipeline::{Pipeline, run_passes};
+pub use uses::has_one_use;
 
 /// The shared library that Lanner was built against.
 pub const LIBRARY: &str = env!("LANNER_LLVM");

@@ -9,7 +9,7 @@ use inkwell::module::Module;
 use inkwell::types::{AnyType, AnyTypeEnum};
 use inkwell::values::{BasicValue, InstructionOpcode, InstructionValue};
 
-use crate::{Result, llvm_error};
+use crate::{Result, has_one_use, llvm_error};
 
 /// Of the references that other threads may share.
 const HEAP_ADDRESS_SPACE: u16 = 1;
@@ -76,7 +76,7 @@ fn load_of_lane(insertion: InstructionValue) -> Option<SharedAccess> {
         return None;
     }
     let lane = insertion.get_operand(1)?.value()?.as_instruction_value()?;
-    SharedAccess::of(lane).filter(|_| lane.get_first_use().is_some_and(|first| first.get_next_use().is_none()))
+    SharedAccess::of(lane).filter(|_| has_one_use(lane))
 }
 
 /// Makes each plain access unordered, or volatile if it is a vector.

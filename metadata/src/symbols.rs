@@ -31,6 +31,21 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// For references, it is that of `Object[]`.
+    pub fn array_descriptor(self) -> &'static str {
+        match self {
+            Kind::Boolean => "[Z",
+            Kind::Byte => "[B",
+            Kind::Char => "[C",
+            Kind::Short => "[S",
+            Kind::Int => "[I",
+            Kind::Long => "[J",
+            Kind::Float => "[F",
+            Kind::Double => "[D",
+            Kind::Reference => "[Ljava/lang/Object;",
+        }
+    }
+
     /// The logarithm of a primitive's size in bytes.
     pub fn shift(self) -> u32 {
         match self {

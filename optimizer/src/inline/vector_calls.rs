@@ -7,6 +7,7 @@ use lanner_profile::Reason;
 
 use super::{Candidate, Phase};
 use crate::Context;
+use crate::params::{ParamSlot, ParamSlots};
 
 /// How many merges to look through for a vector.
 const MAX_MERGES: usize = 32;
@@ -48,16 +49,13 @@ pub fn receiver(f: &Function, cx: &mut Context, candidate: &Candidate, phase: Ph
 /// depends on the very call that is to be bound, so only this breaks the circle.
 fn merged_class(f: &Function, cx: &Context, object: Value) -> Option<ClassId> {
     let (cfg, mut web, mut next, mut found) = (f.cfg(), vec![object], 0, None);
-    let mut is_carried = false;
+    let (slots, mut is_carried) = (ParamSlots::new(f, &cfg), false);
     while let Some(&value) = web.get(next).filter(|_| next < MAX_MERGES) {
         next += 1;
         let class = match f[value].op {
             Op::BoxVector(boxed) => Some(boxed.class),
             Op::Param => {
-                let place = cfg.order.iter().find_map(|&block| {
-                    f[block].params.iter().position(|&param| param == value).map(|index| (block, index))
-                });
-                let (block, index) = place?;
+                let ParamSlot { block, index } = slots.get(f, value)?;
                 is_carried |= f.loops().headed_by(block).is_some();
                 for argument in cfg.predecessors(block).iter().map(|edge| edge.of(f).args[index]) {
                     if !web.contains(&argument) {

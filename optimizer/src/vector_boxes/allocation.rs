@@ -5,7 +5,6 @@ use lanner_ir::{
     Access, Block, Builder, Const, Fence, Function, Inst, Op, Place, Resume, Shape, Type, Value, VectorBox, VectorOp,
     Virtual,
 };
-use lanner_metadata::Kind;
 
 use crate::Context;
 
@@ -123,7 +122,7 @@ impl Allocator<'_, '_, '_> {
     fn allocate(&mut self, value: Value, boxed: VectorBox, point: Point, state: Value) -> Option<Value> {
         let (vector, meta) = (self.f[value].args[0], &mut *self.cx.meta);
         let shape = self.f[vector].ty.shape()?;
-        let array_class = meta.jdk_class(array_name(shape.element))?;
+        let array_class = meta.jdk_class(shape.element.array_descriptor())?;
         let payload = meta.find_field(boxed.class, "payload")?;
         let stored = Shape::of_elements(shape.element, shape.lanes);
 
@@ -145,19 +144,5 @@ impl Allocator<'_, '_, '_> {
         self.f.insts_mut(point.block).extend(rest);
         self.f.here = None;
         Some(object)
-    }
-}
-
-fn array_name(element: Kind) -> &'static str {
-    match element {
-        Kind::Boolean => "[Z",
-        Kind::Byte => "[B",
-        Kind::Char => "[C",
-        Kind::Short => "[S",
-        Kind::Int => "[I",
-        Kind::Long => "[J",
-        Kind::Float => "[F",
-        Kind::Double => "[D",
-        Kind::Reference => "[Ljava.lang.Object;",
     }
 }

@@ -48,22 +48,7 @@ pub fn class_name(descriptor: &str) -> Option<&str> {
     if descriptor.starts_with('[') { Some(descriptor) } else { descriptor.strip_prefix('L')?.strip_suffix(';') }
 }
 
-/// For references, it is that of `Object[]`.
-pub fn array_of(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Boolean => "[Z",
-        Kind::Byte => "[B",
-        Kind::Char => "[C",
-        Kind::Short => "[S",
-        Kind::Int => "[I",
-        Kind::Long => "[J",
-        Kind::Float => "[F",
-        Kind::Double => "[D",
-        Kind::Reference => "[Ljava/lang/Object;",
-    }
-}
-
 /// The descriptor of the array that a `newarray` makes, unless its operand stands for no type.
 pub fn newarray_class(instruction: &Instruction) -> Option<&'static str> {
-    element_kind(instruction.immediate.into()).map(array_of)
+    element_kind(instruction.immediate.into()).map(Kind::array_descriptor)
 }

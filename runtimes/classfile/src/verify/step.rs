@@ -8,7 +8,7 @@ use super::Verifier;
 use super::frame::Slot::{self, *};
 use super::frame::{Checked, Frame};
 use crate::class::ClassError;
-use crate::descriptor::{array_of, newarray_class, split_method};
+use crate::descriptor::{newarray_class, split_method};
 use crate::pool::Entry;
 
 impl Verifier<'_> {
@@ -265,7 +265,7 @@ fn store_element(frame: &mut Frame, kind: Kind) -> Checked {
 /// Returns the type of the array's elements.
 fn pop_index_and_array(frame: &mut Frame, kind: Kind) -> Checked<Slot> {
     frame.pop(Int)?;
-    let wanted = Slot::of(array_of(kind));
+    let wanted = Slot::of(kind.array_descriptor());
     if kind == Kind::Reference {
         return Ok(match frame.pop(wanted)? {
             Reference(dimensions, letter) => Reference(dimensions - 1, letter),
@@ -273,7 +273,7 @@ fn pop_index_and_array(frame: &mut Frame, kind: Kind) -> Checked<Slot> {
         });
     }
     // `baload` and `bastore` also serve arrays of booleans.
-    let is_booleans = |array| kind == Kind::Byte && array == Slot::of(array_of(Kind::Boolean));
+    let is_booleans = |array| kind == Kind::Byte && array == Slot::of(Kind::Boolean.array_descriptor());
     frame.pop_if(wanted, |array| array == Null || array == wanted || is_booleans(array))?;
     Ok(on_stack(kind))
 }

@@ -4,7 +4,7 @@
 use inkwell::builder::Builder;
 use inkwell::types::{AnyTypeEnum, VectorType};
 use inkwell::values::{BasicValue, FunctionValue, InstructionOpcode, InstructionValue, VectorValue};
-use lanner_llvm_backend::{Result, llvm_error};
+use lanner_llvm_backend::{Result, has_one_use, llvm_error};
 
 pub fn split_widened_loads(function: FunctionValue, register_bits: u32) -> Result<()> {
     let builder = function.get_type().get_context().create_builder();
@@ -28,8 +28,7 @@ fn widened_load(extension: InstructionValue) -> Option<(InstructionValue, u32)> 
     }
     let AnyTypeEnum::VectorType(wide) = extension.get_type() else { return None };
     let load = extension.get_operand(0)?.value()?.as_instruction_value()?;
-    let has_one_use = load.get_first_use()?.get_next_use().is_none();
-    if load.get_opcode() != InstructionOpcode::Load || load.get_volatile() != Ok(true) || !has_one_use {
+    if load.get_opcode() != InstructionOpcode::Load || load.get_volatile() != Ok(true) || !has_one_use(load) {
         return None;
     }
     // An access with no alias class may fault, and `faults.rs` has given it the form that it must keep.
