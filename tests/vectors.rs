@@ -101,6 +101,18 @@ fn cached_code_works_in_the_next_run() {
     assert!(stats.of("Operations.testArithmetic").all(|it| it.source == "cache"), "{stats}");
 }
 
+/// By way of a general register it takes three instructions.
+#[test]
+fn an_element_is_broadcast_straight_from_memory() {
+    let recordings = scratch();
+    let program = program("Scale").options(["--only=Scale.scale"]).jvm(["-Xbatch", "-XX:UseAVX=2"]);
+    let (output, stats) = program.options([OsStr::new("--record"), recordings.path().as_os_str()]).on_lanner();
+    output.assert_success().assert_prints("16.0\n");
+    assert_compiled(&stats, "Scale.scale");
+    let assembly = run(lanner().args(["replay", "--emit", "asm"]).arg(recordings.path())).stdout;
+    assert!(assembly.lines().any(|line| line.contains("vbroadcastss") && line.contains("ptr [")), "{assembly}");
+}
+
 fn keyed(pin: u32) -> Program {
     let commands = ["dontinline,Keyed::mix", "exclude,Keyed::main"].map(|it| format!("-XX:CompileCommand={it}"));
     program("Keyed")

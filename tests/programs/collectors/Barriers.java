@@ -97,13 +97,17 @@ final class Barriers {
         check(HANDLED[at] == Thread.currentThread() && SCOPED.get() == ITEMS[0], "a thread has moved");
     }
 
-    /** Each referent is only weakly reachable for a while, and is then held again if it is still there. */
+    /**
+     * Each referent is only weakly reachable for a while, and is then held again if it is still there. To let go of one
+     * tells marking of it, so some must be held until marking ends: the whiles are from 1 to 2,048 passes long.
+     */
     static void stepGet(int at) {
+        boolean isTimeToChange = (clock + at / 12) % (1 << at % 12) == 0;
         if (HELD[at] != null) {
             check(WEAK[at].get() == HELD[at], "a referent that is held was cleared");
             checkWhole(HELD[at]);
-            HELD[at] = null;
-        } else if ((HELD[at] = (Item) WEAK[at].get()) == null) {
+            if (isTimeToChange) HELD[at] = null;
+        } else if (isTimeToChange && (HELD[at] = (Item) WEAK[at].get()) == null) {
             WEAK[at] = new WeakReference<>(HELD[at] = item(at));
         }
     }
