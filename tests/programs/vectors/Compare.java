@@ -1,5 +1,7 @@
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -16,7 +18,8 @@ import jdk.incubator.vector.VectorSpecies;
  */
 public final class Compare {
     private static final int INPUT_SETS = 48;
-    private static final int MAX_PASSES = 400;
+    /** Even under -Xbatch, a thread sometimes runs on while its method is compiled. */
+    private static final Duration TIME_TO_UNBOX = Duration.ofSeconds(30);
     private static final int STRESSED_PASSES = 60;
     private static final com.sun.management.ThreadMXBean THREADS =
             (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
@@ -36,7 +39,8 @@ public final class Compare {
 
     private static void compare(String name, Consumer<Inputs> code, List<Inputs> inputs, boolean mustUnbox) {
         List<Results> expected = inputs.stream().map(each -> each.run(code).copy()).toList();
-        for (int pass = 0; pass < (mustUnbox ? MAX_PASSES : STRESSED_PASSES); pass++) {
+        Instant deadline = Instant.now().plus(TIME_TO_UNBOX);
+        for (int pass = 0; mustUnbox ? Instant.now().isBefore(deadline) : pass < STRESSED_PASSES; pass++) {
             long allocated = 0;
             for (int index = 0; index < inputs.size(); index++) {
                 long before = THREADS.getCurrentThreadAllocatedBytes();
