@@ -133,7 +133,8 @@ final class Barriers {
         HELD[at] = second;
         HELD[other] = first;
         checkWhole(first);
-        if (at % 16 == 0) second.next = new Item(~second.number);
+        // This is rare, so that a young item stays for several collections, and no neighbour has dirtied its card.
+        if ((at + clock) % 4096 == 0) second.next = new Item(~second.number);
     }
 
     static void stepSwap(int at) {
