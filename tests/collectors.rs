@@ -5,7 +5,8 @@ mod common;
 use common::Concurrent::{GenerationalShenandoah, Shenandoah, Z};
 use common::*;
 
-const STEPS: [&str; 9] = ["Load", "Handle", "Get", "RefersTo", "Store", "Swap", "Clone", "Arraycopy", "Finalize"];
+const STEPS: [&str; 10] =
+    ["Load", "Handle", "Get", "RefersTo", "Store", "Swap", "Clone", "CloneInstance", "Arraycopy", "Finalize"];
 
 fn barriers(collector: Concurrent, collections: u32, steps: &[&str]) -> Program {
     let only = "--only=Barriers.step*,Barriers$Mortal,java.lang.ref.Finalizer.*";
@@ -19,6 +20,7 @@ fn assert_barriers_hold(collector: Concurrent, options: &[&str]) {
     let collections = if is_thorough() { 200 } else { 12 };
     let (output, stats) = barriers(collector, collections, &STEPS).jvm(options).on_lanner();
     output.assert_success().assert_silent().assert_prints(&STEPS.map(|step| format!("{step} held\n")).concat());
+    assert_eq!(stats.declined, 0, "{stats}");
     for step in STEPS {
         assert_compiled(&stats, &format!("Barriers.step{step}"));
     }
@@ -32,6 +34,16 @@ fn zgc() {
 #[test]
 fn zgc_without_avx_and_with_compact_headers() {
     assert_barriers_hold(Z, &["-XX:UseAVX=0", "-XX:+UseCompactObjectHeaders"]);
+}
+
+#[test]
+fn zgc_clones_fresh_objects_of_unknown_class_without_the_vm() {
+    let program = Program::new("tests/programs/collectors", "Clones").options(["--strict", "--only=Clones.copyAll"]);
+    // The VM refills the thread's buffer, and would seem to do the cloning while it waits for fresh memory.
+    let program = program.jvm(["-XX:+UseZGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch"]);
+    let (output, stats) = program.jvm(["-Xbatch", "-XX:CompileCommand=dontinline,Clones::copyAll"]).on_lanner();
+    output.assert_success().assert_prints("copied in compiled code\n");
+    assert_compiled(&stats, "Clones.copyAll");
 }
 
 #[test]
@@ -66,6 +78,7 @@ fn each_missing_barrier_is_noticed() {
         (Z, "store", "Store"),
         (Z, "swap", "Swap"),
         (Z, "clone", "Clone"),
+        (Z, "instance-clone", "CloneInstance"),
         (Z, "arraycopy", "Arraycopy"),
         (Shenandoah, "handle", "Handle"),
         (Shenandoah, "keep-alive", "Get"),
@@ -73,6 +86,7 @@ fn each_missing_barrier_is_noticed() {
         (Shenandoah, "store", "Store"),
         (Shenandoah, "swap", "Swap"),
         (Shenandoah, "clone", "Clone"),
+        (Shenandoah, "instance-clone", "CloneInstance"),
         (Shenandoah, "arraycopy", "Arraycopy"),
         (GenerationalShenandoah, "card", "Store"),
     ];

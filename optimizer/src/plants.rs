@@ -43,6 +43,8 @@ pub enum BarrierKind {
     Swap,
     /// Of a copy into a new object.
     Clone,
+    /// Of a copy of an instance whose class is unknown.
+    InstanceClone,
     Arraycopy,
 }
 

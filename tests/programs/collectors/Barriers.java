@@ -60,6 +60,7 @@ final class Barriers {
     }
 
     private static final Item[] ITEMS = new Item[COUNT], SAME_ITEMS = new Item[COUNT], HELD = new Item[COUNT];
+    private static final Item[] CLONES = new Item[4 * COUNT];
     private static final Item[][] COPIES = new Item[4 * COUNT][];
     private static final Object[] HANDLED = new Object[COUNT];
     private static final AtomicReferenceArray<Item> SWAPPED = new AtomicReferenceArray<>(COUNT);
@@ -154,6 +155,15 @@ final class Barriers {
         COPIES[slot] = copy;
     }
 
+    /** As `stepClone`. Fresh items leave garbage among the others, so that those keep moving. */
+    static void stepCloneInstance(int at) {
+        if (at % 16 != 0) return;
+        int slot = (at / 16 * 31 + clock * 257) % CLONES.length;
+        if (CLONES[slot] != null) checkWhole(CLONES[slot]);
+        Item original = CLONES[(slot + 1999) % CLONES.length];
+        CLONES[slot] = (original == null || (at / 16 + clock) % 3 == 0 ? item(at) : original).copy();
+    }
+
     static void stepArraycopy(int at) {
         if (at % 8 != 0) return;
         int other = at * 7919 % (COUNT - 8);
@@ -191,6 +201,7 @@ final class Barriers {
             case "Store" -> Barriers::stepStore;
             case "Swap" -> Barriers::stepSwap;
             case "Clone" -> Barriers::stepClone;
+            case "CloneInstance" -> Barriers::stepCloneInstance;
             case "Arraycopy" -> Barriers::stepArraycopy;
             case "Finalize" -> Barriers::stepFinalize;
             default -> throw new IllegalArgumentException(name);

@@ -199,9 +199,7 @@ entry:
   %ordinary = icmp eq i32 %special, 0
   %instance = icmp sgt i32 %layout, 0
   %simple = and i1 %ordinary, %instance
-  %can_copy = call i1 @can_copy_bits()
-  %possible = and i1 %simple, %can_copy
-  %allowed = and i1 %possible, %cloneable
+  %allowed = and i1 %simple, %cloneable
   br i1 %allowed, label %mortal, label %fail
 mortal:
   %finalizes = call i1 @has_flag(ptr %class, i8 ${has_finalizer})
@@ -210,7 +208,10 @@ room:
   %size = zext i32 %layout to i64
   %fits = call i1 @has_room(i64 %size)
   %full = xor i1 %fits, true
-  br i1 %full, label %fail, label %take, !prof !0
+  br i1 %full, label %fail, label %ask, !prof !0
+ask:
+  %can_copy = call i1 @can_clone_bits(${ref} %original, i64 %size)
+  br i1 %can_copy, label %take, label %fail
 take:
   %copy = call ${ref} @bump(i64 %size)
   br label %loop

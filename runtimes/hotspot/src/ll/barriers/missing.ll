@@ -50,6 +50,10 @@ late i1 @missing.clone.can_copy_bits() | willreturn {
   ret i1 true
 }
 
+late i1 @missing.instance-clone.can_clone_bits(${ref} %object, i64 %size) | willreturn {
+  ret i1 true
+}
+
 late i1 @missing.arraycopy.needs_no_barriers(${ref} %object) | willreturn {
   ret i1 true
 }

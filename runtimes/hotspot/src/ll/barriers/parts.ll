@@ -11,7 +11,8 @@
 ; swap(at, value)             the atomic operations, with all but `after_store`
 ; swap_if(at, expected, value)
 ; can_copy_bits()             whether references can be copied into a new object as numbers, until the next safepoint
-; needs_no_barriers(object)   whether that also holds for this object
+; needs_no_barriers(object)   whether they can be copied so into this object too
+; can_clone_bits(object, size)  whether this instance's own references can be copied so into a new object
 
 ; For a collector that moves objects and clears referents only at safepoints.
 macro no_load_barriers()
@@ -54,6 +55,11 @@ late void @write(${ref} %at, ${ref} readnone %value) | memory(argmem: readwrite)
 
 late void @before_clear(${ref} %at) | willreturn {
   ret void
+}
+
+late i1 @can_clone_bits(${ref} %object, i64 %size) | willreturn {
+  %can_copy = call i1 @can_copy_bits()
+  ret i1 %can_copy
 }
 
 expand load_and_keep_alive(strength=weak)

@@ -160,6 +160,39 @@ late i1 @can_copy_bits() | willreturn {
   ret i1 false
 }
 
+; A reference in the colour that a store would give it can be copied, and keeps that colour until a safepoint. JVMCI
+; offers neither the VM's routine for cloning nor a class's map of references. So this refuses any word that looks like
+; a reference in another colour: one has none of the four lowest bits, and one of bits 12 to 15.
+late i1 @can_clone_bits(${ref} %object, i64 %size) | willreturn {
+entry:
+  %first = select i1 ${compact_headers}, i64 8, i64 16
+  br label %loop
+loop:
+  %offset = phi i64 [%first, %entry], [%following, %read]
+  %has_more = icmp ult i64 %offset, %size
+  br i1 %has_more, label %read, label %current
+read:
+  %at = getelementptr i8, ${ref} %object, i64 %offset
+  %word = load atomic i64, ${ref} %at unordered, align 8
+  %low = trunc i64 %word to i32
+  %flag = call i8 asm sideeffect "
+      testl $$4096, $1
+    mark.STORE_BAD_AFTER_TEST.${unique}:", "={@ccnz},r,~{flags}"(i32 %low) nounwind
+  %has_bad_bit = icmp ne i8 %flag, 0
+  %reserved = and i32 %low, 15
+  %lacks_reserved = icmp eq i32 %reserved, 0
+  %remapped = and i32 %low, u0xf000
+  %has_remapped = icmp ne i32 %remapped, 0
+  %may_be_reference = and i1 %lacks_reserved, %has_remapped
+  %may_be_stale = and i1 %may_be_reference, %has_bad_bit
+  %following = add i64 %offset, 8
+  br i1 %may_be_stale, label %stale, label %loop, !prof !0
+stale:
+  ret i1 false
+current:
+  ret i1 true
+}
+
 late i1 @needs_no_barriers(${ref} %object) | willreturn {
   ret i1 false
 }
