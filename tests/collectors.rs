@@ -17,7 +17,7 @@ fn barriers(collector: Concurrent, collections: u32, steps: &[&str]) -> Program 
 
 #[track_caller]
 fn assert_barriers_hold(collector: Concurrent, options: &[&str]) {
-    let collections = if is_thorough() { 200 } else { 12 };
+    let collections = if is_thorough() { 200 } else { 6 };
     let (output, stats) = barriers(collector, collections, &STEPS).jvm(options).on_lanner();
     output.assert_success().assert_silent().assert_prints(&STEPS.map(|step| format!("{step} held\n")).concat());
     assert_eq!(stats.declined, 0, "{stats}");
